@@ -1,0 +1,4 @@
+fn main() {
+    // Migrations are embedded, and Cargo would not notice a new file by itself.
+    println!("cargo:rerun-if-changed=migrations");
+}

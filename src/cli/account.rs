@@ -1,0 +1,113 @@
+//! `spinslip account`
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::arguments::validated;
+use super::database::DatabaseArgs;
+use super::output::{Output, table, time};
+use crate::store::{Account, AccountChanges, AccountName, Store, TimeZone};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    database: DatabaseArgs,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Create an account, public and in UTC unless told otherwise
+    Create(Settings),
+    /// List the accounts
+    List,
+    /// Change an account's settings
+    Set(Settings),
+    /// Delete an account with all its plays, stats, tokens and rejected batches
+    Delete {
+        #[arg(value_parser = validated::<AccountName>)]
+        name: AccountName,
+        /// Confirm that this cannot be undone
+        #[arg(long)]
+        yes: bool,
+    },
+}
+
+#[derive(clap::Args)]
+struct Settings {
+    /// Up to 32 lower-case letters, digits and hyphens
+    #[arg(value_parser = validated::<AccountName>)]
+    name: AccountName,
+    /// Show the card to anybody
+    #[arg(long, conflicts_with = "private")]
+    public: bool,
+    /// Show the card to nobody
+    #[arg(long)]
+    private: bool,
+    /// An IANA name such as Europe/Oslo
+    #[arg(long, value_name = "ZONE", value_parser = validated::<TimeZone>)]
+    time_zone: Option<TimeZone>,
+}
+
+impl Settings {
+    fn changes(&self) -> AccountChanges {
+        let public = (self.public || self.private).then_some(self.public);
+        AccountChanges { public, time_zone: self.time_zone }
+    }
+}
+
+/// The flag of the commands that work within one account.
+#[derive(clap::Args)]
+pub struct AccountArg {
+    /// The account to work in
+    #[arg(long, global = true, value_name = "NAME", default_value = "me", value_parser = validated::<AccountName>)]
+    account: AccountName,
+}
+
+impl AccountArg {
+    pub async fn find(&self, store: &Store) -> Result<Account> {
+        Ok(store.account(&self.account).await?)
+    }
+}
+
+pub async fn run(Args { action, output, database }: Args) -> Result<()> {
+    database.with_store(async |store| perform(action, store, &output).await).await
+}
+
+async fn perform(action: Action, store: &Store, output: &Output) -> Result<()> {
+    match action {
+        Action::Create(settings) => {
+            let account = store.create_account(&settings.name, settings.changes()).await?;
+            output.print(&account, accounts_table([&account]))
+        }
+        Action::List => {
+            let list = store.accounts().await?;
+            output.print(&list, accounts_table(&list.accounts))
+        }
+        Action::Set(settings) => {
+            let account = store.change_account(&settings.name, settings.changes()).await?;
+            output.print(&account, accounts_table([&account]))
+        }
+        Action::Delete { name, yes } => {
+            let account = store.account(&name).await?;
+            ensure!(yes, "this deletes every play of {name} for good; add --yes to go ahead");
+            store.delete_account(account.id).await?;
+            output.print(&json!({"deleted": name}), format!("Deleted {name} with all its data."))
+        }
+    }
+}
+
+fn accounts_table<'a>(accounts: impl IntoIterator<Item = &'a Account>) -> String {
+    let rows = accounts.into_iter().map(|account| {
+        [
+            account.name.to_string(),
+            if account.public { "public" } else { "private" }.to_owned(),
+            account.time_zone.0.to_string(),
+            time(account.created_at),
+        ]
+    });
+    table(["NAME", "CARD", "TIME ZONE", "CREATED"], rows, "No accounts.")
+}

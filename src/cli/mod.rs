@@ -1,0 +1,74 @@
+//! The command line: a file per command, which reads its settings, wires the parts and prints.
+
+mod account;
+mod admin_token;
+mod arguments;
+mod database;
+mod logging;
+mod output;
+mod rejected;
+mod serve;
+mod token;
+mod welcome;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Your music plays in a PostgreSQL database you own, and a now-playing card for your site
+#[derive(Parser)]
+#[command(name = "spinslip", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server
+    Serve(serve::Args),
+    /// Create, list, change and delete accounts
+    Account(account::Args),
+    /// Create, list, rotate and revoke the tokens that send plays
+    Token(token::Args),
+    /// See the batches that got a 400, and rescue their good items
+    Rejected(rejected::Args),
+    /// Print a token for the admin API, good for an hour
+    AdminToken(admin_token::Args),
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let cli: Cli = match arguments::parse() {
+        Ok(cli) => cli,
+        Err(exit_code) => return exit_code,
+    };
+    let outcome = match cli.command {
+        Command::Serve(args) => block_on(serve::run(args)),
+        Command::Account(args) => block_on(account::run(args)),
+        Command::Token(args) => block_on(token::run(args)),
+        Command::Rejected(args) => block_on(rejected::run(args)),
+        Command::AdminToken(args) => block_on(admin_token::run(args)),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has seen enough.
+        Err(error) if is_broken_pipe(&error) => ExitCode::FAILURE,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
+    tokio::runtime::Runtime::new()?.block_on(command)
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}

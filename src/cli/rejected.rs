@@ -1,0 +1,97 @@
+//! `spinslip rejected`
+
+use std::io::{IsTerminal, Write, stdout};
+
+use anyhow::Result;
+use serde_json::json;
+use uuid::Uuid;
+
+use super::account::AccountArg;
+use super::database::DatabaseArgs;
+use super::output::{Output, inert, table, time};
+use crate::store::{Account, RejectedBatch, Store};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    account: AccountArg,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    database: DatabaseArgs,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the rejected batches, newest first
+    List,
+    /// Print a batch's body; into a file or pipe, byte for byte
+    Show(Which),
+    /// Store a batch's good items. The batch stays, and replaying it again adds nothing
+    Replay(Which),
+    /// Delete a batch
+    Delete(Which),
+}
+
+#[derive(clap::Args)]
+struct Which {
+    /// As `rejected list` shows it
+    id: Uuid,
+}
+
+pub async fn run(Args { action, account, output, database }: Args) -> Result<()> {
+    database
+        .with_store(async |store| perform(action, store, account.find(store).await?, &output).await)
+        .await
+}
+
+async fn perform(action: Action, store: &Store, account: Account, output: &Output) -> Result<()> {
+    match action {
+        Action::List => {
+            let list = store.rejected_batches(account.id).await?;
+            let rows = list.rejected.iter().map(|batch| {
+                [
+                    batch.id.to_string(),
+                    time(batch.received_at),
+                    time(batch.replayed_at),
+                    inert(&batch.error),
+                ]
+            });
+            output.print(
+                &list,
+                table(["ID", "RECEIVED", "REPLAYED", "ERROR"], rows, "No rejected batches."),
+            )
+        }
+        Action::Show(Which { id }) => show(&store.rejected_batch(account.id, id).await?, output),
+        Action::Replay(Which { id }) => {
+            let replay = store.replay_rejected(account.id, id).await?;
+            let (receipt, skipped) = (&replay.receipt, replay.skipped);
+            output.print(
+                &replay,
+                format!(
+                    "{}, {} song stats, {skipped} skipped",
+                    receipt.summary, receipt.song_stats
+                ),
+            )
+        }
+        Action::Delete(Which { id }) => {
+            store.delete_rejected(account.id, id).await?;
+            output.print(&json!({"deleted": id}), format!("Deleted {id}."))
+        }
+    }
+}
+
+fn show(batch: &RejectedBatch, output: &Output) -> Result<()> {
+    output.note(format!(
+        "Rejected at {}: {}",
+        time(batch.summary.received_at),
+        inert(&batch.summary.error)
+    ));
+    if output.json || stdout().is_terminal() {
+        return output.print(batch, inert(&String::from_utf8_lossy(&batch.body)));
+    }
+    stdout().write_all(&batch.body)?;
+    Ok(stdout().flush()?)
+}

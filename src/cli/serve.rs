@@ -1,0 +1,155 @@
+//! `spinslip serve`
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::BoolishValueParser;
+use clap::value_parser;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use url::Url;
+
+use super::admin_token::{configured_key, generated_key};
+use super::database::{DatabaseArgs, Purpose};
+use super::logging::LogArgs;
+use super::welcome::welcome;
+use crate::server::{self, Settings, load_tls};
+use crate::store::Store;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "SPINSLIP_JWT_SECRET (at least 32 bytes) signs admin tokens. If it is unset, \
+    a secret is generated and kept in the database."
+)]
+pub struct Args {
+    /// The address to listen on
+    #[arg(
+        long,
+        value_name = "HOST:PORT",
+        env = "SPINSLIP_LISTEN",
+        default_value = "127.0.0.1:3345"
+    )]
+    listen: String,
+
+    /// Where clients reach this server, if through a proxy or by name
+    #[arg(long, value_name = "URL", env = "SPINSLIP_PUBLIC_URL", value_parser = parse_public_url)]
+    public_url: Option<String>,
+
+    /// Serve HTTPS with this PEM certificate chain
+    #[arg(long, value_name = "FILE", env = "SPINSLIP_TLS_CERT", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+
+    /// The certificate's PEM private key
+    #[arg(long, value_name = "FILE", env = "SPINSLIP_TLS_KEY", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+
+    /// Requests a minute for each token, 0 for no limit
+    #[arg(long, value_name = "N", env = "SPINSLIP_RATE_LIMIT", default_value_t = 600)]
+    rate_limit: u32,
+
+    /// Close a connection that makes no progress for this long
+    #[arg(long, value_name = "SECONDS", env = "SPINSLIP_STALL_TIMEOUT", default_value_t = 15, value_parser = value_parser!(u64).range(1..=600))]
+    stall_timeout: u64,
+
+    #[command(flatten)]
+    database: DatabaseArgs,
+
+    /// The most connections to the database
+    #[arg(long, value_name = "N", env = "SPINSLIP_POOL_SIZE", default_value_t = 8, value_parser = value_parser!(u32).range(1..=90))]
+    pool_size: u32,
+
+    /// Serve from a database with fsync off, because its storage makes commits durable another way
+    #[arg(long, env = "SPINSLIP_ALLOW_FSYNC_OFF", value_parser = BoolishValueParser::new())]
+    allow_fsync_off: bool,
+
+    #[command(flatten)]
+    log: LogArgs,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    args.log.init();
+    // Whatever can be wrong without the database fails before that is started.
+    let configured_key = configured_key()?;
+    let settings = args.settings()?;
+    let listener = TcpListener::bind(&args.listen)
+        .await
+        .with_context(|| format!("cannot listen on {} (--listen, SPINSLIP_LISTEN)", args.listen))?;
+    let address = listener.local_addr()?;
+
+    let serve = async |store: &Store| {
+        check_durability(store, args.allow_fsync_off).await?;
+        let admin_key = match configured_key {
+            Some(key) => key,
+            None => generated_key(store).await?,
+        };
+        let stop = stop_signal()?;
+        tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
+        welcome(store, &args.database, &base_url(&settings, address)).await?;
+        server::serve(listener, store.clone(), admin_key, settings, stop).await;
+        Ok(())
+    };
+    args.database.with_store_for(Purpose::Server { connections: args.pool_size }, serve).await
+}
+
+impl Args {
+    fn settings(&self) -> Result<Settings> {
+        let tls_files = self.tls_cert.as_deref().zip(self.tls_key.as_deref());
+        Ok(Settings {
+            public_url: self.public_url.clone(),
+            rate_limit: NonZeroU32::new(self.rate_limit),
+            stall_timeout: Duration::from_secs(self.stall_timeout),
+            tls: tls_files.map(|(certificate, key)| load_tls(certificate, key)).transpose()?,
+        })
+    }
+}
+
+fn parse_public_url(text: &str) -> Result<String, &'static str> {
+    let is_plain = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.username().is_empty()
+            && (url.password(), url.query(), url.fragment()) == (None, None, None)
+    };
+    let url = Url::parse(text)
+        .ok()
+        .filter(is_plain)
+        .ok_or("expected a URL such as https://plays.example.com")?;
+    Ok(url.as_str().trim_end_matches('/').to_owned())
+}
+
+fn base_url(settings: &Settings, mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(IpAddr::V4(Ipv4Addr::LOCALHOST));
+    }
+    let scheme = if settings.tls.is_some() { "https" } else { "http" };
+    settings.public_url.clone().unwrap_or_else(|| format!("{scheme}://{address}"))
+}
+
+async fn check_durability(store: &Store, allow_fsync_off: bool) -> Result<()> {
+    let durability = store.durability().await?;
+    ensure!(
+        durability.fsync || allow_fsync_off,
+        "the database has fsync off, so a power cut could lose plays that got a 200; turn it on, or \
+         pass --allow-fsync-off if its storage makes commits durable another way"
+    );
+    if !durability.full_page_writes {
+        tracing::warn!(
+            "the database has full_page_writes off, which is safe only on storage that never tears a page"
+        );
+    }
+    Ok(())
+}
+
+/// Takes over SIGTERM and SIGINT now, and resolves at the first of them.
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}

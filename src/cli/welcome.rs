@@ -1,0 +1,52 @@
+//! What the server prints when it starts, and on its first start how to send it a play.
+
+use std::io::{IsTerminal, Write, stdout};
+
+use anyhow::Result;
+use chrono::Utc;
+use serde_json::json;
+use uuid::Uuid;
+
+use super::database::DatabaseArgs;
+use super::output::time;
+use crate::store::{AccountName, Label, Store, StoreError};
+
+pub async fn welcome(store: &Store, database: &DatabaseArgs, base_url: &str) -> Result<()> {
+    let mut text = format!(
+        "spinslip is running.\n  Card:    {base_url}/now\n  Ingest:  {base_url}/v1/ingest\n  Data:    {}\n",
+        database.describe()?
+    );
+    if store.claim_first_start().await? {
+        text += &first_steps(store, database, base_url).await?;
+    }
+    // A server has no need of its standard output.
+    let _ = stdout().write_all(text.as_bytes());
+    Ok(())
+}
+
+async fn first_steps(store: &Store, database: &DatabaseArgs, base_url: &str) -> Result<String> {
+    let me = match store.account(&AccountName::me()).await {
+        Err(StoreError::NotFound(_)) => return Ok(String::new()),
+        found => found?,
+    };
+    // Anything but a terminal is probably a log, which must hold no secret.
+    if !stdout().is_terminal() {
+        let command = database.command_line("token create");
+        return Ok(format!(
+            "\nCreated the account \"me\". Make a token to send it plays:\n\n  {command}\n\n"
+        ));
+    }
+
+    let label = Label::try_from("first start".to_owned()).unwrap_or_default();
+    let token = store.create_token(me.id, label).await?.token;
+    let token = token.reveal();
+    let url = shell_words::quote(&format!("{base_url}/v1/ingest")).into_owned();
+    let body = json!({"plays": [{
+        "id": Uuid::new_v4(), "title": "Sound Check", "artist": "spinslip", "seen_at": time(Utc::now()),
+    }]});
+    Ok(format!(
+        "\nCreated the account \"me\". Its ingest token is shown only this once:\n\n  {token}\n\n\
+         Send it a play from another terminal:\n\n  \
+         curl {url} -H 'X-Ingest-Token: {token}' -d '{body}'\n\n"
+    ))
+}

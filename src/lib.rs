@@ -1,0 +1,14 @@
+//! spinslip takes a person's music plays into PostgreSQL and shows them on a now-playing card.
+//!
+//! Its interfaces are the command line and HTTP. The library exports only the entry point.
+
+#![forbid(unsafe_code)]
+
+mod card;
+mod cli;
+mod postgres;
+mod server;
+mod store;
+mod wire;
+
+pub use cli::run;

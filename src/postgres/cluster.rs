@@ -1,0 +1,67 @@
+//! The cluster on disk, made on first use and never made again.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::binaries::{self, Wanted};
+use super::folder::{DataFolder, SUPERUSER};
+
+/// An initialised cluster, and programs that can open it.
+pub struct Cluster {
+    pub folder: DataFolder,
+    pub binaries: PathBuf,
+}
+
+impl Cluster {
+    pub async fn prepare(folder: DataFolder, binaries: Option<&Path>) -> Result<Self> {
+        ensure!(
+            folder.runner.can_enter(&folder.home()).await?,
+            "PostgreSQL will not run as root, and {} cannot enter {folder} or a folder above it; \
+             choose a --data-dir such as /var/lib/spinslip, or run spinslip as another user",
+            folder.runner
+        );
+        let exists = folder.cluster().try_exists()?;
+        let wanted =
+            if exists { Wanted::Exactly(major_version(&folder)?) } else { Wanted::AnySupported };
+        let binaries = binaries::find(&folder, binaries, wanted).await?;
+        let cluster = Self { folder, binaries };
+        if !exists {
+            cluster.initialise().await.context("cannot create the private PostgreSQL")?;
+        }
+        Ok(cluster)
+    }
+
+    /// Builds under another name and renames, so that a crash leaves no half-made cluster.
+    async fn initialise(&self) -> Result<()> {
+        let home = self.folder.home();
+        let staging = tempfile::Builder::new().prefix("initdb-").tempdir_in(&home)?;
+        self.folder.make_private(staging.path())?;
+
+        // The C locale exists everywhere, and no system upgrade changes how it sorts an index.
+        let mut initdb = self.folder.runner.command(self.binaries.join("initdb"));
+        initdb.args(["--encoding=UTF8", "--locale=C", "--data-checksums", "--auth-local=trust"]);
+        initdb
+            .args(["--auth-host=reject", "--username", SUPERUSER, "--pgdata"])
+            .arg(staging.path());
+        let output = initdb.output().await?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "{}", complaint.trim().replace('\n', "; "));
+
+        fs::rename(staging.keep(), self.folder.cluster())?;
+        File::open(&home)?.sync_all()?;
+        // The folders above may be new too. One that cannot be synced is not one that we made.
+        for folder in home.ancestors().skip(1) {
+            let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        }
+        Ok(())
+    }
+}
+
+fn major_version(folder: &DataFolder) -> Result<u32> {
+    let path = folder.cluster().join("PG_VERSION");
+    let damaged =
+        || format!("cannot read {}; restore the data folder from a backup", path.display());
+    fs::read_to_string(&path).with_context(damaged)?.trim().parse().with_context(damaged)
+}

@@ -1,0 +1,94 @@
+//! Admin routes for accounts and their plays.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{InAccount, WithId};
+use crate::server::App;
+use crate::server::error::{ApiError, ErrorBody};
+use crate::server::extract::{JsonBody, Path};
+use crate::store::{Account, AccountChanges, AccountList, AccountName, TimeZone};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(create_account, list_accounts))
+        .routes(routes!(get_account, change_account, delete_account))
+        .routes(routes!(delete_play))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewAccount {
+    name: AccountName,
+    /// True unless given.
+    public: Option<bool>,
+    /// UTC unless given.
+    time_zone: Option<TimeZone>,
+}
+
+/// Create an account
+#[utoipa::path(
+    post, path = "/accounts", tag = "admin", request_body = NewAccount,
+    responses((status = 201, body = Account), (status = 409, body = ErrorBody, description = "The name is taken.")),
+)]
+async fn create_account(
+    State(app): State<App>,
+    JsonBody(NewAccount { name, public, time_zone }): JsonBody<NewAccount>,
+) -> Result<(StatusCode, Json<Account>), ApiError> {
+    let account = app.store.create_account(&name, AccountChanges { public, time_zone }).await?;
+    Ok((StatusCode::CREATED, Json(account)))
+}
+
+/// List the accounts
+#[utoipa::path(get, path = "/accounts", tag = "admin", responses((status = 200, body = AccountList)))]
+async fn list_accounts(State(app): State<App>) -> Result<Json<AccountList>, ApiError> {
+    Ok(Json(app.store.accounts().await?))
+}
+
+/// Get an account
+#[utoipa::path(
+    get, path = "/accounts/{name}", tag = "admin", params(InAccount),
+    responses((status = 200, body = Account)),
+)]
+async fn get_account(account: Account) -> Json<Account> {
+    Json(account)
+}
+
+/// Change an account's settings
+#[utoipa::path(
+    patch, path = "/accounts/{name}", tag = "admin", params(InAccount), request_body = AccountChanges,
+    responses((status = 200, body = Account)),
+)]
+async fn change_account(
+    State(app): State<App>,
+    Path(InAccount { name }): Path<InAccount>,
+    JsonBody(changes): JsonBody<AccountChanges>,
+) -> Result<Json<Account>, ApiError> {
+    Ok(Json(app.store.change_account(&name, changes).await?))
+}
+
+/// Delete an account with all its data
+#[utoipa::path(delete, path = "/accounts/{name}", tag = "admin", params(InAccount), responses((status = 204)))]
+async fn delete_account(State(app): State<App>, account: Account) -> Result<StatusCode, ApiError> {
+    app.store.delete_account(account.id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Delete a play, and the rows that it hides, for good
+#[utoipa::path(
+    delete, path = "/accounts/{name}/plays/{id}", tag = "admin", params(InAccount, WithId),
+    responses((status = 204)),
+)]
+async fn delete_play(
+    State(app): State<App>,
+    account: Account,
+    Path(WithId { id }): Path<WithId>,
+) -> Result<StatusCode, ApiError> {
+    app.store.delete_play(account.id, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,62 @@
+//! The admin API, behind an admin token.
+
+mod accounts;
+mod key;
+mod rejected;
+mod tokens;
+
+use axum::extract::{FromRequestParts, Request, State};
+use axum::http::request::Parts;
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use uuid::Uuid;
+
+pub use self::key::AdminKey;
+use super::App;
+use super::error::{ApiError, Curable};
+use super::extract::{Path, bearer_credential};
+use crate::store::{Account, AccountName};
+
+pub(super) fn routes(app: &App) -> OpenApiRouter<App> {
+    let routes = accounts::routes().merge(tokens::routes()).merge(rejected::routes());
+    OpenApiRouter::new()
+        .nest("/admin/v1", routes)
+        .route_layer(from_fn_with_state(app.clone(), require_admin))
+}
+
+async fn require_admin(
+    State(app): State<App>,
+    request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    if !bearer_credential(request.headers()).is_some_and(|token| app.admin_key.accepts(token)) {
+        let advice = "send Authorization: Bearer with a token from `spinslip admin-token`";
+        return Err(Curable::Unauthorized(advice).into());
+    }
+    Ok(next.run(request).await)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct InAccount {
+    name: AccountName,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct WithId {
+    id: Uuid,
+}
+
+/// The account that the path names.
+impl FromRequestParts<App> for Account {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
+        let Path(InAccount { name }) = Path::from_request_parts(parts, app).await?;
+        Ok(app.store.account(&name).await?)
+    }
+}

@@ -1,0 +1,122 @@
+//! Error replies: always JSON, with the headers that their status calls for.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::http::header::{CONNECTION, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::store::StoreError;
+
+const RETRY_UNAVAILABLE_AFTER: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = Error)]
+pub struct ErrorBody {
+    error: String,
+    /// 503 in the reply to a wrong path, on which ListenBrainz clients keep their plays.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<u16>,
+}
+
+#[derive(Debug)]
+pub struct ApiError {
+    status: StatusCode,
+    body: ErrorBody,
+    retry_after: Option<Duration>,
+}
+
+impl ApiError {
+    pub fn new(status: StatusCode, message: impl ToString) -> Self {
+        Self {
+            status,
+            body: ErrorBody { error: message.to_string(), code: None },
+            retry_after: None,
+        }
+    }
+
+    pub fn bad_request(message: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub fn not_found(message: impl ToString) -> Self {
+        Self::new(StatusCode::NOT_FOUND, message)
+    }
+
+    /// Makes a client that reads the body, not the status, keep its plays too.
+    pub fn with_retry_code(mut self) -> Self {
+        self.body.code = Some(StatusCode::SERVICE_UNAVAILABLE.as_u16());
+        self
+    }
+}
+
+/// A failure that a person or time can mend. Each has a status on which a phone keeps its batch.
+#[derive(Debug)]
+pub enum Curable {
+    Unauthorized(&'static str),
+    RateLimited { retry_after: Duration },
+    Unavailable(&'static str),
+}
+
+impl Curable {
+    pub const BAD_TOKEN: Self = Self::Unauthorized("the token is unknown, revoked or expired");
+}
+
+impl From<StoreError> for Curable {
+    fn from(error: StoreError) -> Self {
+        if let StoreError::NotAdmitted = error {
+            return Self::BAD_TOKEN;
+        }
+        tracing::warn!(%error, "answering 503");
+        Self::Unavailable("the database cannot do this just now; try again")
+    }
+}
+
+impl From<Curable> for ApiError {
+    fn from(failure: Curable) -> Self {
+        let (status, message, retry_after) = match failure {
+            Curable::Unauthorized(message) => (StatusCode::UNAUTHORIZED, message, None),
+            Curable::RateLimited { retry_after } => (
+                StatusCode::TOO_MANY_REQUESTS,
+                "too many requests with this token",
+                Some(retry_after),
+            ),
+            Curable::Unavailable(message) => {
+                (StatusCode::SERVICE_UNAVAILABLE, message, Some(RETRY_UNAVAILABLE_AFTER))
+            }
+        };
+        Self { retry_after, ..Self::new(status, message) }
+    }
+}
+
+impl From<StoreError> for ApiError {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::NotFound(_) | StoreError::NotAdmitted => Self::not_found(error),
+            StoreError::NameTaken(_) => Self::new(StatusCode::CONFLICT, error),
+            StoreError::Unsalvageable(_) => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error),
+            StoreError::TimedOut | StoreError::Database(_) => Curable::from(error).into(),
+        }
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        let mut response = (self.status, Json(self.body)).into_response();
+        let headers = response.headers_mut();
+        if self.status == StatusCode::UNAUTHORIZED {
+            headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer realm=\"spinslip\""));
+        }
+        if let Some(wait) = self.retry_after {
+            headers.insert(RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).max(1).into());
+        }
+        // These can precede the end of the request's body, after which the connection is no good.
+        if matches!(self.status.as_u16(), 401 | 413 | 429 | 503) {
+            headers.insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
+    }
+}

@@ -1,0 +1,104 @@
+//! Reading requests. These stand in for axum's extractors, whose refusals are not JSON and have
+//! statuses of their own choosing.
+
+use std::time::Duration;
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use serde::de::DeserializeOwned;
+use tokio::time::timeout;
+use tower_http::timeout::TimeoutBody;
+
+use super::App;
+use super::error::{ApiError, Curable};
+
+const MAX_JSON_BYTES: usize = 64 * 1024;
+
+/// An upload that keeps trickling gets this many stall timeouts in all.
+const STALLS_PER_UPLOAD: u32 = 4;
+
+pub fn bearer_credential(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, credential) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| credential.trim())
+}
+
+/// The whole body, or `None` if it is over `max_bytes`.
+pub async fn read_body(
+    body: Body,
+    max_bytes: usize,
+    stall_timeout: Duration,
+) -> Result<Option<Bytes>, Curable> {
+    if body.size_hint().lower() > max_bytes as u64 {
+        return Ok(None);
+    }
+    let upload = Limited::new(TimeoutBody::new(stall_timeout, body), max_bytes).collect();
+    match timeout(stall_timeout * STALLS_PER_UPLOAD, upload).await {
+        Ok(Ok(collected)) => Ok(Some(collected.to_bytes())),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Ok(None),
+        _ => Err(Curable::Unavailable("the upload was cut or too slow; send it again")),
+    }
+}
+
+/// Path parameters. One that does not parse names nothing, so it is a 404.
+pub struct Path<T>(pub T);
+
+impl<T: DeserializeOwned + Send> FromRequestParts<App> for Path<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
+        let extracted = axum::extract::Path::from_request_parts(parts, app).await;
+        extracted
+            .map(|path| Self(path.0))
+            .map_err(|refusal| ApiError::not_found(refusal.body_text()))
+    }
+}
+
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequestParts<App> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self, ApiError> {
+        let extracted = axum::extract::Query::try_from_uri(&parts.uri);
+        extracted
+            .map(|query| Self(query.0))
+            .map_err(|refusal| ApiError::bad_request(refusal.body_text()))
+    }
+}
+
+/// The `limit` parameter as typed, where empty means absent.
+pub fn parse_limit(text: Option<&str>, default: u32, max: u32) -> Result<u32, ApiError> {
+    let Some(text) = text.filter(|text| !text.is_empty()) else { return Ok(default) };
+    let limit = text.parse().ok().filter(|limit| (1..=max).contains(limit));
+    limit.ok_or_else(|| {
+        ApiError::bad_request(format!("limit must be a whole number from 1 to {max}"))
+    })
+}
+
+/// A small JSON object, whatever the `Content-Type`. No body counts as `{}`.
+pub struct JsonBody<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequest<App> for JsonBody<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
+        let body =
+            read_body(request.into_body(), MAX_JSON_BYTES, app.settings.stall_timeout).await?;
+        let body = body.ok_or_else(|| {
+            ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 64 KiB")
+        })?;
+        let json = match body.trim_ascii() {
+            [] => b"{}",
+            json @ [b'{', ..] => json,
+            _ => return Err(ApiError::bad_request("the body must be a JSON object")),
+        };
+        let parsed = axum::Json::from_bytes(json);
+        parsed
+            .map(|json| Self(json.0))
+            .map_err(|refusal| ApiError::bad_request(refusal.body_text()))
+    }
+}

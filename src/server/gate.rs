@@ -1,0 +1,93 @@
+//! Ingest tokens at the door: whose a request is, and whether it is within its rate.
+
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use axum::extract::FromRequestParts;
+use axum::http::HeaderMap;
+use axum::http::request::Parts;
+use governor::clock::Clock;
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+use moka::sync::Cache;
+use uuid::Uuid;
+
+use super::App;
+use super::error::{ApiError, Curable};
+use super::extract::bearer_credential;
+use crate::store::{Bearer, Store, TokenHash, TokenSecret};
+
+pub const TOKEN_HEADER: &str = "x-ingest-token";
+
+const REMEMBER_FOR: Duration = Duration::from_secs(60);
+const MAX_REMEMBERED: u64 = 10_000;
+
+pub struct Gate {
+    store: Store,
+    remembered: Cache<TokenHash, Bearer>,
+    limiter: Option<DefaultKeyedRateLimiter<Uuid>>,
+}
+
+impl Gate {
+    pub fn new(store: Store, requests_per_minute: Option<NonZeroU32>) -> Self {
+        Self {
+            store,
+            remembered: Cache::builder()
+                .max_capacity(MAX_REMEMBERED)
+                .time_to_live(REMEMBER_FOR)
+                .build(),
+            limiter: requests_per_minute.map(|rate| RateLimiter::keyed(Quota::per_minute(rate))),
+        }
+    }
+
+    /// Asks the database whose token this is.
+    pub async fn verify(&self, token: TokenHash) -> Result<Bearer, Curable> {
+        let Some(bearer) = self.store.bearer(token).await? else {
+            self.forget(token);
+            return Err(Curable::BAD_TOKEN);
+        };
+        self.remembered.insert(token, bearer.clone());
+        Ok(bearer)
+    }
+
+    /// Like `verify`, but from memory if the token was good a moment ago. Only for a request that
+    /// ends in a write as this bearer, which checks the token again.
+    pub async fn recall(&self, token: TokenHash) -> Result<Bearer, Curable> {
+        match self.remembered.get(&token) {
+            Some(bearer) => Ok(bearer),
+            None => self.verify(token).await,
+        }
+    }
+
+    pub fn forget(&self, token: TokenHash) {
+        self.remembered.invalidate(&token);
+    }
+
+    /// Counts one request against the token's rate.
+    pub fn charge(&self, bearer: &Bearer) -> Result<(), Curable> {
+        let Some(limiter) = &self.limiter else { return Ok(()) };
+        limiter.check_key(&bearer.token_id).map_err(|not_until| Curable::RateLimited {
+            retry_after: not_until.wait_time_from(limiter.clock().now()),
+        })
+    }
+}
+
+/// `X-Ingest-Token` comes first, because Supabase clients fill `Authorization` with their anon key.
+pub fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Curable> {
+    let text = match headers.get(TOKEN_HEADER) {
+        Some(value) => value.to_str().unwrap_or_default(),
+        None => bearer_credential(headers)
+            .ok_or(Curable::Unauthorized("send an ingest token in the X-Ingest-Token header"))?,
+    };
+    Ok(TokenSecret::parse(text).ok_or(Curable::BAD_TOKEN)?.hash())
+}
+
+/// A handler that takes a `Bearer` runs only for a token that is good now and within its rate.
+impl FromRequestParts<App> for Bearer {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
+        let bearer = app.gate.verify(presented_token(&parts.headers)?).await?;
+        app.gate.charge(&bearer)?;
+        Ok(bearer)
+    }
+}

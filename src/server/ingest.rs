@@ -1,0 +1,115 @@
+//! The ingest route. Its status tells a phone to delete or to keep its only copy of a batch.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::App;
+use super::error::{ApiError, Curable, ErrorBody};
+use super::extract::read_body;
+use super::gate::presented_token;
+use crate::store::{Origin, StoreError, TokenHash, Writer};
+use crate::wire::{Batch, MAX_BODY_BYTES, Receipt, Refusal};
+
+pub const PATH: &str = "/v1/ingest";
+
+/// The last two have the shape of a Supabase function's URL.
+pub const ALIASES: [&str; 3] = ["/v1/ingest/", "/functions/v1/ingest", "/functions/v1/ingest/"];
+
+pub fn routes() -> OpenApiRouter<App> {
+    let documented = OpenApiRouter::new().routes(routes!(ingest));
+    ALIASES.into_iter().fold(documented, |router, alias| router.route(alias, post(ingest)))
+}
+
+/// Every answer but 200. Only a payload that can never succeed has a status that discards it.
+enum IngestError {
+    /// Already kept among the account's rejected batches.
+    Rejected(Refusal),
+    TooLarge,
+    Curable(Curable),
+}
+
+impl From<Curable> for IngestError {
+    fn from(failure: Curable) -> Self {
+        Self::Curable(failure)
+    }
+}
+
+impl From<StoreError> for IngestError {
+    fn from(error: StoreError) -> Self {
+        Self::Curable(error.into())
+    }
+}
+
+impl IntoResponse for IngestError {
+    fn into_response(self) -> Response {
+        let error = match self {
+            Self::Rejected(refusal) => ApiError::bad_request(refusal),
+            Self::TooLarge => {
+                ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 4 MiB")
+            }
+            Self::Curable(failure) => failure.into(),
+        };
+        error.into_response()
+    }
+}
+
+/// Store a batch of plays and song stats
+///
+/// Also at `/functions/v1/ingest`, with or without a trailing slash, whatever the `Content-Type`.
+/// Act on the status alone: it says whether to delete the batch or to keep it.
+#[utoipa::path(
+    post, path = "/v1/ingest", tag = "ingest", request_body = Batch,
+    security(("ingest_token" = []), ("ingest_bearer" = [])),
+    responses(
+        (status = 200, body = Receipt, description = "Committed. Delete the batch and go on."),
+        (status = 400, body = ErrorBody, description = "It can never succeed, and the server has kept it for replay. Delete it and go on."),
+        (status = 401, body = ErrorBody, description = "The token is missing or no good. Keep the batch and stop."),
+        (status = 413, body = ErrorBody, description = "Over 4 MiB. The server has not kept it."),
+        (status = 429, body = ErrorBody, description = "Over the token's rate. Keep the batch and stop."),
+        (status = 503, body = ErrorBody, description = "Not now. Keep the batch and stop."),
+    ),
+)]
+async fn ingest(
+    State(app): State<App>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Json<Receipt>, IngestError> {
+    let token = presented_token(&headers)?;
+    let outcome = store_body(&app, token, body).await;
+    if let Err(IngestError::Curable(Curable::Unauthorized(_))) = outcome {
+        app.gate.forget(token);
+    }
+    outcome.map(Json)
+}
+
+/// The token may have been revoked since it was remembered, so each way to a status that ends a
+/// batch goes past the database once more.
+async fn store_body(app: &App, token: TokenHash, body: Body) -> Result<Receipt, IngestError> {
+    let bearer = app.gate.recall(token).await?;
+    app.gate.charge(&bearer)?;
+
+    let Some(body) = read_body(body, MAX_BODY_BYTES, app.settings.stall_timeout).await? else {
+        app.gate.verify(token).await?;
+        return Err(IngestError::TooLarge);
+    };
+    let (writer, account) = (Writer::from(&bearer), &bearer.account_name);
+    match Batch::parse(&body) {
+        Ok(batch) => {
+            let receipt = app.store.add_batch(writer, Origin::INGEST, &batch).await?;
+            let Receipt { inserted, duplicates, song_stats, .. } = receipt;
+            tracing::debug!(%account, inserted, duplicates, song_stats, "stored a batch");
+            Ok(receipt)
+        }
+        Err(refusal) => {
+            app.store.keep_rejected(writer, &body, &refusal.to_string()).await?;
+            tracing::warn!(%account, %refusal, "rejected a batch; see `spinslip rejected list`");
+            Err(IngestError::Rejected(refusal))
+        }
+    }
+}

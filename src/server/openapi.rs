@@ -1,0 +1,85 @@
+//! The parts of the OpenAPI document that no single handler can state.
+
+use utoipa::openapi::path::{Operation, ParameterIn};
+use utoipa::openapi::security::{
+    ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityRequirement, SecurityScheme,
+};
+use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, Response, Server};
+
+use super::card::ACCOUNT_PREFIX;
+
+const CARD_REPLIES: &[(&str, &str)] = &[
+    ("400", "A parameter is out of range."),
+    ("404", "The account is private or unknown."),
+    ("503", "Not now."),
+];
+
+const READ_REPLIES: &[(&str, &str)] = &[
+    ("400", "A parameter is not valid."),
+    ("401", "The token is missing or no good."),
+    ("404", "There is no such play."),
+    ("429", "Over the token's rate."),
+    ("503", "Not now."),
+];
+
+const ADMIN_REPLIES: &[(&str, &str)] = &[
+    ("400", "The body is not valid."),
+    ("401", "The admin token is missing or no good."),
+    ("404", "What the path names does not exist."),
+    ("503", "Not now."),
+];
+
+/// Completes the document that the routes generated.
+pub fn complete(mut document: OpenApi, public_url: Option<&str>) -> OpenApi {
+    document.info = Info::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
+    document.info.description = Some(env!("CARGO_PKG_DESCRIPTION").to_owned());
+    document.servers = public_url.map(|url| vec![Server::new(url)]);
+
+    let bearer = || SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    let header = SecurityScheme::ApiKey(ApiKey::Header(ApiKeyValue::new("X-Ingest-Token")));
+    let schemes =
+        [("ingest_token", header), ("ingest_bearer", bearer()), ("admin_token", bearer())];
+    document.components.get_or_insert_default().add_security_schemes_from_iter(schemes);
+
+    for item in document.paths.paths.values_mut() {
+        let operations = [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete];
+        operations.into_iter().flatten().for_each(add_what_its_group_shares);
+    }
+    add_cards_of_me(&mut document);
+    document
+}
+
+fn add_what_its_group_shares(operation: &mut Operation) {
+    let tag = operation.tags.iter().flatten().next().map(String::as_str);
+    let (schemes, errors): (&[&str], _) = match tag {
+        Some("reads") => (&["ingest_token", "ingest_bearer"], READ_REPLIES),
+        Some("admin") => (&["admin_token"], ADMIN_REPLIES),
+        Some("card") => {
+            let unchanged = Response::new("Unchanged since the `ETag` in `If-None-Match`.");
+            operation.responses.responses.insert("304".to_owned(), unchanged.into());
+            (&[], CARD_REPLIES)
+        }
+        _ => return,
+    };
+    let requirement = |scheme: &&str| SecurityRequirement::new(*scheme, Vec::<String>::new());
+    operation.security = Some(schemes.iter().map(requirement).collect());
+    for (status, description) in errors {
+        let body = Content::new(Some(Ref::from_schema_name("Error")));
+        let reply = Response::builder().description(*description).content("application/json", body);
+        operation.responses.responses.insert((*status).to_owned(), reply.into());
+    }
+}
+
+fn add_cards_of_me(document: &mut OpenApi) {
+    for (path, mut item) in document.paths.paths.clone() {
+        let (Some(short_path), Some(get)) = (path.strip_prefix(ACCOUNT_PREFIX), &mut item.get)
+        else {
+            continue;
+        };
+        get.operation_id = get.operation_id.take().map(|id| format!("{id}_of_me"));
+        get.parameters.get_or_insert_default().retain(
+            |parameter| !matches!(parameter, RefOr::T(named) if named.parameter_in == ParameterIn::Path),
+        );
+        document.paths.paths.insert(short_path.to_owned(), item);
+    }
+}

@@ -1,0 +1,102 @@
+//! Puts the routes together, with what wraps them: limits, CORS and the request log.
+
+use std::time::{Duration, Instant};
+
+use axum::error_handling::HandleErrorLayer;
+use axum::extract::{MatchedPath, Request};
+use axum::http::header::{CACHE_CONTROL, ETAG, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderValue, Method, StatusCode};
+use axum::middleware::{Next, from_fn};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{BoxError, Json, Router};
+use tower::ServiceBuilder;
+use tower::limit::GlobalConcurrencyLimitLayer;
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::cors::{AllowHeaders, Any, CorsLayer};
+use tower_http::set_header::SetResponseHeaderLayer;
+use utoipa_axum::router::OpenApiRouter;
+
+use super::error::{ApiError, Curable};
+use super::{App, admin, card, health, ingest, openapi, reads, unrouted};
+
+/// For each group of routes, so that a flood of one leaves room for the others.
+const MAX_REQUESTS_IN_FLIGHT: usize = 256;
+
+pub fn router(app: &App) -> Router {
+    let cross_origin = shedding(ingest::routes())
+        .merge(shedding(reads::routes()))
+        .merge(shedding(card::routes()))
+        .route_layer(cors());
+    let (router, document) = cross_origin
+        .merge(shedding(admin::routes(app)))
+        .merge(shedding(health::readiness()))
+        .merge(health::liveness())
+        .split_for_parts();
+    let document = Json(openapi::complete(document, app.settings.public_url.as_deref()));
+
+    let wrappers = ServiceBuilder::new()
+        .layer(from_fn(log_request))
+        .layer(SetResponseHeaderLayer::if_not_present(
+            CACHE_CONTROL,
+            HeaderValue::from_static("no-store"),
+        ))
+        .layer(SetResponseHeaderLayer::overriding(
+            X_CONTENT_TYPE_OPTIONS,
+            HeaderValue::from_static("nosniff"),
+        ))
+        .layer(CatchPanicLayer::custom(answer_panic));
+    router
+        .route("/", get(unrouted::root))
+        .route("/openapi.json", get(document))
+        .fallback(unrouted::unknown_path)
+        .method_not_allowed_fallback(unrouted::unknown_method)
+        .layer(wrappers)
+        .with_state(app.clone())
+}
+
+/// Answers 503 at once when the group is full.
+fn shedding(routes: OpenApiRouter<App>) -> OpenApiRouter<App> {
+    let overloaded = async |_: BoxError| {
+        ApiError::from(Curable::Unavailable("the server is overloaded; try again"))
+    };
+    routes.route_layer(
+        ServiceBuilder::new()
+            .layer(HandleErrorLayer::new(overloaded))
+            .load_shed()
+            .layer(GlobalConcurrencyLimitLayer::new(MAX_REQUESTS_IN_FLIGHT)),
+    )
+}
+
+/// Any page may call these routes. None of them reads a cookie.
+fn cors() -> CorsLayer {
+    CorsLayer::new()
+        .allow_origin(Any)
+        .allow_methods([Method::GET, Method::POST])
+        .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers([ETAG, RETRY_AFTER])
+        .max_age(Duration::from_secs(24 * 60 * 60))
+}
+
+fn answer_panic(_: Box<dyn std::any::Any + Send>) -> Response {
+    let error = ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed; try again");
+    error.with_retry_code().into_response()
+}
+
+/// Logs the route's pattern, never the URL: people paste tokens into paths and queries.
+async fn log_request(request: Request, next: Next) -> Response {
+    let started = Instant::now();
+    let method = request.method().clone();
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let response = next.run(request).await;
+
+    let route = route.as_ref().map_or("(no route)", MatchedPath::as_str);
+    let status = response.status().as_u16();
+    let elapsed_ms = started.elapsed().as_millis() as u64;
+    if method.is_safe() && matches!(status, ..400 | 404) {
+        tracing::debug!(%method, route, status, elapsed_ms, "request");
+    } else {
+        tracing::info!(%method, route, status, elapsed_ms, "request");
+    }
+    response
+}

@@ -1,0 +1,45 @@
+//! Requests that match no route. A 404 or 405 would make a phone with a mistyped URL discard its
+//! whole backlog, so whatever could be a batch gets a 401.
+
+use axum::extract::State;
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::response::{IntoResponse, Redirect, Response};
+
+use super::error::ApiError;
+use super::gate::TOKEN_HEADER;
+use super::{App, ingest};
+
+pub async fn unknown_path(State(app): State<App>, method: Method, uri: Uri) -> ApiError {
+    if could_be_a_batch(&method, uri.path()) {
+        return wrong_path(&app);
+    }
+    ApiError::not_found("there is no such route; /openapi.json lists them")
+}
+
+pub async fn unknown_method(State(app): State<App>, method: Method, uri: Uri) -> ApiError {
+    if could_be_a_batch(&method, uri.path()) {
+        return wrong_path(&app);
+    }
+    ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method")
+}
+
+/// Sends a browser to the card. A batch that a redirect turned into a GET must not get its 200.
+pub async fn root(State(app): State<App>, headers: HeaderMap) -> Response {
+    if headers.contains_key(TOKEN_HEADER) || headers.contains_key("authorization") {
+        return wrong_path(&app).into_response();
+    }
+    // Relative, so that it holds under a proxy's path prefix.
+    Redirect::to("now").into_response()
+}
+
+fn could_be_a_batch(method: &Method, path: &str) -> bool {
+    let is_admin = path == "/admin" || path.starts_with("/admin/");
+    let is_ingest = path == ingest::PATH || ingest::ALIASES.contains(&path);
+    is_ingest || (method == Method::POST && !is_admin)
+}
+
+fn wrong_path(app: &App) -> ApiError {
+    let base = app.settings.public_url.as_deref().unwrap_or_default();
+    let message = format!("nothing was stored: plays go in a POST to {base}{}", ingest::PATH);
+    ApiError::new(StatusCode::UNAUTHORIZED, message).with_retry_code()
+}

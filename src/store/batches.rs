@@ -1,0 +1,124 @@
+//! Storing a batch. Every way in ends here.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, Utc};
+use uuid::Uuid;
+
+use super::collapse::mark_changed_days;
+use super::song_stats::track_id_sha256;
+use super::{AccountId, Bearer, Result, Store, StoreError};
+use crate::wire::{Batch, Play, Receipt, SongStat};
+
+/// On whose authority something is written. It is checked again inside the write.
+#[derive(Debug, Clone, Copy)]
+pub struct Writer {
+    pub(super) account: AccountId,
+    pub(super) token: Option<Uuid>,
+}
+
+impl Writer {
+    /// The server's owner, who needs no ingest token.
+    pub fn owner(account: AccountId) -> Self {
+        Self { account, token: None }
+    }
+}
+
+impl From<&Bearer> for Writer {
+    fn from(bearer: &Bearer) -> Self {
+        Self { account: bearer.account_id, token: Some(bearer.token_id) }
+    }
+}
+
+/// Where a batch came from.
+#[derive(Debug, Clone, Copy)]
+pub struct Origin<'a> {
+    pub source: &'a str,
+    pub import_id: Option<i64>,
+    /// When it was sent, unless that is now. Its song stats then leave later ones alone.
+    pub sent_at: Option<DateTime<Utc>>,
+}
+
+impl Origin<'_> {
+    pub const INGEST: Self = Self { source: "ingest", import_id: None, sent_at: None };
+}
+
+/// One statement, so one transaction and one round trip.
+const ADD_BATCH: &str = concat!(
+    "WITH writer AS (SELECT spinslip.admit($1, $2) AS admitted),
+     changed AS (
+         INSERT INTO spinslip.plays (account_id, source, import_id, id, seen_at, track_key,
+             title, artist, album, track_id, duration_ms, artwork_url, url, isrc)
+         SELECT $1, $3, $4, * FROM unnest($6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+         WHERE (SELECT admitted FROM writer)
+         ON CONFLICT DO NOTHING
+         RETURNING seen_at
+     ),
+     stats AS (
+         INSERT INTO spinslip.song_stats AS stored (account_id, reported_at, track_id_sha256,
+             track_id, title, artist, album, play_count, last_played_at)
+         SELECT $1, coalesce($5, now()), * FROM unnest($17, $18, $19, $20, $21, $22, $23)
+         WHERE (SELECT admitted FROM writer)
+         ON CONFLICT (account_id, track_id_sha256) DO UPDATE
+         SET title = excluded.title, artist = excluded.artist, album = excluded.album,
+             play_count = excluded.play_count, last_played_at = excluded.last_played_at,
+             reported_at = excluded.reported_at
+         WHERE $5 IS NULL OR stored.reported_at <= $5
+     ),
+     marks AS (",
+    mark_changed_days!(),
+    ") SELECT admitted, (SELECT count(*) FROM changed) FROM writer"
+);
+
+impl Store {
+    /// Returns only once the batch is committed.
+    pub async fn add_batch(
+        &self,
+        writer: Writer,
+        origin: Origin<'_>,
+        batch: &Batch,
+    ) -> Result<Receipt> {
+        // Rows go in once each and in key order, or two overlapping batches could deadlock.
+        // A map keeps the last value for a key: the first play of an id, the last stat.
+        let plays: BTreeMap<Uuid, &Play> =
+            batch.plays.iter().rev().map(|play| (play.id, &**play)).collect();
+        let stats: BTreeMap<[u8; 32], &SongStat> =
+            batch.song_stats.iter().map(|stat| (track_id_sha256(stat), &**stat)).collect();
+
+        let query = sqlx::query_as::<_, (bool, i64)>(ADD_BATCH)
+            .bind(writer.account)
+            .bind(writer.token)
+            .bind(origin.source)
+            .bind(origin.import_id)
+            .bind(origin.sent_at)
+            .bind(column(&plays, |play| play.id))
+            .bind(column(&plays, |play| play.seen_at))
+            .bind(column(&plays, |play| play.track.key()))
+            .bind(column(&plays, |play| play.track.title.as_str()))
+            .bind(column(&plays, |play| play.track.artist.as_str()))
+            .bind(column(&plays, |play| play.track.album.as_deref()))
+            .bind(column(&plays, |play| play.track.track_id.as_deref()))
+            .bind(column(&plays, |play| play.track.duration_ms))
+            .bind(column(&plays, |play| play.track.artwork_url.as_deref()))
+            .bind(column(&plays, |play| play.track.url.as_deref()))
+            .bind(column(&plays, |play| play.track.isrc.as_deref()))
+            .bind(stats.keys().copied().collect::<Vec<_>>())
+            .bind(column(&stats, |stat| stat.track_id.as_str()))
+            .bind(column(&stats, |stat| stat.title.as_str()))
+            .bind(column(&stats, |stat| stat.artist.as_str()))
+            .bind(column(&stats, |stat| stat.album.as_deref()))
+            .bind(column(&stats, |stat| stat.play_count))
+            .bind(column(&stats, |stat| stat.last_played_at));
+
+        // The row can arrive before the commit. `fetch_one` reads on to the end of the exchange,
+        // which follows the commit, and so reports one that fails. A stream would not.
+        match self.run(async |db| query.fetch_one(db).await).await? {
+            (true, inserted) => Ok(Receipt::new(batch, inserted as usize)),
+            _ => Err(StoreError::NotAdmitted),
+        }
+    }
+}
+
+fn column<'a, K, R, V>(rows: &BTreeMap<K, &'a R>, field: impl Fn(&'a R) -> V) -> Vec<V> {
+    rows.values().map(|row| field(row)).collect()
+}

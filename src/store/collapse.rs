@@ -1,0 +1,44 @@
+//! The collapse rule, stated once, as SQL for other statements to include.
+//!
+//! Two overlapping syncs can report one listen twice, milliseconds apart and under different ids.
+//! Both rows are stored; people are shown one.
+
+/// Whether the row `earlier` hides the row `play`: it is the same track, less than a second
+/// before. Of two with equal stamps, the lower id is the earlier.
+macro_rules! earlier_hides_play {
+    () => {
+        "earlier.account_id = play.account_id AND earlier.track_key = play.track_key
+         AND NOT earlier.deleted AND NOT play.deleted
+         AND earlier.seen_at > play.seen_at - interval '1 second'
+         AND (earlier.seen_at, earlier.id) < (play.seen_at, play.id)"
+    };
+}
+
+/// Whether people see the row `play`.
+///
+/// The ordered subquery keeps this a short index probe per row. As `NOT EXISTS` it could be
+/// planned as a join over the account's whole history.
+macro_rules! play_is_visible {
+    () => {
+        concat!(
+            "NOT play.deleted AND (SELECT true FROM spinslip.plays earlier WHERE ",
+            $crate::store::collapse::earlier_hides_play!(),
+            " ORDER BY earlier.seen_at DESC, earlier.id DESC LIMIT 1) IS NULL"
+        )
+    };
+}
+
+/// Marks the days of the rows in `changed`, for the account `$1`. A row in the last second of a
+/// day can hide one in the next, so that is marked too. The order rules out a deadlock.
+macro_rules! mark_changed_days {
+    () => {
+        "INSERT INTO spinslip.changed_days (account_id, day)
+         SELECT $1, (seen_at AT TIME ZONE 'UTC')::date FROM changed
+         UNION
+         SELECT $1, (seen_at AT TIME ZONE 'UTC' + interval '1 second')::date FROM changed
+         ORDER BY 2
+         ON CONFLICT DO NOTHING"
+    };
+}
+
+pub(super) use {earlier_hides_play, mark_changed_days, play_is_visible};

@@ -1,0 +1,44 @@
+//! The one row that all instances on a database share.
+
+use rand::distr::{Alphanumeric, SampleString};
+
+use super::{Result, Store};
+
+impl Store {
+    /// The generated secret for admin tokens. The first caller's is kept.
+    pub async fn jwt_secret(&self) -> Result<String> {
+        let read = sqlx::query_scalar("SELECT jwt_secret FROM spinslip.installation");
+        let generate = sqlx::query_scalar(
+            "UPDATE spinslip.installation SET jwt_secret = coalesce(jwt_secret, $1)
+             RETURNING jwt_secret",
+        )
+        .bind(Alphanumeric.sample_string(&mut rand::rng(), 64));
+        self.run(async |db| match read.fetch_one(&mut *db).await? {
+            Some(secret) => Ok(secret),
+            None => generate.fetch_one(db).await,
+        })
+        .await
+    }
+
+    /// True for exactly one caller in the life of the database.
+    pub async fn claim_first_start(&self) -> Result<bool> {
+        let started =
+            sqlx::query_scalar("SELECT first_started_at IS NOT NULL FROM spinslip.installation");
+        let claim = sqlx::query(
+            "UPDATE spinslip.installation SET first_started_at = now()
+             WHERE first_started_at IS NULL",
+        );
+        // Reading first lets a server start while its database is read-only.
+        self.run(async |db| {
+            let started: bool = started.fetch_one(&mut *db).await?;
+            Ok(!started && claim.execute(db).await?.rows_affected() == 1)
+        })
+        .await
+    }
+
+    /// Commits a real write.
+    pub async fn probe_writes(&self) -> Result<()> {
+        let query = sqlx::query("UPDATE spinslip.installation SET probed_at = now()");
+        self.run(async |db| query.execute(db).await.map(drop)).await
+    }
+}

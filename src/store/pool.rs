@@ -1,0 +1,108 @@
+//! Connections, and the deadline on everything done with one.
+
+use std::time::Duration;
+
+use sqlx::pool::PoolConnection;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres};
+use tokio::time::timeout;
+
+use super::{Result, StoreError};
+
+/// Leaves time to answer 503 within five seconds.
+const DEADLINE: Duration = Duration::from_secs(4);
+
+/// For an owner's rare, large jobs, such as deleting an account with a million plays.
+const LONG_DEADLINE: Duration = Duration::from_secs(600);
+
+/// A connection that was in use more recently than this is trusted without a round trip.
+const PING_AFTER_IDLE: Duration = Duration::from_millis(250);
+
+/// Overrides whatever defaults the database has. Commits are synchronous, each statement sees the
+/// latest commits, and a session that we have given up on does not wait or hold locks for long.
+const SESSION_SETTINGS: &str = "
+    SELECT set_config('synchronous_commit',
+        replace(current_setting('synchronous_commit'), 'off', 'on'), false);
+    SET default_transaction_isolation = 'read committed';
+    SET lock_timeout = '4s';
+    SET idle_in_transaction_session_timeout = '30s'";
+
+/// A handle on the database, cheap to clone.
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+}
+
+impl Store {
+    pub(super) fn connect_lazily(options: PgConnectOptions, connections: u32) -> Self {
+        let pool = PgPoolOptions::new()
+            .max_connections(connections)
+            .acquire_timeout(DEADLINE)
+            .after_connect(|connection, _| {
+                Box::pin(async move {
+                    sqlx::raw_sql(SESSION_SETTINGS).execute(connection).await.map(drop)
+                })
+            })
+            .test_before_acquire(false)
+            .before_acquire(|connection, state| {
+                Box::pin(async move {
+                    if state.idle_for > PING_AFTER_IDLE {
+                        connection.ping().await?;
+                    }
+                    Ok(true)
+                })
+            })
+            .connect_lazy_with(options.disable_statement_logging());
+        Self { pool }
+    }
+
+    /// Says goodbye to the database, unless that would mean waiting for it.
+    pub async fn close(&self) {
+        let _ = timeout(Duration::from_secs(1), self.pool.close()).await;
+    }
+
+    /// Does `work` on one connection. After an error it may or may not have been committed.
+    pub(super) async fn run<T>(
+        &self,
+        work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
+    ) -> Result<T> {
+        self.run_within(DEADLINE, work).await
+    }
+
+    pub(super) async fn run_long<T>(
+        &self,
+        work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
+    ) -> Result<T> {
+        self.run_within(LONG_DEADLINE, work).await
+    }
+
+    async fn run_within<T>(
+        &self,
+        deadline: Duration,
+        work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
+    ) -> Result<T> {
+        let attempt = async {
+            let mut suspect = Suspect(None);
+            let value = work(suspect.0.insert(self.pool.acquire().await?)).await?;
+            suspect.return_to_pool();
+            Ok(value)
+        };
+        timeout(deadline, attempt).await.map_err(|_| StoreError::TimedOut)?
+    }
+}
+
+/// A connection that is closed, not reused, unless its work succeeds. One on a dead link would
+/// hold its place in the pool for minutes, and one opened read-only would stay so.
+struct Suspect(Option<PoolConnection<Postgres>>);
+
+impl Suspect {
+    fn return_to_pool(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Suspect {
+    fn drop(&mut self) {
+        drop(self.0.take().map(PoolConnection::detach));
+    }
+}

@@ -1,0 +1,130 @@
+//! Opening a database: checking that it will do, and migrating it.
+
+use std::time::Duration;
+
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::postgres::PgConnectOptions;
+use sqlx::{Connection, PgConnection};
+use tokio::time::timeout;
+
+use super::{Result, Store};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const OLDEST_VERSION_NUM: i32 = 150_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("cannot connect to the database at {address}: {reason}")]
+    Unreachable { address: String, reason: String },
+    #[error("the database is PostgreSQL {0}, and spinslip needs 15 or later")]
+    TooOld(i32),
+    #[error(
+        "the database's encoding is {0}, which cannot hold every title; create it with ENCODING 'UTF8'"
+    )]
+    Encoding(String),
+    #[error("a newer spinslip has upgraded this database; run that version or a later one")]
+    FromTheFuture,
+    #[error("cannot set up the schema spinslip: {0}")]
+    Setup(String),
+}
+
+impl From<sqlx::Error> for OpenError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Setup(error.to_string())
+    }
+}
+
+impl From<MigrateError> for OpenError {
+    fn from(error: MigrateError) -> Self {
+        match error {
+            MigrateError::VersionMissing(_) => Self::FromTheFuture,
+            error => Self::Setup(error.to_string()),
+        }
+    }
+}
+
+/// The server-wide settings that decide whether a commit survives a power cut.
+#[derive(sqlx::FromRow)]
+pub struct Durability {
+    pub fsync: bool,
+    pub full_page_writes: bool,
+}
+
+impl Store {
+    /// Connects and brings the schema up to date. Safe when several processes do so at once.
+    pub async fn open(options: PgConnectOptions, connections: u32) -> Result<Self, OpenError> {
+        let mut connection = connect(&options).await?;
+        check_suitable(&mut connection).await?;
+        migrate(&mut connection).await?;
+        connection.close().await?;
+        Ok(Self::connect_lazily(options, connections))
+    }
+
+    pub async fn durability(&self) -> Result<Durability> {
+        let query = sqlx::query_as(
+            "SELECT current_setting('fsync')::boolean AS fsync,
+                    current_setting('full_page_writes')::boolean AS full_page_writes",
+        );
+        self.run(async |db| query.fetch_one(db).await).await
+    }
+}
+
+async fn connect(options: &PgConnectOptions) -> Result<PgConnection, OpenError> {
+    let reason = match timeout(CONNECT_TIMEOUT, PgConnection::connect_with(options)).await {
+        Ok(Ok(connection)) => return Ok(connection),
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => format!("no answer in {} seconds", CONNECT_TIMEOUT.as_secs()),
+    };
+    let address = match options.get_socket() {
+        Some(folder) => folder.display().to_string(),
+        None => format!("{}:{}", options.get_host(), options.get_port()),
+    };
+    Err(OpenError::Unreachable { address, reason })
+}
+
+async fn check_suitable(db: &mut PgConnection) -> Result<(), OpenError> {
+    let (version_num, encoding): (i32, String) = sqlx::query_as(
+        "SELECT current_setting('server_version_num')::integer, current_setting('server_encoding')",
+    )
+    .fetch_one(db)
+    .await?;
+    if version_num < OLDEST_VERSION_NUM {
+        return Err(OpenError::TooOld(version_num / 10_000));
+    }
+    // SQL_ASCII stores the bytes it is given. Any other would fail some batch for ever.
+    match encoding.as_str() {
+        "UTF8" | "SQL_ASCII" => Ok(()),
+        _ => Err(OpenError::Encoding(encoding)),
+    }
+}
+
+async fn migrate(db: &mut PgConnection) -> Result<(), OpenError> {
+    let mut migrator: Migrator = sqlx::migrate!();
+    migrator.dangerous_set_table_name("spinslip.migrations");
+
+    let (has_schema, has_table): (bool, bool) = sqlx::query_as(
+        "SELECT to_regnamespace('spinslip') IS NOT NULL,
+                to_regclass('spinslip.migrations') IS NOT NULL",
+    )
+    .fetch_one(&mut *db)
+    .await?;
+
+    // Even `IF NOT EXISTS` needs the right to create, which a read-only database or a role that
+    // was only handed the schema does not have.
+    if has_table && is_up_to_date(db, &migrator).await? {
+        return Ok(());
+    }
+    if !has_schema {
+        migrator.create_schema("spinslip");
+    }
+    // The migrator holds an advisory lock throughout, also while it creates the schema.
+    Ok(migrator.run(db).await?)
+}
+
+async fn is_up_to_date(db: &mut PgConnection, migrator: &Migrator) -> sqlx::Result<bool> {
+    let applied: Vec<Vec<u8>> =
+        sqlx::query_scalar("SELECT checksum FROM spinslip.migrations ORDER BY version")
+            .fetch_all(db)
+            .await?;
+    Ok(migrator.iter().map(|migration| &*migration.checksum).eq(applied.iter().map(Vec::as_slice)))
+}

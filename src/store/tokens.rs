@@ -1,0 +1,195 @@
+//! Ingest tokens: making, rotating, revoking and recognising them.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use sqlx::{Connection, FromRow, PgConnection, Row};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{AccountId, AccountName, Result, Store, StoreError, TokenHash, TokenSecret};
+
+/// What a token is for: 1 to 200 characters on one line.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[serde(try_from = "String")]
+#[schema(example = "phone")]
+#[sqlx(transparent)]
+pub struct Label(String);
+
+impl Label {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Default for Label {
+    fn default() -> Self {
+        Self("unnamed".to_owned())
+    }
+}
+
+impl TryFrom<String> for Label {
+    type Error = &'static str;
+
+    fn try_from(label: String) -> Result<Self, Self::Error> {
+        let label = label.trim();
+        if (1..=200).contains(&label.chars().count()) && !label.contains(char::is_control) {
+            Ok(Self(label.to_owned()))
+        } else {
+            Err("a label is 1 to 200 characters, with no control characters")
+        }
+    }
+}
+
+/// For how many seconds a rotated token still works: at most a year.
+#[derive(Debug, Clone, Copy, Default, Deserialize, ToSchema)]
+#[serde(try_from = "i64")]
+#[schema(minimum = 0, maximum = 31_536_000)]
+pub struct Grace(i64);
+
+impl TryFrom<i64> for Grace {
+    type Error = &'static str;
+
+    fn try_from(seconds: i64) -> Result<Self, Self::Error> {
+        match seconds {
+            0..=31_536_000 => Ok(Self(seconds)),
+            _ => Err("a grace is 0 to 31536000 seconds"),
+        }
+    }
+}
+
+/// The only time that a token's secret is shown.
+#[derive(Serialize, ToSchema)]
+pub struct NewToken {
+    pub id: Uuid,
+    pub label: Label,
+    pub token: TokenSecret,
+}
+
+#[derive(Debug, Serialize, ToSchema, FromRow)]
+pub struct Token {
+    pub id: Uuid,
+    pub label: Label,
+    pub created_at: DateTime<Utc>,
+    /// Right to within two minutes.
+    pub last_used_at: Option<DateTime<Utc>>,
+    /// The end of the grace, for a token that was rotated.
+    pub expires_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct TokenList {
+    pub tokens: Vec<Token>,
+}
+
+/// Who presented a token.
+#[derive(Debug, Clone, FromRow)]
+pub struct Bearer {
+    pub token_id: Uuid,
+    pub account_id: AccountId,
+    pub account_name: AccountName,
+}
+
+impl Store {
+    pub async fn create_token(&self, account: AccountId, label: Label) -> Result<NewToken> {
+        self.run(async |db| insert_token(db, account, label).await).await
+    }
+
+    /// The tokens that work now, oldest first.
+    pub async fn tokens(&self, account: AccountId) -> Result<TokenList> {
+        let query = sqlx::query_as(
+            "SELECT id, label, created_at, last_used_at, expires_at FROM spinslip.live_tokens
+             WHERE account_id = $1 ORDER BY created_at, id",
+        )
+        .bind(account);
+        Ok(TokenList { tokens: self.run(async |db| query.fetch_all(db).await).await? })
+    }
+
+    /// Replaces a token with a new one of the same label. A second rotation of the old token
+    /// can shorten its grace, but not lengthen it.
+    pub async fn rotate_token(
+        &self,
+        account: AccountId,
+        id: Uuid,
+        grace: Grace,
+    ) -> Result<NewToken> {
+        let retire = sqlx::query_scalar(
+            "UPDATE spinslip.live_tokens
+             SET expires_at = least(expires_at, now() + $3 * interval '1 second')
+             WHERE account_id = $1 AND id = $2 RETURNING label",
+        )
+        .bind(account)
+        .bind(id)
+        .bind(grace.0);
+        // Takes this token too if it has no grace, so that no step of the clock can revive it.
+        let sweep = sqlx::query(
+            "DELETE FROM spinslip.tokens WHERE account_id = $1 AND expires_at <= now()",
+        )
+        .bind(account);
+        let rotated = self.run(async |db| {
+            let mut transaction = db.begin().await?;
+            let Some(label) = retire.fetch_optional(&mut *transaction).await? else {
+                return Ok(None);
+            };
+            sweep.execute(&mut *transaction).await?;
+            let token = insert_token(&mut transaction, account, label).await?;
+            transaction.commit().await?;
+            Ok(Some(token))
+        });
+        rotated.await?.ok_or_else(|| no_token(id))
+    }
+
+    pub async fn revoke_token(&self, account: AccountId, id: Uuid) -> Result<()> {
+        let query = sqlx::query("DELETE FROM spinslip.tokens WHERE account_id = $1 AND id = $2")
+            .bind(account)
+            .bind(id);
+        match self.run(async |db| query.execute(db).await).await?.rows_affected() {
+            0 => Err(no_token(id)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Looks a token up, and notes its use at most once a minute.
+    pub async fn bearer(&self, token: TokenHash) -> Result<Option<Bearer>> {
+        let find = sqlx::query(
+            "SELECT token.id AS token_id, account_id, account.name AS account_name,
+                    (last_used_at > now() - interval '1 minute') IS TRUE AS use_is_noted
+             FROM spinslip.live_tokens token
+             JOIN spinslip.accounts account ON account.id = token.account_id
+             WHERE sha256 = $1",
+        )
+        .bind(token.0);
+        let note_use =
+            sqlx::query("UPDATE spinslip.tokens SET last_used_at = now() WHERE sha256 = $1")
+                .bind(token.0);
+        self.run(async |db| {
+            let Some(row) = find.fetch_optional(&mut *db).await? else { return Ok(None) };
+            if !row.try_get("use_is_noted")? {
+                // A read-only database can still serve reads.
+                let _ = note_use.execute(db).await;
+            }
+            Bearer::from_row(&row).map(Some)
+        })
+        .await
+    }
+}
+
+async fn insert_token(
+    db: &mut PgConnection,
+    account: AccountId,
+    label: Label,
+) -> sqlx::Result<NewToken> {
+    let token = TokenSecret::generate();
+    let id = sqlx::query_scalar(
+        "INSERT INTO spinslip.tokens (account_id, label, sha256) VALUES ($1, $2, $3) RETURNING id",
+    )
+    .bind(account)
+    .bind(&label)
+    .bind(token.hash().0)
+    .fetch_one(db)
+    .await?;
+    Ok(NewToken { id, label, token })
+}
+
+fn no_token(id: Uuid) -> StoreError {
+    StoreError::NotFound(format!("token {id} in this account"))
+}

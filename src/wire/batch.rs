@@ -1,0 +1,104 @@
+//! A request body in, a batch of checked items out.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::fields::Fields;
+use super::item::{Checked, Fault, Item};
+use super::{MAX_BATCH_ITEMS, Play, SongStat};
+
+/// What one request stores. At least one of the lists must be present, even if empty.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Batch {
+    #[schema(value_type = Option<Vec<Play>>, max_items = 100)]
+    pub plays: Vec<Checked<Play>>,
+    #[schema(value_type = Option<Vec<SongStat>>, max_items = 100)]
+    pub song_stats: Vec<Checked<SongStat>>,
+}
+
+/// Why a body can never be stored as it is.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("the body is not valid JSON: {0}")]
+    NotJson(#[from] serde_json::Error),
+    #[error("the body is not UTF-8: {0}")]
+    NotUtf8(#[from] std::str::Utf8Error),
+    #[error("the body must be a JSON object with a plays list, a song_stats list or both")]
+    NoLists,
+    #[error("{list} must be a list")]
+    NotAList { list: &'static str },
+    #[error("{list} has {items} items; the limit is {MAX_BATCH_ITEMS}")]
+    TooMany { list: &'static str, items: usize },
+    #[error("{list}[{index}] must be an object")]
+    NotAnObject { list: &'static str, index: usize },
+    #[error("{list}[{index}].{fault}")]
+    BadItem { list: &'static str, index: usize, fault: Fault },
+}
+
+impl Batch {
+    /// Reads a body whole, or names the first thing wrong with it.
+    pub fn parse(body: &[u8]) -> Result<Self, Refusal> {
+        let lists = Lists::parse(str::from_utf8(body)?)?;
+        Ok(Self { plays: all_items(lists.plays)?, song_stats: all_items(lists.song_stats)? })
+    }
+
+    /// Reads the good items of a refused body, however many, and counts the others.
+    pub fn salvage(body: &[u8]) -> Result<(Self, usize), Refusal> {
+        let text = String::from_utf8_lossy(body);
+        let lists = Lists::parse(&text)?;
+        let (plays, bad_plays) = good_items(lists.plays);
+        let (song_stats, bad_stats) = good_items(lists.song_stats);
+        Ok((Self { plays, song_stats }, bad_plays + bad_stats))
+    }
+}
+
+/// Deriving this refuses a key given twice, of which one list would be lost under a 200.
+#[derive(Deserialize)]
+struct Lists<'a> {
+    #[serde(borrow)]
+    plays: Option<&'a RawValue>,
+    #[serde(borrow)]
+    song_stats: Option<&'a RawValue>,
+}
+
+impl<'a> Lists<'a> {
+    fn parse(text: &'a str) -> Result<Self, Refusal> {
+        let text = text.trim_start_matches('\u{feff}');
+        // serde would also fill the struct from an array.
+        if !text.trim_start().starts_with('{') {
+            return Err(Refusal::NoLists);
+        }
+        match serde_json::from_str(text)? {
+            Self { plays: None, song_stats: None } => Err(Refusal::NoLists),
+            lists => Ok(lists),
+        }
+    }
+}
+
+fn all_items<T: Item>(list: Option<&RawValue>) -> Result<Vec<Checked<T>>, Refusal> {
+    let elements = elements::<T>(list)?;
+    if elements.len() > MAX_BATCH_ITEMS {
+        return Err(Refusal::TooMany { list: T::LIST, items: elements.len() });
+    }
+    elements.into_iter().enumerate().map(check_element).collect()
+}
+
+fn good_items<T: Item>(list: Option<&RawValue>) -> (Vec<Checked<T>>, usize) {
+    let Ok(elements) = elements::<T>(list) else { return (Vec::new(), 1) };
+    let sent = elements.len();
+    let good: Vec<_> = elements.into_iter().enumerate().flat_map(check_element).collect();
+    let skipped = sent - good.len();
+    (good, skipped)
+}
+
+fn elements<T: Item>(list: Option<&RawValue>) -> Result<Vec<&RawValue>, Refusal> {
+    let Some(list) = list else { return Ok(Vec::new()) };
+    serde_json::from_str(list.get()).map_err(|_| Refusal::NotAList { list: T::LIST })
+}
+
+fn check_element<T: Item>((index, element): (usize, &RawValue)) -> Result<Checked<T>, Refusal> {
+    let list = T::LIST;
+    let fields = Fields::of(element).ok_or(Refusal::NotAnObject { list, index })?;
+    T::read(&fields).and_then(Checked::new).map_err(|fault| Refusal::BadItem { list, index, fault })
+}

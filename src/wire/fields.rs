@@ -1,0 +1,105 @@
+//! Reads the values of one JSON object by name.
+//!
+//! Values stay unparsed until asked for, so nothing in an unknown field can fail a request, and
+//! whatever is wrong with a known one is reported under its name.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use chrono::{DateTime, Utc};
+use serde::de::{Deserialize, Deserializer, Visitor};
+use serde_json::value::RawValue;
+use uuid::Uuid;
+
+use super::item::Fault;
+use super::text::tidy_optional;
+
+pub struct Fields<'a>(BTreeMap<JsonString, &'a RawValue>);
+
+impl<'a> Fields<'a> {
+    /// `None` unless the value is an object.
+    pub fn of(value: &'a RawValue) -> Option<Self> {
+        serde_json::from_str(value.get()).ok().map(Self)
+    }
+
+    /// Reads a value that must be present, with one of the readers below.
+    pub fn required<T>(
+        &self,
+        name: &'static str,
+        read: fn(&Self, &'static str) -> Result<Option<T>, Fault>,
+    ) -> Result<T, Fault> {
+        let problem = if self.json(name).is_some() { "must not be empty" } else { "is required" };
+        read(self, name)?.ok_or_else(|| Fault::new(name, problem))
+    }
+
+    pub fn text(&self, name: &'static str) -> Result<Option<String>, Fault> {
+        let Some(json) = self.json(name) else { return Ok(None) };
+        let JsonString(text) =
+            serde_json::from_str(json).map_err(|_| Fault::new(name, "must be a string"))?;
+        Ok(tidy_optional(Some(text)))
+    }
+
+    pub fn uuid(&self, name: &'static str) -> Result<Option<Uuid>, Fault> {
+        let parsed = self.text(name)?.map(|text| Uuid::try_parse(&text));
+        parsed.transpose().map_err(|_| Fault::new(name, "must be a UUID"))
+    }
+
+    pub fn time(&self, name: &'static str) -> Result<Option<DateTime<Utc>>, Fault> {
+        let fault = || Fault::new(name, "must be an RFC 3339 time such as 2026-07-27T18:04:05Z");
+        let Some(text) = self.text(name).map_err(|_| fault())? else { return Ok(None) };
+        let time = DateTime::parse_from_rfc3339(&text).map_err(|_| fault())?;
+        Ok(Some(time.to_utc()))
+    }
+
+    /// A number too large for a float reads as infinite. A blank string reads as absent.
+    pub fn number(&self, name: &'static str) -> Result<Option<f64>, Fault> {
+        match self.json(name).map(str::parse) {
+            Some(Ok(number)) => Ok(Some(number)),
+            _ if self.text(name) == Ok(None) => Ok(None),
+            _ => Err(Fault::new(name, "must be a number")),
+        }
+    }
+
+    fn json(&self, name: &str) -> Option<&'a str> {
+        self.0.get(name).map(|value| value.get()).filter(|json| *json != "null")
+    }
+}
+
+/// A JSON string in which half a surrogate pair, left by a client that cut a title inside an
+/// emoji, reads as U+FFFD. `String` would refuse it, and cost the batch.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct JsonString(String);
+
+impl std::borrow::Borrow<str> for JsonString {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for JsonString {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_bytes(JsonStringVisitor)
+    }
+}
+
+struct JsonStringVisitor;
+
+impl Visitor<'_> for JsonStringVisitor {
+    type Value = JsonString;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<JsonString, E> {
+        const SURROGATE_LEAD_BYTE: u8 = 0xED;
+        let mut text = String::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            if chunk.invalid().first() == Some(&SURROGATE_LEAD_BYTE) {
+                text.push(char::REPLACEMENT_CHARACTER);
+            }
+        }
+        Ok(JsonString(text))
+    }
+}

@@ -1,0 +1,119 @@
+//! A play, and what makes two plays the same track.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use utoipa::ToSchema;
+use uuid::Uuid;
+use validator::Validate;
+
+use super::MAX_TEXT_CHARS;
+use super::fields::Fields;
+use super::item::{Fault, Item, not_empty, storable_year, to_microseconds};
+use super::text::{fold, tidy, tidy_optional};
+
+/// One listen to one track.
+#[derive(Debug, Clone, PartialEq, Serialize, Validate, ToSchema)]
+pub struct Play {
+    /// Chosen by the client, and the same on every resend.
+    pub id: Uuid,
+    #[serde(flatten)]
+    #[validate(nested)]
+    pub track: Track,
+    /// Within the years 1970 to 9999; kept to the microsecond.
+    #[validate(custom(function = storable_year))]
+    pub seen_at: DateTime<Utc>,
+}
+
+/// What was played. Each text is trimmed, and may then be up to 4,096 characters.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Validate, ToSchema)]
+pub struct Track {
+    #[validate(custom(function = not_empty), length(max = MAX_TEXT_CHARS))]
+    #[schema(min_length = 1)]
+    pub title: String,
+    #[validate(custom(function = not_empty), length(max = MAX_TEXT_CHARS))]
+    #[schema(min_length = 1)]
+    pub artist: String,
+    #[validate(length(max = MAX_TEXT_CHARS))]
+    pub album: Option<String>,
+    /// The player's own id for the track.
+    #[validate(length(max = MAX_TEXT_CHARS))]
+    pub track_id: Option<String>,
+    /// Rounded; ignored outside 0 to 2147483647.
+    pub duration_ms: Option<i32>,
+    #[validate(length(max = MAX_TEXT_CHARS))]
+    pub artwork_url: Option<String>,
+    #[validate(length(max = MAX_TEXT_CHARS))]
+    pub url: Option<String>,
+    #[validate(length(max = MAX_TEXT_CHARS))]
+    pub isrc: Option<String>,
+}
+
+impl Track {
+    /// Equal for the same `track_id` or, without one, the same artist and title in any case.
+    ///
+    /// It is stored with every play, so its derivation must never change. Keys are compared only
+    /// within one second of one account, for which 64 bits are plenty.
+    pub fn key(&self) -> i64 {
+        // Tidied text holds no NUL, so the parts cannot run into each other.
+        let identity = match &self.track_id {
+            Some(track_id) => format!("id\0{track_id}"),
+            None => format!("name\0{}\0{}", fold(&self.artist), fold(&self.title)),
+        };
+        let digest = Sha256::digest(identity);
+        i64::from_be_bytes(std::array::from_fn(|index| digest[index]))
+    }
+
+    fn tidied(self) -> Self {
+        Self {
+            title: tidy(&self.title),
+            artist: tidy(&self.artist),
+            album: tidy_optional(self.album),
+            track_id: tidy_optional(self.track_id),
+            duration_ms: self.duration_ms.filter(|duration_ms| *duration_ms >= 0),
+            artwork_url: tidy_optional(self.artwork_url),
+            url: tidy_optional(self.url),
+            isrc: tidy_optional(self.isrc),
+        }
+    }
+}
+
+impl Item for Play {
+    const LIST: &'static str = "plays";
+
+    fn read(fields: &Fields<'_>) -> Result<Self, Fault> {
+        Ok(Self {
+            id: fields.required("id", Fields::uuid)?,
+            track: Track {
+                title: fields.required("title", Fields::text)?,
+                artist: fields.required("artist", Fields::text)?,
+                album: fields.text("album")?,
+                track_id: fields.text("track_id")?,
+                duration_ms: fields
+                    .number("duration_ms")?
+                    .and_then(|duration_ms| i32::try_from(duration_ms.round() as i64).ok()),
+                artwork_url: fields.text("artwork_url")?,
+                url: fields.text("url")?,
+                isrc: fields.text("isrc")?,
+            },
+            seen_at: fields.required("seen_at", Fields::time)?,
+        })
+    }
+
+    fn tidied(self) -> Self {
+        Self { id: self.id, track: self.track.tidied(), seen_at: to_microseconds(self.seen_at) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn track_keys_stay_what_databases_already_hold() {
+        let named = Track { title: "Low Tide".into(), artist: "ÅSA".into(), ..Track::default() };
+        let with_id = Track { track_id: Some("1440000001".into()), ..named.clone() };
+        assert_eq!(named.key(), 6_866_841_248_115_659_792);
+        assert_eq!(with_id.key(), 7_371_295_731_008_539_326);
+    }
+}
