@@ -1,0 +1,39 @@
+//! Starts what the tests need. Nothing has to be running beforehand.
+
+mod api;
+mod database;
+mod link;
+mod process;
+mod samples;
+mod server;
+mod socket;
+
+use std::time::{Duration, Instant};
+
+pub use api::{Api, Reply};
+pub use database::{Database, postgres_binaries, private_database_url};
+pub use link::{Link, LinkState};
+pub use process::{Finished, Process, as_owner_of, is_alive, scratch_dir, spinslip};
+pub use samples::{play, play_at, plays, stat, stats, with};
+pub use server::{Fixture, JWT_SECRET, Server, jwt};
+pub use socket::RawRequest;
+
+/// How long anything may take before a test calls it stuck.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Polls until `probe` gives a value.
+pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(value) = probe().await {
+            return value;
+        }
+        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        tokio::time::sleep(Duration::from_millis(15)).await;
+    }
+}
+
+/// Polls until `condition` holds.
+pub async fn until(what: &str, mut condition: impl AsyncFnMut() -> bool) {
+    eventually(what, async || condition().await.then_some(())).await;
+}
