@@ -6,6 +6,7 @@
 
 mod card;
 mod cli;
+mod client;
 mod postgres;
 mod server;
 mod store;

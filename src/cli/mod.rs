@@ -3,6 +3,7 @@
 mod account;
 mod admin_token;
 mod arguments;
+mod client;
 mod database;
 mod logging;
 mod output;
@@ -37,6 +38,8 @@ enum Command {
     Rejected(rejected::Args),
     /// Print a token for the admin API, good for an hour
     AdminToken(admin_token::Args),
+    #[command(flatten)]
+    Client(client::Command),
 }
 
 /// Runs the command that the process's arguments name.
@@ -51,6 +54,7 @@ pub fn run() -> ExitCode {
         Command::Token(args) => block_on(token::run(args)),
         Command::Rejected(args) => block_on(rejected::run(args)),
         Command::AdminToken(args) => block_on(admin_token::run(args)),
+        Command::Client(command) => client::run(command),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::ops::Deref;
 
 use chrono::{DateTime, Datelike, Utc};
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
 use validator::{Validate, ValidationError, ValidationErrors, ValidationErrorsKind};
 
 use super::MAX_TEXT_CHARS;
@@ -48,6 +49,19 @@ impl<T: Item> Checked<T> {
             None => Ok(Self(item)),
             Some(fault) => Err(fault),
         }
+    }
+
+    /// Reads and checks one item, as a request's would be.
+    pub fn from_json(json: &RawValue) -> Result<Self, Fault> {
+        let fields = Fields::of(json).ok_or_else(|| Fault::new("the item", "must be an object"))?;
+        T::read(&fields).and_then(Self::new)
+    }
+}
+
+impl<'de, T: Item> Deserialize<'de> for Checked<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        Self::from_json(&json).map_err(serde::de::Error::custom)
     }
 }
 

@@ -9,6 +9,7 @@ mod song_stat;
 mod text;
 
 pub use batch::{Batch, Refusal};
+pub use item::Checked;
 pub use play::{Play, Track};
 pub use receipt::{Receipt, ReplayReceipt};
 pub use song_stat::SongStat;

@@ -4,6 +4,7 @@ mod accounts;
 mod admin_access;
 mod any_body;
 mod card;
+mod client;
 mod collapse;
 mod commands;
 mod concurrency;

@@ -1,0 +1,125 @@
+//! What every client command starts from and ends with.
+
+use std::fmt::Display;
+use std::io::{Write, stderr};
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use clap::builder::BoolishValueParser;
+
+use super::limits::LimitArgs;
+use crate::cli::arguments::validated;
+use crate::cli::output::inert;
+use crate::client::log::Run;
+use crate::client::{
+    Cause, Courier, Credential, Home, Http, Limits, Pass, Profile, ProfileName, Spool, SpoolId,
+    drainer,
+};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Client")]
+pub struct ContextArgs {
+    /// Which sign-in to use
+    #[arg(long, value_name = "NAME", env = "SPINSLIP_PROFILE", default_value = "default", value_parser = validated::<ProfileName>)]
+    profile: ProfileName,
+
+    /// Where credentials and unsent plays are kept [default: the platform's state folder]
+    #[arg(long, value_name = "FOLDER", env = "SPINSLIP_STATE_DIR")]
+    state_dir: Option<PathBuf>,
+
+    /// Start nothing in the background; post and sync only queue
+    #[arg(long)]
+    pub no_drain: bool,
+
+    /// The variable is weaker than the flag: under it, sync still sends.
+    #[arg(long, env = "SPINSLIP_NO_DRAIN", value_parser = BoolishValueParser::new(), hide = true)]
+    no_drainers: bool,
+
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+pub struct Context {
+    pub profile: Profile,
+    pub limits: Limits,
+    home: Home,
+    may_start_drainers: bool,
+    /// The spool that this command has seen to itself.
+    attended: Option<SpoolId>,
+}
+
+impl ContextArgs {
+    /// Runs a command and then, however that went, recovers every spool.
+    pub fn run(&self, command: impl FnOnce(&mut Context) -> Result<()>) -> Result<()> {
+        let root = self.state_dir.clone().or_else(default_state_dir);
+        let home = Home::open(&root.context("there is no home folder; set SPINSLIP_STATE_DIR")?)?;
+        let mut context = Context {
+            profile: home.profile(self.profile.clone()),
+            limits: self.limits.over(Limits::FOR_SERVER),
+            home,
+            may_start_drainers: !(self.no_drain || self.no_drainers),
+            attended: None,
+        };
+        let outcome = command(&mut context);
+        context.recover();
+        outcome
+    }
+}
+
+impl Context {
+    /// The profile's spool, with this command's limits saved in it.
+    pub fn spool(&self) -> Result<Spool> {
+        self.profile.with_spool(&self.limits, Ok)
+    }
+
+    pub fn credential(&self) -> Result<Credential> {
+        self.spool()?;
+        self.profile.credential()?.ok_or_else(|| self.profile.not_signed_in())
+    }
+
+    pub fn http(&self) -> Http {
+        Http::new(self.limits.http_timeout())
+    }
+
+    /// One pass in the foreground. No drainer follows it to be refused the same token again.
+    pub fn pass(&mut self, spool: &Spool, run: Run) -> Pass {
+        let pass = Courier { spool, profile: Some(&self.profile) }.pass(run);
+        let is_locked_out = pass.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Credential);
+        self.attended = is_locked_out.then(|| spool.id.clone());
+        pass
+    }
+
+    pub fn start_no_drainer_for(&mut self, spool: &Spool) {
+        self.attended = Some(spool.id.clone());
+    }
+
+    pub fn recover(&self) {
+        let wanted = |id: &SpoolId| self.may_start_drainers && self.attended.as_ref() != Some(id);
+        for error in drainer::recover(&self.home, wanted) {
+            remark("warning", format!("{error:#}"));
+        }
+    }
+
+    pub fn print_notices(&self) {
+        // Settling an abandoned sign-in leaves one. Whatever fails here, `recover` reports.
+        drainer::recover(&self.home, |_| false);
+        if let Err(error) = self.home.notices().take(|notice| remark("notice", notice)) {
+            remark("warning", error);
+        }
+    }
+}
+
+/// One line on standard error.
+pub fn remark(kind: &str, text: impl Display) {
+    let _ = writeln!(stderr(), "{kind}: {}", one_line(text));
+}
+
+pub fn one_line(text: impl Display) -> String {
+    inert(&text.to_string()).replace(['\n', '\t'], " ")
+}
+
+/// macOS has no state folder, and there `spinslip` is the server's data folder.
+fn default_state_dir() -> Option<PathBuf> {
+    let beside_data = || Some(dirs::data_local_dir()?.join("spinslip-client"));
+    dirs::state_dir().map(|folder| folder.join("spinslip")).or_else(beside_data)
+}

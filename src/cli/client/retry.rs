@@ -1,0 +1,20 @@
+//! `spinslip retry`
+
+use std::io::{Write, stdout};
+
+use anyhow::Result;
+
+use super::context::ContextArgs;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    context: ContextArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    args.context.run(|context| {
+        let count = context.profile.with_spool(&context.limits, |spool| Ok(spool.retry()?))?;
+        Ok(writeln!(stdout(), "{count} queued again")?)
+    })
+}

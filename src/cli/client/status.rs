@@ -1,0 +1,85 @@
+//! `spinslip status`
+
+use std::time::Duration;
+
+use anyhow::Result;
+use chrono::Utc;
+use humantime::format_duration;
+use serde::Serialize;
+
+use super::context::{Context, ContextArgs, one_line};
+use crate::cli::output::Output;
+use crate::client::{Shelf, log};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    context: ContextArgs,
+}
+
+#[derive(Default, Serialize)]
+struct Status {
+    waiting: usize,
+    failed: usize,
+    expired: usize,
+    dropped: usize,
+    oldest_age_seconds: Option<u64>,
+    last_error: Option<String>,
+    signed_in_as: Option<String>,
+    spool: Option<String>,
+}
+
+pub fn run(Args { output, context }: Args) -> Result<()> {
+    context.run(|context| {
+        context.print_notices();
+        let status = Status::of(context)?;
+        output.print(&status, status.text())
+    })
+}
+
+impl Status {
+    fn of(context: &Context) -> Result<Self> {
+        let Some(spool) = context.profile.spool()? else { return Ok(Self::default()) };
+        // On a full disk the limits cannot be saved, and that is when this is most needed.
+        let _ = context.spool();
+        let queue = spool.tickets(Shelf::Queue)?;
+        let oldest = queue.iter().filter_map(|ticket| ticket.queued_at).min();
+        Ok(Self {
+            waiting: queue.len(),
+            failed: spool.count(Shelf::Failed)?,
+            expired: spool.count(Shelf::Expired)?,
+            dropped: spool.count(Shelf::Dropped)?,
+            oldest_age_seconds: oldest.map(|at| (Utc::now() - at).num_seconds().max(0) as u64),
+            last_error: log::last_error(&spool)?,
+            signed_in_as: context.profile.credential()?.map(|account| account.to_string()),
+            spool: Some(spool.folder.display().to_string()),
+        })
+    }
+
+    fn text(&self) -> String {
+        let Self { waiting, failed, expired, dropped, .. } = self;
+        let mut lines = vec![
+            match (&self.signed_in_as, &self.spool) {
+                (Some(account), _) => format!("Signed in as {account}."),
+                (None, Some(_)) => "A sign-in is under way.".to_owned(),
+                (None, None) => "Not signed in; run `spinslip login`.".to_owned(),
+            },
+            format!("{waiting} waiting, {failed} failed, {expired} expired, {dropped} dropped"),
+        ];
+        if let Some(age) = self.oldest_age_seconds.map(Duration::from_secs) {
+            lines.push(format!("The oldest has waited {}.", format_duration(age)));
+        }
+        if let Some(error) = &self.last_error {
+            lines.push(format!("Last error: {}", one_line(error)));
+            if error == "HTTP 401" {
+                lines.push("The token was refused; `spinslip login` takes a new one.".to_owned());
+            }
+        }
+        if failed + expired + dropped > 0 {
+            lines.push("`spinslip retry` queues again what is set aside.".to_owned());
+        }
+        lines.join("\n")
+    }
+}

@@ -1,0 +1,114 @@
+//! `spinslip sync`
+
+use std::io::{Write, stdout};
+use std::path::PathBuf;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result};
+use clap::ArgGroup;
+
+use super::apple::AppleArgs;
+use super::context::{Context, ContextArgs, remark};
+use super::{flush, input};
+use crate::client::catch_up;
+use crate::client::log::Run;
+use crate::client::source::{Listed, parse_list};
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("source").required(true))]
+pub struct Args {
+    /// Read the list from a saved Apple Music reply; - for standard input
+    #[arg(long, value_name = "FILE", group = "source")]
+    feed: Option<PathBuf>,
+
+    /// Ask Apple Music for the list
+    #[arg(long, group = "source")]
+    apple_music: bool,
+
+    /// What started this run, for `log --by-trigger` [default: manual, or timer with --every]
+    #[arg(long, value_name = "NAME", value_parser = trigger)]
+    trigger: Option<String>,
+
+    /// Keep running, and sync this often, such as 2m
+    #[arg(long, value_name = "DURATION", value_parser = interval)]
+    every: Option<Duration>,
+
+    #[command(flatten)]
+    apple: AppleArgs,
+
+    #[command(flatten)]
+    context: ContextArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    args.context.run(|context| {
+        let Some(interval) = args.every else { return args.sync(context, "manual") };
+        // What no amount of waiting mends ends the command now.
+        context.spool()?;
+        if args.apple_music {
+            args.apple.load()?;
+        }
+        loop {
+            let started = Instant::now();
+            if let Err(error) = args.sync(context, "timer") {
+                remark("error", format!("{error:#}"));
+            }
+            context.recover();
+            sleep(interval.saturating_sub(started.elapsed()));
+        }
+    })
+}
+
+impl Args {
+    fn sync(&self, context: &mut Context, default_trigger: &str) -> Result<()> {
+        let spool = context.spool()?;
+        let run = Run::begin(self.trigger.as_deref().unwrap_or(default_trigger));
+        let found = match catch_up(&context.profile, &context.limits, || self.read_list(context)) {
+            Ok(found) => found,
+            Err(error) => {
+                run.with_error(&error).record(&spool);
+                return Err(error);
+            }
+        };
+        let run = run.with_found(&found);
+        let pass = if self.context.no_drain {
+            run.record(&spool);
+            None
+        } else {
+            Some(context.pass(&spool, run))
+        };
+
+        found.skipped.iter().for_each(|item| remark("skipped", item));
+        let is_idle = found.plays == 0
+            && pass
+                .as_ref()
+                .is_none_or(|pass| pass.stop.is_none() && pass.sent + pass.refused == 0);
+        if found.is_first_run {
+            writeln!(stdout(), "First sync: the list is remembered, and plays count from now.")?;
+        } else if is_idle && self.every.is_some() {
+            return Ok(());
+        }
+        writeln!(stdout(), "{} found", found.plays)?;
+        pass.map_or(Ok(()), flush::report)
+    }
+
+    /// Secrets are read afresh each time, so that a renewed one needs no restart.
+    fn read_list(&self, context: &Context) -> Result<Vec<Listed>> {
+        match &self.feed {
+            Some(file) => parse_list(&input::read(file)?).with_context(|| format!("{file:?}")),
+            None => self.apple.load()?.recently_played(&context.http()),
+        }
+    }
+}
+
+fn trigger(name: &str) -> Result<String, &'static str> {
+    let is_valid = (1..=64).contains(&name.chars().count());
+    is_valid.then(|| name.to_owned()).ok_or("must be 1 to 64 characters")
+}
+
+fn interval(text: &str) -> Result<Duration, &'static str> {
+    let allowed = Duration::from_secs(1)..=Duration::from_secs(86_400);
+    let interval = humantime::parse_duration(text).ok().filter(|it| allowed.contains(it));
+    interval.ok_or("must be a duration from 1s to 24h, such as 90s or 2m")
+}

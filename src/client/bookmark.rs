@@ -1,0 +1,106 @@
+//! From a recently-played list to the spool: spool first, bookmark second.
+//!
+//! The new list and its finished entries are first saved together as a pending file. Once the
+//! entries are queued, that file becomes the bookmark. A crash in between leaves it for the next
+//! run, which queues the same keys with the same times.
+
+use std::io;
+
+use anyhow::Result;
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::detect::new_plays;
+use super::disk::{self, Lock};
+use super::source::Listed;
+use super::stored::{self, Unreadable};
+use super::{Entry, Limits, Profile, Spool};
+use crate::wire::{Checked, Play};
+
+const BOOKMARK: &str = "bookmark.json";
+const PENDING: &str = "pending.json";
+
+#[derive(Serialize, Deserialize)]
+struct Poll {
+    /// Newest first.
+    list: Vec<String>,
+    /// Oldest first.
+    entries: Vec<Entry>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub plays: usize,
+    pub skipped: Vec<String>,
+    pub is_first_run: bool,
+}
+
+/// Reads the list, queues what is new in it and moves the bookmark.
+pub fn catch_up(
+    profile: &Profile,
+    limits: &Limits,
+    read_list: impl FnOnce() -> Result<Vec<Listed>>,
+) -> Result<Found> {
+    // Taken before the list is read, or a slow run could put an old list over a newer bookmark.
+    let _sync = Lock::exclusive(&profile.folder.join("sync.lock"))?;
+    let mut found = Found::default();
+    if let Some(poll) = load(profile, PENDING)? {
+        profile.with_spool(limits, |spool| commit(profile, &spool, limits, &poll))?;
+        found.plays += poll.entries.len();
+    }
+
+    let listed = read_list()?;
+    let list: Vec<_> = listed.iter().map(|item| item.id.clone()).collect();
+    let previous = load(profile, BOOKMARK)?.map(|poll| poll.list).unwrap_or_default();
+    if list.is_empty() || list == previous {
+        return Ok(found);
+    }
+    let new = &listed[..new_plays(&previous, &list)];
+    let poll = Poll { entries: entries(new, Utc::now(), &mut found.skipped), list };
+    profile.with_spool(limits, |spool| {
+        profile.home.drafts().replace(&profile.folder.join(PENDING), &stored::encode(&poll)?)?;
+        commit(profile, &spool, limits, &poll)
+    })?;
+    found.plays += poll.entries.len();
+    Ok(Found { is_first_run: previous.is_empty(), ..found })
+}
+
+pub(super) fn forget(profile: &Profile) -> io::Result<()> {
+    [PENDING, BOOKMARK]
+        .iter()
+        .try_for_each(|file| disk::remove(&profile.folder.join(file)).map(drop))
+}
+
+/// A full second apart, which is what keeps the card from taking two for one.
+fn entries(new: &[Listed], polled_at: DateTime<Utc>, skipped: &mut Vec<String>) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for item in new {
+        let seen_at = polled_at - TimeDelta::seconds(entries.len() as i64);
+        match Checked::new(Play { id: Uuid::now_v7(), track: item.track.clone(), seen_at }) {
+            Ok(play) => entries.push(Entry::Play(play)),
+            Err(fault) => skipped.push(format!("{item}: {fault}")),
+        }
+    }
+    entries.reverse();
+    entries
+}
+
+fn commit(profile: &Profile, spool: &Spool, limits: &Limits, poll: &Poll) -> Result<()> {
+    spool.push(&poll.entries, limits)?;
+    disk::rename(&profile.folder.join(PENDING), &profile.folder.join(BOOKMARK))?;
+    Ok(disk::sync_folder(&profile.folder)?)
+}
+
+/// A damaged file is set aside, since it would otherwise stop every sync from now on.
+fn load(profile: &Profile, file: &str) -> Result<Option<Poll>> {
+    let path = profile.folder.join(file);
+    match stored::load(&path) {
+        Err(damage @ Unreadable::Damaged(_)) => {
+            profile.home.notices().leave(&format!("{damage}, so sync went on without it"));
+            disk::rename(&path, &path.with_extension("damaged"))?;
+            Ok(None)
+        }
+        loaded => Ok(loaded?),
+    }
+}

@@ -1,0 +1,144 @@
+//! A spinslip server, or any other that keeps its contract.
+
+use std::fmt;
+
+use anyhow::{Context, Result, ensure};
+use reqwest::Method;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::Destination;
+use crate::client::Entry;
+use crate::client::http::{Http, Secret, excerpt};
+use crate::client::table::{Verdict, describe, judge};
+use crate::wire::{Batch, Checked, MAX_BATCH_ITEMS, MAX_BODY_BYTES, Play};
+
+const TOKEN_HEADER: &str = "x-ingest-token";
+const INGEST_PATH: &str = "/v1/ingest";
+const MAX_PAGE_ROWS: usize = 1000;
+
+/// An origin, with the path prefix of a proxy if there is one.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct ServerUrl(String);
+
+impl ServerUrl {
+    pub(in crate::client) fn join(&self, path: &str) -> Result<Url> {
+        Ok(Url::parse(&format!("{self}{path}"))?)
+    }
+}
+
+impl TryFrom<String> for ServerUrl {
+    type Error = &'static str;
+
+    /// Also takes the ingest URL, which is what a phone is given.
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or("must start with http:// or https://")?;
+        if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
+            return Err("must have no user name, password or query");
+        }
+        let path = url.path().trim_end_matches('/');
+        let prefix = path.strip_suffix(INGEST_PATH).map(|it| it.trim_end_matches("/functions"));
+        Ok(Self(url.origin().ascii_serialization() + prefix.unwrap_or(path)))
+    }
+}
+
+impl fmt::Display for ServerUrl {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Server {
+    pub url: ServerUrl,
+    pub account: String,
+    token: Secret,
+}
+
+impl Server {
+    /// Asks the server whose token this is.
+    pub fn sign_in(http: &Http, url: ServerUrl, token: Secret) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Me {
+            account: String,
+        }
+        let unnamed = Self { url, account: String::new(), token };
+        let Me { account } = unnamed.get(http, "/v1/me", &[])?;
+        Ok(Self { account: excerpt(&account), ..unnamed })
+    }
+
+    pub(in crate::client) fn ingest(&self, http: &Http, batch: &Batch) -> Verdict {
+        let answer = self.token.header().and_then(|token| {
+            let url = self.url.join(INGEST_PATH)?;
+            http.send(Method::POST, url, |request| request.header(TOKEN_HEADER, token).json(batch))
+        });
+        judge(batch, answer)
+    }
+
+    fn get<T: DeserializeOwned>(
+        &self,
+        http: &Http,
+        path: &str,
+        query: &[(&str, &str)],
+    ) -> Result<T> {
+        let (url, token) = (self.url.join(path)?, self.token.header()?);
+        let reply = http
+            .send(Method::GET, url, |request| request.header(TOKEN_HEADER, token).query(query))?;
+        ensure!(reply.status == 200, describe(&reply));
+        serde_json::from_slice(&reply.body)
+            .ok()
+            .with_context(|| format!("{}{path} does not answer as a spinslip server", self.url))
+    }
+}
+
+impl Destination for Server {
+    fn batch_size(&self) -> usize {
+        MAX_BATCH_ITEMS
+    }
+
+    fn fitting(&self, entries: &[Entry]) -> usize {
+        fitting(entries.iter().map(|Entry::Play(play)| play))
+    }
+
+    fn send(&self, http: &Http, entries: &[Entry]) -> Verdict {
+        let plays = entries.iter().map(|Entry::Play(play)| play.clone()).collect();
+        self.ingest(http, &Batch { plays, ..Batch::default() })
+    }
+
+    fn list(&self, http: &Http, most: usize) -> Result<Vec<Checked<Play>>> {
+        #[derive(Deserialize)]
+        struct Page {
+            plays: Vec<Checked<Play>>,
+            next: Option<String>,
+        }
+        let (mut plays, mut cursor) = (Vec::new(), None::<String>);
+        while plays.len() < most {
+            let limit = (most - plays.len()).min(MAX_PAGE_ROWS).to_string();
+            let mut query = vec![("limit", limit.as_str())];
+            query.extend(cursor.as_deref().map(|cursor| ("cursor", cursor)));
+            let page: Page = self.get(http, "/v1/plays", &query)?;
+            cursor = page.next.filter(|_| !page.plays.is_empty());
+            plays.extend(page.plays);
+            if cursor.is_none() {
+                break;
+            }
+        }
+        Ok(plays)
+    }
+}
+
+/// How many items, from the first, one request takes. A checked item always fits by itself.
+pub fn fitting(items: impl IntoIterator<Item = impl Serialize>) -> usize {
+    let mut body_bytes = json_bytes(&Batch::default());
+    let fits = |item: &_| {
+        body_bytes += json_bytes(item) + ",".len();
+        body_bytes <= MAX_BODY_BYTES
+    };
+    items.into_iter().take(MAX_BATCH_ITEMS).take_while(fits).count()
+}
+
+fn json_bytes(value: &impl Serialize) -> usize {
+    serde_json::to_vec(value).map_or(0, |json| json.len())
+}

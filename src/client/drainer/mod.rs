@@ -1,0 +1,96 @@
+//! The process that sends a spool after the command that filled it has returned.
+
+mod backoff;
+mod detach;
+
+use std::io;
+use std::thread::sleep;
+use std::time::Instant;
+
+use anyhow::Result;
+
+pub use detach::{Detached, detach};
+
+use super::log::Run;
+use super::spool::Ticket;
+use super::{Cause, Courier, Credential, Home, Profile, Shelf, Spool, SpoolId, sign_in};
+
+/// Settles every sign-in that was abandoned, and starts a drainer for each spool that has work
+/// and is `wanted`. Trouble with one profile is returned, and does not hold up the others.
+pub fn recover(home: &Home, wanted: impl Fn(&SpoolId) -> bool) -> Vec<anyhow::Error> {
+    let recover_one = |profile: &Profile| -> Result<()> {
+        sign_in::settle(profile)?;
+        // An unreadable credential is reported by the commands of its own profile.
+        let id = profile.credential().ok().flatten().map(|credential| credential.spool());
+        Ok(id.filter(&wanted).map_or(Ok(()), |id| start(&home.spool(id)))?)
+    };
+    match home.profiles() {
+        Ok(profiles) => profiles.iter().filter_map(|profile| recover_one(profile).err()).collect(),
+        Err(error) => vec![error.into()],
+    }
+}
+
+fn start(spool: &Spool) -> io::Result<()> {
+    // Looking at the lock takes it for a moment, which can turn a starting drainer away. That is
+    // safe only because whoever finds it free goes on to start one.
+    let is_needed = spool.count(Shelf::Queue)? > 0 && spool.lock_drainer()?.is_some();
+    if is_needed { detach::spawn(spool) } else { Ok(()) }
+}
+
+/// Sends until the queue is empty, the credential fails or an outage has lasted too long.
+pub fn run(spool: &Spool) -> io::Result<()> {
+    let courier = Courier { spool, profile: None };
+    while let Some(lock) = spool.lock_drainer()? {
+        let stuck_on = persevere(&courier)?;
+        // Whoever posted or signed in until now saw the lock and started no drainer. So the lock
+        // goes first, and the last look comes after.
+        drop(lock);
+        let now = Work::of(&courier)?;
+        if now.queue.is_empty() || stuck_on.is_some_and(|tried| !now.has_more_than(&tried)) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Makes passes, and returns what the last one started with unless that emptied the queue.
+fn persevere(courier: &Courier) -> io::Result<Option<Work>> {
+    let (mut failing_since, mut failures) = (Instant::now(), 0);
+    loop {
+        let work = Work::of(courier)?;
+        if work.queue.is_empty() {
+            return Ok(None);
+        }
+        let pass = courier.pass(Run::begin("drainer"));
+        let Some(stop) = pass.stop else { return Ok(None) };
+        let Cause::Outage { retry_after } = stop.cause else { return Ok(Some(work)) };
+        if pass.sent > pass.duplicates {
+            (failing_since, failures) = (Instant::now(), 0);
+        }
+        let patience = courier.spool.limits().give_up().saturating_sub(failing_since.elapsed());
+        let step = backoff::next(failures, retry_after, patience, rand::random());
+        sleep(step.wait);
+        if !step.try_again {
+            return Ok(Some(work));
+        }
+        failures += 1;
+    }
+}
+
+/// What a pass has to go on.
+struct Work {
+    queue: Vec<Ticket>,
+    credential: Option<Credential>,
+}
+
+impl Work {
+    fn of(courier: &Courier) -> io::Result<Self> {
+        let queue = courier.spool.tickets(Shelf::Queue)?;
+        Ok(Self { queue, credential: courier.credential().ok() })
+    }
+
+    fn has_more_than(&self, earlier: &Self) -> bool {
+        self.credential != earlier.credential
+            || self.queue.iter().any(|ticket| earlier.queue.binary_search(ticket).is_err())
+    }
+}

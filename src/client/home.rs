@@ -1,0 +1,95 @@
+//! The state folder, which holds every profile and spool of one user.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Error, Result};
+
+use super::disk::{self, Drafts, Lock};
+use super::notices::Notices;
+use super::profile::SignedIn;
+use super::{Credential, Profile, ProfileName, Spool, SpoolId};
+
+const PROFILES: &str = "profiles";
+const SPOOLS: &str = "spools";
+const NOTICES: &str = "notices";
+const DRAFTS: &str = "drafts";
+
+#[derive(Clone)]
+pub struct Home {
+    root: PathBuf,
+}
+
+impl Home {
+    /// Creates the folder if need be.
+    pub fn open(root: &Path) -> io::Result<Self> {
+        let home = Self::at(root)?;
+        if !home.root.join(DRAFTS).is_dir() {
+            // Drafts come last, and so vouch for the rest.
+            for folder in [PROFILES, SPOOLS, NOTICES, DRAFTS] {
+                disk::create_folder(&home.root.join(folder))?;
+            }
+        }
+        Ok(home)
+    }
+
+    /// Creates nothing.
+    pub fn at(root: &Path) -> io::Result<Self> {
+        Ok(Self { root: std::path::absolute(root)? })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn profile(&self, name: ProfileName) -> Profile {
+        Profile { folder: self.root.join(PROFILES).join(name.as_str()), name, home: self.clone() }
+    }
+
+    pub fn spool(&self, id: SpoolId) -> Spool {
+        Spool { folder: self.root.join(SPOOLS).join(id.as_str()), id, home: self.clone() }
+    }
+
+    pub fn notices(&self) -> Notices {
+        Notices { folder: self.root.join(NOTICES), drafts: self.drafts() }
+    }
+
+    pub(super) fn drafts(&self) -> Drafts {
+        Drafts(self.root.join(DRAFTS))
+    }
+
+    pub(super) fn profiles(&self) -> io::Result<Vec<Profile>> {
+        let names = disk::names(&self.root.join(PROFILES))?;
+        let names = names.into_iter().filter_map(|name| name.into_string().ok()?.try_into().ok());
+        Ok(names.map(|name| self.profile(name)).collect())
+    }
+
+    /// The latest credential for a spool's account, or `None` if nobody is signed in as it.
+    pub(super) fn credential_for(&self, spool: &SpoolId) -> Result<Option<Credential>> {
+        let (mut candidates, mut unreadable) = (Vec::<SignedIn>::new(), None::<Error>);
+        for profile in self.profiles()? {
+            match profile.signed_in() {
+                Ok(found) => candidates.extend(found.filter(|it| it.credential.spool() == *spool)),
+                Err(error) => unreadable = Some(error),
+            }
+        }
+        match candidates.into_iter().max_by_key(|candidate| candidate.at) {
+            Some(latest) => Ok(Some(latest.credential)),
+            None => unreadable.map_or(Ok(None), Err),
+        }
+    }
+
+    /// While this is held, no profile changes its spool. Never held across a request.
+    pub(super) fn hold_accounts(&self) -> io::Result<Lock> {
+        Lock::shared(&self.accounts_lock())
+    }
+
+    /// While this is held, nothing is being queued anywhere.
+    pub(super) fn change_accounts(&self) -> io::Result<Lock> {
+        Lock::exclusive(&self.accounts_lock())
+    }
+
+    fn accounts_lock(&self) -> PathBuf {
+        self.root.join("accounts.lock")
+    }
+}

@@ -1,0 +1,136 @@
+//! One request and its whole reply, bounded in time and size.
+
+use std::cell::OnceCell;
+use std::io::Read;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use chrono::{DateTime, Utc};
+use reqwest::Method;
+use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::header::{HeaderValue, RETRY_AFTER};
+use reqwest::redirect::Policy;
+use serde::{Deserialize, Serialize};
+use url::{Host, Url};
+
+const MAX_REPLY_BYTES: u64 = 64 * 1024 * 1024;
+const MAX_EXCERPT_CHARS: usize = 200;
+
+/// A token. It has no `Debug`, to keep it out of messages.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Secret(String);
+
+impl Secret {
+    pub const MAX_BYTES: usize = 16 * 1024;
+
+    pub fn new(text: &str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}').trim();
+        ensure!(!text.is_empty(), "the token is empty");
+        ensure!(
+            text.len() <= Self::MAX_BYTES && text.bytes().all(|byte| byte.is_ascii_graphic()),
+            "a token is one word of at most {} ASCII characters",
+            Self::MAX_BYTES
+        );
+        Ok(Self(text.to_owned()))
+    }
+
+    pub(super) fn header(&self) -> Result<HeaderValue> {
+        let mut value = HeaderValue::from_str(&self.0)?;
+        value.set_sensitive(true);
+        Ok(value)
+    }
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub retry_after: Option<Duration>,
+    pub body: Vec<u8>,
+}
+
+/// Requests to one origin, over one connection where that stays open.
+pub struct Http {
+    timeout: Duration,
+    client: OnceCell<Client>,
+}
+
+impl Http {
+    pub fn new(timeout: Duration) -> Self {
+        Self { timeout, client: OnceCell::new() }
+    }
+
+    /// An error means that no whole reply came.
+    pub(super) fn send(
+        &self,
+        method: Method,
+        url: Url,
+        complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Reply> {
+        let origin = url.origin().ascii_serialization();
+        let request = self.client(&url)?.request(method, url).timeout(self.timeout);
+        exchange(complete(request))
+            .map_err(|error| anyhow!("no answer from {origin}: {}", error.root_cause()))
+    }
+
+    fn client(&self, url: &Url) -> Result<&Client> {
+        if let Some(client) = self.client.get() {
+            return Ok(client);
+        }
+        // A redirect would turn a POST into a GET, or hand the token to another host.
+        let mut builder = Client::builder()
+            .redirect(Policy::none())
+            .user_agent(concat!("spinslip/", env!("CARGO_PKG_VERSION")));
+        if url.scheme() == "http" {
+            // Loading the system's authorities takes longer than the request.
+            builder = builder.tls_certs_only([]);
+        }
+        if is_loopback(url) {
+            builder = builder.no_proxy();
+        }
+        let client = builder.build()?;
+        Ok(self.client.get_or_init(|| client))
+    }
+}
+
+fn exchange(request: RequestBuilder) -> Result<Reply> {
+    let response = request.send()?;
+    let status = response.status().as_u16();
+    let retry_after = response.headers().get(RETRY_AFTER);
+    let retry_after = retry_after.and_then(|value| wait_asked(value.to_str().ok()?, Utc::now()));
+    let mut body = Vec::new();
+    response.take(MAX_REPLY_BYTES).read_to_end(&mut body)?;
+    Ok(Reply { status, retry_after, body })
+}
+
+fn wait_asked(retry_after: &str, now: DateTime<Utc>) -> Option<Duration> {
+    let until_date =
+        || (DateTime::parse_from_rfc2822(retry_after).ok()?.to_utc() - now).to_std().ok();
+    retry_after.parse().ok().map(Duration::from_secs).or_else(until_date)
+}
+
+fn is_loopback(url: &Url) -> bool {
+    url.host().is_some_and(|host| match host {
+        Host::Domain(name) => name == "localhost",
+        Host::Ipv4(address) => address.is_loopback(),
+        Host::Ipv6(address) => address.is_loopback(),
+    })
+}
+
+/// Somebody else's text, cut down to part of one line of a message.
+pub(super) fn excerpt(text: &str) -> String {
+    text.chars().take(MAX_EXCERPT_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        let now = "2026-07-27T18:04:05Z".parse().unwrap();
+        let seconds = |header| wait_asked(header, now).map(|wait| wait.as_secs());
+        assert_eq!(seconds("7"), Some(7));
+        assert_eq!(seconds("Mon, 27 Jul 2026 18:05:05 GMT"), Some(60));
+        assert_eq!(seconds("Mon, 27 Jul 2026 18:00:00 GMT"), None);
+        assert_eq!(seconds("soon"), None);
+    }
+}

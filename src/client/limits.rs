@@ -1,0 +1,34 @@
+//! How much a spool holds, and how hard it is sent.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// Saved with the spool, so that a drainer started by another profile's command follows them.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    /// The most writes in any 60 seconds; 0 for no limit.
+    pub pace: u32,
+    pub max_items: u32,
+    pub max_age_seconds: Option<u32>,
+    pub give_up_seconds: u32,
+    pub http_timeout_seconds: u32,
+}
+
+impl Limits {
+    pub const FOR_SERVER: Self = Self {
+        pace: 0,
+        max_items: 500,
+        max_age_seconds: None,
+        give_up_seconds: 600,
+        http_timeout_seconds: 30,
+    };
+
+    pub fn give_up(&self) -> Duration {
+        Duration::from_secs(self.give_up_seconds.into())
+    }
+
+    pub fn http_timeout(&self) -> Duration {
+        Duration::from_secs(self.http_timeout_seconds.into())
+    }
+}

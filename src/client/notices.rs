@@ -1,0 +1,40 @@
+//! What a person should hear once, left by processes that have nobody to tell.
+
+use std::io;
+use std::path::PathBuf;
+
+use uuid::Uuid;
+
+use super::disk::{self, Drafts};
+
+#[derive(Clone)]
+pub struct Notices {
+    pub(super) folder: PathBuf,
+    pub(super) drafts: Drafts,
+}
+
+impl Notices {
+    /// A notice that cannot be written stops nothing: `status` still counts what was set aside.
+    pub(super) fn leave(&self, text: &str) {
+        let _ = self.drafts.replace(&self.folder.join(Uuid::now_v7().to_string()), text.as_bytes());
+    }
+
+    /// Hands over each notice, oldest first. Of two callers, the one that removes it gets it.
+    pub fn take(&self, mut show: impl FnMut(&str)) -> io::Result<()> {
+        let mut names = disk::names(&self.folder)?;
+        names.sort();
+        for path in names.iter().map(|name| self.folder.join(name)) {
+            if let Some(text) = disk::read(&path)?
+                && disk::remove(&path)?
+            {
+                show(&String::from_utf8_lossy(&text));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// "1 entry", "2 entries".
+pub(super) fn entries(count: usize) -> String {
+    format!("{count} {}", if count == 1 { "entry" } else { "entries" })
+}

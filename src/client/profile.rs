@@ -1,0 +1,103 @@
+//! A name for one sign-in, with its credential and its bookmark.
+
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::{Context, Error, Result, anyhow};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::disk::Lock;
+use super::{Credential, Home, Limits, Spool, SpoolId, stored};
+
+/// Safe as a folder's name, also where file names ignore case.
+#[derive(Clone, PartialEq)]
+pub struct ProfileName(String);
+
+impl ProfileName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for ProfileName {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
+        if (1..=64).contains(&name.len()) && name.bytes().all(is_allowed) {
+            return Ok(Self(name));
+        }
+        Err("must be 1 to 64 lower-case letters, digits, hyphens and underscores")
+    }
+}
+
+pub struct Profile {
+    pub name: ProfileName,
+    pub(super) folder: PathBuf,
+    pub(super) home: Home,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SignedIn {
+    pub at: DateTime<Utc>,
+    pub credential: Credential,
+}
+
+impl Profile {
+    /// `None` only if there is none. One that cannot be read is an error, not a logout.
+    pub fn credential(&self) -> Result<Option<Credential>> {
+        Ok(self.signed_in()?.map(|signed_in| signed_in.credential))
+    }
+
+    /// The spool of the account that is signed in, or of a first sign-in under way.
+    pub fn spool(&self) -> Result<Option<Spool>> {
+        let _accounts = self.home.hold_accounts()?;
+        self.current_spool()
+    }
+
+    /// Runs `work` on the spool, which no `login` or `logout` can take away meanwhile.
+    pub fn with_spool<T>(
+        &self,
+        limits: &Limits,
+        work: impl FnOnce(Spool) -> Result<T>,
+    ) -> Result<T> {
+        let _accounts = self.home.hold_accounts()?;
+        let spool = self.current_spool()?.ok_or_else(|| self.not_signed_in())?;
+        spool.prepare(limits)?;
+        work(spool)
+    }
+
+    pub fn not_signed_in(&self) -> Error {
+        anyhow!("profile {} is not signed in; run `spinslip login`", self.name.as_str())
+    }
+
+    fn current_spool(&self) -> Result<Option<Spool>> {
+        Ok(match self.credential()? {
+            Some(credential) => Some(self.home.spool(credential.spool())),
+            None => self.is_signing_in()?.then(|| self.provisional_spool()),
+        })
+    }
+
+    pub(super) fn signed_in(&self) -> Result<Option<SignedIn>> {
+        stored::load(&self.credential_file())
+            .context("the credential cannot be read, so plays wait for a `spinslip login`")
+    }
+
+    pub(super) fn is_signing_in(&self) -> io::Result<bool> {
+        Ok(self.folder.is_dir() && Lock::is_held(&self.sign_in_lock())?)
+    }
+
+    /// Where plays wait while a first sign-in has not yet named their account.
+    pub(super) fn provisional_spool(&self) -> Spool {
+        self.home.spool(SpoolId::provisional(&self.name))
+    }
+
+    pub(super) fn credential_file(&self) -> PathBuf {
+        self.folder.join("credential.json")
+    }
+
+    pub(super) fn sign_in_lock(&self) -> PathBuf {
+        self.folder.join("sign-in.lock")
+    }
+}

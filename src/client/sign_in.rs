@@ -1,0 +1,114 @@
+//! Signing in and out, and what that does to the entries that wait.
+
+use anyhow::{Context, Result, bail};
+use chrono::Utc;
+
+use super::disk::{self, Lock};
+use super::notices::entries;
+use super::profile::SignedIn;
+use super::{Credential, Entry, Limits, Profile, Shelf, Spool, bookmark, stored};
+
+/// A sign-in under way. Dropping it, or dying, abandons it.
+pub struct SignIn<'a> {
+    profile: &'a Profile,
+    _under_way: Lock,
+}
+
+impl<'a> SignIn<'a> {
+    pub fn begin(profile: &'a Profile) -> Result<Self> {
+        let _accounts = profile.home.change_accounts()?;
+        disk::create_folder(&profile.folder)?;
+        let under_way = Lock::try_exclusive(&profile.sign_in_lock())?
+            .context("another sign-in to this profile is under way")?;
+        // What an earlier attempt left may have been meant for another account.
+        close_provisional_spool(profile)?;
+        Ok(Self { profile, _under_way: under_way })
+    }
+
+    /// Entries are linked into the new spool before the credential is saved, and leave the old
+    /// one after, so that at every moment they are in the spool that the profile points to.
+    pub fn finish(self, credential: Credential, limits: &Limits, move_spool: bool) -> Result<()> {
+        let (profile, home) = (self.profile, &self.profile.home);
+        let _accounts = home.change_accounts()?;
+        // Signing in is how an unreadable credential is mended. Its spool is left alone.
+        let former = profile.credential().ok().flatten();
+        let former = former.filter(|former| former.spool() != credential.spool());
+        let former_spool = former.as_ref().map(|former| home.spool(former.spool()));
+        if let Some((former, spool)) = former.as_ref().zip(former_spool.as_ref())
+            && let waiting @ 1.. = spool.count(Shelf::Queue)?
+            && !move_spool
+        {
+            bail!(
+                "{} still to go to {former}; `spinslip flush` sends them there, and --move-spool \
+                 sends them to {credential} instead",
+                entries(waiting)
+            );
+        }
+
+        let spool = home.spool(credential.spool());
+        spool.prepare(limits)?;
+        let moved = former_spool.filter(|_| move_spool);
+        moved.iter().try_for_each(|former| spool.adopt(former))?;
+        let signed_in = SignedIn { at: Utc::now(), credential };
+        home.drafts().replace(&profile.credential_file(), &stored::encode(&signed_in)?)?;
+        if let Some(former) = moved.filter(|it| matches!(home.credential_for(&it.id), Ok(None))) {
+            former.delete()?;
+        }
+        close_provisional_spool(profile)
+    }
+}
+
+/// Deals with what was posted during a sign-in that has ended without doing so itself.
+pub(super) fn settle(profile: &Profile) -> Result<()> {
+    if profile.provisional_spool().exists() {
+        let _accounts = profile.home.change_accounts()?;
+        if !profile.is_signing_in()? {
+            close_provisional_spool(profile)?;
+        }
+    }
+    Ok(())
+}
+
+fn close_provisional_spool(profile: &Profile) -> Result<()> {
+    let provisional = profile.provisional_spool();
+    if !provisional.exists() {
+        return Ok(());
+    }
+    if let Some(credential) = profile.credential()? {
+        profile.home.spool(credential.spool()).adopt(&provisional)?;
+    } else if let count @ 1.. = provisional.contents()?.len() {
+        profile.home.notices().leave(&format!(
+            "dropped {} posted during a sign-in to profile {} that was not completed",
+            entries(count),
+            profile.name.as_str()
+        ));
+    }
+    Ok(provisional.delete()?)
+}
+
+/// Deletes the credential and, unless another profile shares it, the spool.
+///
+/// `list` sees each entry, or why it is unreadable, before it is dropped. If that fails, none is.
+pub fn sign_out(
+    profile: &Profile,
+    mut list: impl FnMut(Shelf, Result<Entry, String>) -> std::io::Result<()>,
+) -> Result<Credential> {
+    let _accounts = profile.home.change_accounts()?;
+    let credential = profile.credential()?.ok_or_else(|| profile.not_signed_in())?;
+    let spool = profile.home.spool(credential.spool());
+    if !is_shared(&spool, profile)? {
+        spool.contents()?.into_iter().try_for_each(|(shelf, entry)| list(shelf, entry))?;
+        // The spool goes first, or a crash would leave entries that a later sign-in sends.
+        spool.delete()?;
+    }
+    bookmark::forget(profile)?;
+    disk::remove(&profile.credential_file())?;
+    disk::sync_folder(&profile.folder)?;
+    Ok(credential)
+}
+
+fn is_shared(spool: &Spool, profile: &Profile) -> Result<bool> {
+    let profiles = profile.home.profiles()?;
+    let others = profiles.iter().filter(|other| other.name != profile.name);
+    Ok(others.filter_map(|other| other.credential().ok()?).any(|it| it.spool() == spool.id))
+}

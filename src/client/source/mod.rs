@@ -1,0 +1,62 @@
+//! Where recently-played lists come from: Apple Music, or a saved reply of it.
+
+mod apple_music;
+
+use std::fmt;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+pub use apple_music::{AppleMusic, DeveloperKey};
+
+use super::http::excerpt;
+use crate::wire::Track;
+
+/// Apple gives 30.
+const MAX_LIST_ITEMS: usize = 1000;
+
+/// One line of the list. Its track is unchecked: a bad one still holds its place.
+pub struct Listed {
+    pub id: String,
+    pub track: Track,
+}
+
+impl fmt::Display for Listed {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} \"{}\"", excerpt(&self.id), excerpt(&self.track.title))
+    }
+}
+
+/// Reads a reply of Apple's `/v1/me/recent/played/tracks`, in which every attribute is optional.
+pub fn parse_list(json: &str) -> Result<Vec<Listed>> {
+    let reply: Value = serde_json::from_str(json).context("the list is not valid JSON")?;
+    let items = reply["data"].as_array().context("the list has no \"data\" array")?;
+    ensure!(items.len() <= MAX_LIST_ITEMS, "the list has over {MAX_LIST_ITEMS} items");
+    Ok(items.iter().map(listed).collect())
+}
+
+fn listed(item: &Value) -> Listed {
+    let attributes = &item["attributes"];
+    // A song may be listed from the library in one reply and from the catalogue in the next.
+    let track_id = text(&attributes["playParams"]["catalogId"]).or_else(|| text(&item["id"]));
+    let duration_ms = attributes["durationInMillis"].as_f64();
+    let track = Track {
+        title: text(&attributes["name"]).unwrap_or_default(),
+        artist: text(&attributes["artistName"]).unwrap_or_default(),
+        album: text(&attributes["albumName"]),
+        track_id: track_id.clone(),
+        duration_ms: duration_ms.and_then(|it| i32::try_from(it.round() as i64).ok()),
+        artwork_url: text(&attributes["artwork"]["url"]),
+        url: text(&attributes["url"]),
+        isrc: text(&attributes["isrc"]),
+    };
+    Listed { id: track_id.unwrap_or_else(|| format!("{}/{}", track.artist, track.title)), track }
+}
+
+fn text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) if !text.is_empty() => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}

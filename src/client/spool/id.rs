@@ -1,0 +1,31 @@
+//! The name of a spool's folder.
+
+use sha2::{Digest, Sha256};
+
+use crate::client::ProfileName;
+
+#[derive(Clone, PartialEq)]
+pub struct SpoolId(String);
+
+impl SpoolId {
+    /// Spools on disk are found by this, so its derivation must never change.
+    pub(in crate::client) fn of_account(identity: &str) -> Self {
+        Self(hex::encode(&Sha256::digest(identity)[..16]))
+    }
+
+    pub(in crate::client) fn provisional(profile: &ProfileName) -> Self {
+        Self(format!("sign-in-{}", profile.as_str()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for SpoolId {
+    type Error = hex::FromHexError;
+
+    fn try_from(id: String) -> Result<Self, Self::Error> {
+        hex::decode(&id).map(|_| Self(id))
+    }
+}

@@ -1,0 +1,64 @@
+//! An entry's file name: `POSITION_QUEUED_STANDING_KEY.json`.
+//!
+//! It holds all that ordering, the cap and expiry need, so none of them opens a file, and all
+//! that `retry` changes, so that is one rename.
+
+use std::ffi::OsString;
+
+use chrono::{DateTime, Utc};
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket {
+    /// Microseconds since 1970, raised where need be to follow the entry before.
+    pub(super) position: i64,
+    /// `None` for a file that spinslip did not name.
+    pub queued_at: Option<DateTime<Utc>>,
+    pub standing: Standing,
+    pub key: String,
+    pub(super) file_name: OsString,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    New,
+    /// Put back by `retry`, and exempt from the cap.
+    Retried,
+    /// The same, and sent by itself because it was once in a refused batch.
+    Alone,
+}
+
+impl Standing {
+    const ALL: [Self; 3] = [Self::New, Self::Retried, Self::Alone];
+
+    fn word(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Retried => "retried",
+            Self::Alone => "alone",
+        }
+    }
+}
+
+impl Ticket {
+    pub(super) fn new(position: i64, now: DateTime<Utc>, standing: Standing, key: String) -> Self {
+        let name = format!("{position:016}_{}_{}_{key}.json", now.timestamp(), standing.word());
+        Self { position, queued_at: Some(now), standing, key, file_name: name.into() }
+    }
+
+    /// Any name makes a ticket, so that a stray file is set aside rather than overlooked.
+    pub(super) fn from_name(file_name: OsString) -> Self {
+        let name = file_name.to_string_lossy();
+        let (position, queued_at, standing, key) =
+            fields(&name).unwrap_or((0, None, Standing::Alone, &name));
+        Self { position, queued_at, standing, key: key.to_owned(), file_name }
+    }
+}
+
+fn fields(name: &str) -> Option<(i64, Option<DateTime<Utc>>, Standing, &str)> {
+    let mut parts = name.strip_suffix(".json")?.splitn(4, '_');
+    let position = parts.next()?.parse().ok()?;
+    let queued_at = DateTime::from_timestamp(parts.next()?.parse().ok()?, 0);
+    let word = parts.next()?;
+    let standing = Standing::ALL.into_iter().find(|standing| standing.word() == word)?;
+    Some((position, queued_at, standing, parts.next()?))
+}
