@@ -5,7 +5,7 @@ mod detach;
 
 use std::io;
 use std::thread::sleep;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -53,14 +53,12 @@ pub fn run(spool: &Spool) -> io::Result<()> {
     Ok(())
 }
 
-/// Makes passes, and returns what the last one started with unless that emptied the queue.
+/// Makes passes, and returns what the last one started with unless that has all gone.
 fn persevere(courier: &Courier) -> io::Result<Option<Work>> {
     let (mut failing_since, mut failures) = (Instant::now(), 0);
     loop {
         let work = Work::of(courier)?;
-        if work.queue.is_empty() {
-            return Ok(None);
-        }
+        let Some(newest) = work.queue.last() else { return Ok(None) };
         let pass = courier.pass(Run::begin("drainer"));
         let Some(stop) = pass.stop else { return Ok(None) };
         let Cause::Outage { retry_after } = stop.cause else { return Ok(Some(work)) };
@@ -69,12 +67,33 @@ fn persevere(courier: &Courier) -> io::Result<Option<Work>> {
         }
         let patience = courier.spool.limits().give_up().saturating_sub(failing_since.elapsed());
         let step = backoff::next(failures, retry_after, patience, rand::random());
-        sleep(step.wait);
+        if rest(courier.spool, newest, step.wait)? == Rest::Overtaken {
+            return Ok(None);
+        }
         if !step.try_again {
             return Ok(Some(work));
         }
         failures += 1;
     }
+}
+
+#[derive(PartialEq)]
+enum Rest {
+    Over,
+    /// A `flush` got through, or the spool is gone. A later play should not sit out the wait.
+    Overtaken,
+}
+
+fn rest(spool: &Spool, newest: &Ticket, wait: Duration) -> io::Result<Rest> {
+    const LOOK_EVERY: Duration = Duration::from_secs(1);
+    let started = Instant::now();
+    while let Some(left) = wait.checked_sub(started.elapsed()) {
+        sleep(left.min(LOOK_EVERY));
+        if !spool.tickets(Shelf::Queue)?.contains(newest) {
+            return Ok(Rest::Overtaken);
+        }
+    }
+    Ok(Rest::Over)
 }
 
 /// What a pass has to go on.

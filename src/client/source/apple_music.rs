@@ -26,7 +26,9 @@ pub struct DeveloperKey {
 impl DeveloperKey {
     pub fn new(pem: &str, key_id: String, team_id: String) -> Result<Self> {
         let key = EncodingKey::from_ec_pem(pem.as_bytes()).ok().context(NOT_A_KEY)?;
-        Ok(Self { key, key_id, team_id })
+        let key = Self { key, key_id, team_id };
+        // A key on the wrong curve shows only when it signs.
+        key.token().map(|_| key)
     }
 
     /// Good for an hour.

@@ -1,0 +1,114 @@
+//! Signing in and out never loses a play in silence, nor sends one to the wrong account.
+
+use std::fs;
+use std::io::{PipeWriter, Write, pipe};
+
+use super::support::*;
+
+/// A first sign-in that waits for its token, with one play posted meanwhile.
+async fn post_during_sign_in(rig: &Rig) -> (Process, PipeWriter) {
+    let (reader, token) = pipe().unwrap();
+    let login = Process::spawn(rig.machine.login(&rig.proxy.url, "").stdin(reader));
+    until("post is taken", async || rig.machine.post("Early", &[]).await.status.success()).await;
+    (login, token)
+}
+
+#[tokio::test]
+async fn what_is_posted_during_a_first_sign_in_waits_for_it() {
+    let rig = Rig::signed_out().await;
+    let (mut login, mut token) = post_during_sign_in(&rig).await;
+    assert_eq!(rig.machine.run(&["status", "--json"]).await.json()["waiting"], 1);
+    rig.login(&rig.app.token, &[]).await.assert_error("another sign-in");
+    writeln!(token, "{}", rig.app.token).unwrap();
+    assert!(login.wait().await.success());
+    rig.machine.run(&["flush"]).await.success();
+    assert_eq!(rig.stored().await, ["Early"]);
+}
+
+#[tokio::test]
+async fn a_declined_or_abandoned_sign_in_drops_it_with_one_notice() {
+    let rig = Rig::signed_out().await;
+    for is_declined in [true, false] {
+        let (mut login, mut token) = post_during_sign_in(&rig).await;
+        if is_declined {
+            writeln!(token, "wrong").unwrap();
+            assert!(!login.wait().await.success());
+        }
+        drop(login);
+        let notice = rig.machine.run(&["status"]).await.stderr;
+        assert!(notice.starts_with("notice: dropped 1 entry") && notice.lines().count() == 1);
+        rig.machine.post("Late", &[]).await.assert_error("not signed in");
+        assert_eq!(rig.machine.counts(), [0; 4]);
+    }
+}
+
+#[tokio::test]
+async fn a_failed_sign_in_changes_nothing() {
+    let rig = Rig::start().await;
+    rig.machine.post("T", &[]).await.success();
+    rig.login("wrong", &[]).await.assert_error("HTTP 401");
+    rig.login("", &[]).await.assert_error("the token is empty");
+    rig.login("two words", &[]).await.assert_error("one word");
+    rig.machine.run(&["login", "--server", &rig.proxy.url]).await.assert_error("--token-stdin");
+    rig.machine.run(&["login", "--server", "localhost:1"]).await.assert_error("http://");
+    assert_eq!(rig.machine.run(&["flush"]).await.success(), "1 new, 0 dup");
+}
+
+#[tokio::test]
+async fn the_ingest_url_names_the_same_spool() {
+    let rig = Rig::start().await;
+    rig.machine.post("T", &[]).await.success();
+    let url = format!("{}/functions/v1/ingest/", rig.proxy.url);
+    Process::run(&mut rig.machine.login(&url, &rig.app.token)).await.success();
+    assert_eq!(rig.machine.run(&["flush"]).await.success(), "1 new, 0 dup");
+}
+
+#[tokio::test]
+async fn waiting_plays_go_to_another_account_only_with_move_spool() {
+    let rig = Rig::start().await;
+    let other = rig.app.server.new_account("other").await;
+    let (token, _) = rig.app.server.new_token("other").await;
+    rig.machine.post("T", &[]).await.success();
+    rig.login(&token, &[]).await.assert_error("--move-spool");
+    rig.login(&token, &["--move-spool"]).await.success();
+    rig.machine.run(&["flush"]).await.success();
+    assert_eq!((other.stored_plays().await.len(), rig.stored().await.len()), (1, 0));
+    assert_eq!(rig.machine.counts(), [0; 4]);
+}
+
+#[tokio::test]
+async fn logout_during_a_drain_lists_what_it_drops_and_nothing_more_is_sent() {
+    let rig = Rig::start().await;
+    rig.machine.queue(0..150).await;
+    rig.proxy.script([Answer::Hold]);
+    let mut flush = Process::spawn(&mut rig.machine.command(&["flush"]));
+    rig.proxy.until_requests(1).await;
+
+    let logout = rig.machine.run(&["logout"]).await;
+    assert_eq!(logout.success().matches("Dropping (waiting)").count(), 150);
+    rig.proxy.release();
+    flush.wait().await;
+    assert_eq!(rig.proxy.batch_sizes(), [100]);
+    assert!(rig.machine.files("spools/*").is_empty() && rig.machine.files("**/*.json").is_empty());
+}
+
+#[tokio::test]
+async fn logout_leaves_a_spool_that_another_profile_shares() {
+    let rig = Rig::start().await;
+    rig.login(&rig.app.token, &["--profile", "second"]).await.success();
+    rig.machine.post("T", &[]).await.success();
+    rig.machine.run(&["logout"]).await.success();
+    assert_eq!(rig.machine.run(&["flush", "--profile", "second"]).await.success(), "1 new, 0 dup");
+}
+
+#[tokio::test]
+async fn an_unreadable_credential_is_an_error_and_not_a_logout() {
+    let rig = Rig::start().await;
+    rig.machine.post("T", &[]).await.success();
+    fs::write(rig.machine.path("state/profiles/default/credential.json"), "{").unwrap();
+    for command in ["flush", "status", "logout"] {
+        rig.machine.run(&[command]).await.assert_error("credential cannot be read");
+    }
+    rig.login(&rig.app.token, &[]).await.success();
+    assert_eq!(rig.machine.run(&["flush"]).await.success(), "1 new, 0 dup");
+}
