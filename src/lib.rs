@@ -7,6 +7,7 @@
 mod card;
 mod cli;
 mod client;
+mod covers;
 mod postgres;
 mod server;
 mod store;

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Card, web_url};
-use crate::wire::{Play, Track};
+use crate::wire::Track;
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Card)]
@@ -37,24 +37,28 @@ struct CardTrack<'a> {
     artwork_url: Option<&'a str>,
     /// Null unless http(s).
     url: Option<&'a str>,
+    /// This server's copy of the artwork, relative to the card's URL. Absent until it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cover_url: Option<&'a str>,
 }
 
-impl<'a> From<&'a Card> for CardJson<'a> {
-    fn from(card: &'a Card) -> Self {
-        let plays = card.plays.iter().map(CardPlay::from).collect();
-        Self { account: &card.account, now_playing: None, plays }
+impl Card {
+    pub fn to_json(&self, limit: u32) -> String {
+        let plays = self.plays.iter().take(limit as usize).map(|play| CardPlay {
+            id: play.id,
+            track: self.describe(&play.track),
+            seen_at: play.seen_at,
+        });
+        let json = CardJson {
+            account: &self.account,
+            now_playing: self.now_playing.as_ref().map(|track| self.describe(track)),
+            plays: plays.collect(),
+        };
+        serde_json::to_string(&json).expect("a card is plain data")
     }
-}
 
-impl<'a> From<&'a Play> for CardPlay<'a> {
-    fn from(play: &'a Play) -> Self {
-        Self { id: play.id, track: CardTrack::from(&play.track), seen_at: play.seen_at }
-    }
-}
-
-impl<'a> From<&'a Track> for CardTrack<'a> {
-    fn from(track: &'a Track) -> Self {
-        Self {
+    fn describe<'a>(&'a self, track: &'a Track) -> CardTrack<'a> {
+        CardTrack {
             title: &track.title,
             artist: &track.artist,
             album: track.album.as_deref(),
@@ -62,6 +66,7 @@ impl<'a> From<&'a Track> for CardTrack<'a> {
             duration_ms: track.duration_ms,
             artwork_url: web_url(track.artwork_url.as_deref()),
             url: web_url(track.url.as_deref()),
+            cover_url: self.cover_of(track).map(|cover| cover.path.as_str()),
         }
     }
 }

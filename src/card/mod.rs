@@ -1,59 +1,61 @@
 //! Plays in; HTML, SVG or JSON out. No I/O and no clock.
 
 mod age;
+mod colour;
+mod fit;
+mod html;
 mod json;
-mod view;
+mod look;
+mod row;
+mod snippets;
+mod svg;
+mod theme;
 
-use askama::Template;
+use std::collections::HashMap;
+
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 
+pub use self::html::Setting;
 pub use self::json::CardJson;
-use self::view::Row;
-use crate::wire::Play;
+pub use self::look::{LAYOUTS, Look, LookParameters, MAX_LIMIT};
+pub use self::snippets::Snippets;
+pub use self::theme::THEMES;
+use crate::wire::{Play, Track};
 
 /// What a card shows.
 pub struct Card {
     pub account: String,
+    pub now_playing: Option<Track>,
     /// Collapsed, newest first.
     pub plays: Vec<Play>,
+    /// By artwork URL. A track without one here gets a generated cover.
+    pub covers: HashMap<String, Cover>,
     pub now: DateTime<Utc>,
     pub time_zone: Tz,
 }
 
-#[derive(Template)]
-#[template(path = "card.html")]
-struct Html<'a> {
-    rows: &'a [Row],
-}
-
-#[derive(Template)]
-#[template(path = "card.svg")]
-struct Svg<'a> {
-    rows: &'a [Row],
+/// Artwork that this server holds.
+pub struct Cover {
+    /// Relative to the card's own URL.
+    pub path: String,
+    /// Needed only for an image, which has to carry its covers inside it.
+    pub jpeg: Option<Vec<u8>>,
 }
 
 impl Card {
-    pub fn to_html(&self) -> String {
-        Html { rows: &self.rows() }.to_string()
-    }
-
-    pub fn to_svg(&self) -> String {
-        Svg { rows: &self.rows() }.to_string()
-    }
-
-    pub fn to_json(&self) -> String {
-        serde_json::to_string(&CardJson::from(self)).expect("a card is plain data")
-    }
-
-    fn rows(&self) -> Vec<Row> {
-        let now = self.now.with_timezone(&self.time_zone);
-        self.plays.iter().map(|play| Row::new(play, now)).collect()
+    fn cover_of(&self, track: &Track) -> Option<&Cover> {
+        self.covers.get(track.artwork_url.as_ref()?)
     }
 }
 
+/// Turns what XML forbids, and HTML cannot show, into spaces.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
 /// The URL, if it is http(s). Others, such as `javascript:`, never reach a page.
-fn web_url(url: Option<&str>) -> Option<&str> {
+pub fn web_url(url: Option<&str>) -> Option<&str> {
     url.filter(|url| {
         url.split_once("://").is_some_and(|(scheme, _)| {
             scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http")

@@ -47,6 +47,12 @@ struct Settings {
     /// Show the card to nobody
     #[arg(long)]
     private: bool,
+    /// Let anybody read every play through the ListenBrainz and Last.fm APIs
+    #[arg(long, conflicts_with = "private_history")]
+    public_history: bool,
+    /// Require the account's token for that
+    #[arg(long)]
+    private_history: bool,
     /// An IANA name such as Europe/Oslo
     #[arg(long, value_name = "ZONE", value_parser = validated::<TimeZone>)]
     time_zone: Option<TimeZone>,
@@ -55,7 +61,9 @@ struct Settings {
 impl Settings {
     fn changes(&self) -> AccountChanges {
         let public = (self.public || self.private).then_some(self.public);
-        AccountChanges { public, time_zone: self.time_zone }
+        let public_history =
+            (self.public_history || self.private_history).then_some(self.public_history);
+        AccountChanges { public, public_history, time_zone: self.time_zone }
     }
 }
 
@@ -88,7 +96,11 @@ async fn perform(action: Action, store: &Store, output: &Output) -> Result<()> {
             output.print(&list, accounts_table(&list.accounts))
         }
         Action::Set(settings) => {
-            let account = store.change_account(&settings.name, settings.changes()).await?;
+            let changes = settings.changes();
+            let has_change =
+                changes.public.or(changes.public_history).is_some() || changes.time_zone.is_some();
+            ensure!(has_change, "say what to change, such as --private or --time-zone");
+            let account = store.change_account(&settings.name, changes).await?;
             output.print(&account, accounts_table([&account]))
         }
         Action::Delete { name, yes } => {
@@ -101,13 +113,15 @@ async fn perform(action: Action, store: &Store, output: &Output) -> Result<()> {
 }
 
 fn accounts_table<'a>(accounts: impl IntoIterator<Item = &'a Account>) -> String {
+    let openness = |is_public| if is_public { "public" } else { "private" }.to_owned();
     let rows = accounts.into_iter().map(|account| {
         [
             account.name.to_string(),
-            if account.public { "public" } else { "private" }.to_owned(),
+            openness(account.public),
+            openness(account.public_history),
             account.time_zone.0.to_string(),
             time(account.created_at),
         ]
     });
-    table(["NAME", "CARD", "TIME ZONE", "CREATED"], rows, "No accounts.")
+    table(["NAME", "CARD", "HISTORY", "TIME ZONE", "CREATED"], rows, "No accounts.")
 }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, Command, Parser};
+use uuid::Uuid;
 
 const USAGE_ERROR: u8 = 2;
 
@@ -27,6 +28,10 @@ pub fn validated<T: TryFrom<String>>(text: &str) -> Result<T, T::Error> {
     T::try_from(text.to_owned())
 }
 
+pub fn listed_id(text: &str) -> Result<Uuid, &'static str> {
+    text.parse().map_err(|_| "expected an ID as `list` shows it")
+}
+
 /// An empty variable counts as unset, which is what unit files and compose files mean by it.
 fn without_empty_variables(command: Command) -> Command {
     let is_empty =
@@ -42,13 +47,24 @@ fn one_line(error: &clap::Error, command: &Command) -> String {
     let is_footer =
         |line: &&str| line.starts_with("Usage:") || line.starts_with("For more information");
     let lines = rendered.lines().map(str::trim).take_while(|line| !is_footer(line));
-    let message = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+    let message =
+        lines.flat_map(str::split_whitespace).map(unless_secret).collect::<Vec<_>>().join(" ");
 
     let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
     let long = flag.trim_start_matches('-').split(' ').next().unwrap_or_default();
     match variable_of(long, command) {
         Some(variable) => format!("{message} ({variable})"),
         None => message,
+    }
+}
+
+/// clap quotes what it refuses, and a misplaced token or database URL must not reach a log.
+fn unless_secret(word: &str) -> &str {
+    let has_password = word.contains("://") && word.contains('@');
+    if has_password || word.contains("spinslip_") || word.contains("eyJ") {
+        "(hidden)"
+    } else {
+        word
     }
 }
 

@@ -1,6 +1,7 @@
 //! The command line: a file per command, which reads its settings, wires the parts and prints.
 
 mod account;
+mod admin_link;
 mod admin_token;
 mod arguments;
 mod client;
@@ -36,6 +37,8 @@ enum Command {
     Token(token::Args),
     /// See the batches that got a 400, and rescue their good items
     Rejected(rejected::Args),
+    /// Print a link that signs you in to your pages, once
+    AdminLink(admin_link::Args),
     /// Print a token for the admin API, good for an hour
     AdminToken(admin_token::Args),
     #[command(flatten)]
@@ -53,6 +56,7 @@ pub fn run() -> ExitCode {
         Command::Account(args) => block_on(account::run(args)),
         Command::Token(args) => block_on(token::run(args)),
         Command::Rejected(args) => block_on(rejected::run(args)),
+        Command::AdminLink(args) => block_on(admin_link::run(args)),
         Command::AdminToken(args) => block_on(admin_token::run(args)),
         Command::Client(command) => client::run(command),
     };

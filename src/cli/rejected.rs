@@ -7,6 +7,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::account::AccountArg;
+use super::arguments::listed_id;
 use super::database::DatabaseArgs;
 use super::output::{Output, inert, table, time};
 use crate::store::{Account, RejectedBatch, Store};
@@ -38,6 +39,7 @@ enum Action {
 #[derive(clap::Args)]
 struct Which {
     /// As `rejected list` shows it
+    #[arg(value_parser = listed_id)]
     id: Uuid,
 }
 

@@ -16,6 +16,7 @@ use super::admin_token::{configured_key, generated_key};
 use super::database::{DatabaseArgs, Purpose};
 use super::logging::LogArgs;
 use super::welcome::welcome;
+use crate::covers::{CoverHosts, DEFAULT_COVER_HOSTS};
 use crate::server::{self, Settings, load_tls};
 use crate::store::Store;
 
@@ -53,6 +54,10 @@ pub struct Args {
     /// Close a connection that makes no progress for this long
     #[arg(long, value_name = "SECONDS", env = "SPINSLIP_STALL_TIMEOUT", default_value_t = 15, value_parser = value_parser!(u64).range(1..=600))]
     stall_timeout: u64,
+
+    /// Where artwork may be fetched from, with commas between, or `none`
+    #[arg(long, value_name = "HOSTS", env = "SPINSLIP_COVER_HOSTS", default_value = DEFAULT_COVER_HOSTS)]
+    cover_hosts: CoverHosts,
 
     #[command(flatten)]
     database: DatabaseArgs,
@@ -99,6 +104,7 @@ impl Args {
         let tls_files = self.tls_cert.as_deref().zip(self.tls_key.as_deref());
         Ok(Settings {
             public_url: self.public_url.clone(),
+            cover_hosts: self.cover_hosts.clone(),
             rate_limit: NonZeroU32::new(self.rate_limit),
             stall_timeout: Duration::from_secs(self.stall_timeout),
             tls: tls_files.map(|(certificate, key)| load_tls(certificate, key)).transpose()?,
@@ -106,7 +112,7 @@ impl Args {
     }
 }
 
-fn parse_public_url(text: &str) -> Result<String, &'static str> {
+pub fn parse_public_url(text: &str) -> Result<String, &'static str> {
     let is_plain = |url: &Url| {
         matches!(url.scheme(), "http" | "https")
             && url.username().is_empty()

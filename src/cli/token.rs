@@ -7,10 +7,10 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::account::AccountArg;
-use super::arguments::validated;
+use super::arguments::{listed_id, validated};
 use super::database::DatabaseArgs;
 use super::output::{Output, table, time};
-use crate::store::{Account, Grace, Label, NewToken, Store};
+use crate::store::{Account, Grace, Label, NewToken, Store, TokenRequest};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,12 +31,16 @@ enum Action {
         /// What it is for, such as "phone"
         #[arg(long, value_parser = validated::<Label>)]
         label: Option<Label>,
+        /// Allow Last.fm's older, hashed sign-in, which pylast uses
+        #[arg(long)]
+        legacy_auth: bool,
     },
     /// List the tokens that work now, without their secrets
     List,
     /// Replace a token with a new one, and print that
     Rotate {
         /// As `token list` shows it
+        #[arg(value_parser = listed_id)]
         id: Uuid,
         /// For how long the old token still works
         #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = value_parser!(i64).try_map(Grace::try_from))]
@@ -45,6 +49,7 @@ enum Action {
     /// Revoke a token at once
     Revoke {
         /// As `token list` shows it
+        #[arg(value_parser = listed_id)]
         id: Uuid,
     },
 }
@@ -57,8 +62,8 @@ pub async fn run(Args { action, account, output, database }: Args) -> Result<()>
 
 async fn perform(action: Action, store: &Store, account: Account, output: &Output) -> Result<()> {
     match action {
-        Action::Create { label } => {
-            let token = store.create_token(account.id, label.unwrap_or_default()).await?;
+        Action::Create { label, legacy_auth } => {
+            let token = store.create_token(account.id, TokenRequest { label, legacy_auth }).await?;
             print_new(&token, &account, output)
         }
         Action::List => {

@@ -7,15 +7,23 @@ use chrono::Utc;
 use serde_json::json;
 use uuid::Uuid;
 
+use super::admin_link::sign_in_link;
 use super::database::DatabaseArgs;
 use super::output::time;
-use crate::store::{AccountName, Label, Store, StoreError};
+use crate::store::{AccountName, Label, Store, StoreError, TokenRequest};
 
 pub async fn welcome(store: &Store, database: &DatabaseArgs, base_url: &str) -> Result<()> {
     let mut text = format!(
         "spinslip is running.\n  Card:    {base_url}/now\n  Ingest:  {base_url}/v1/ingest\n  Data:    {}\n",
         database.describe()?
     );
+    // A read-only database takes neither of these, and can still serve the card.
+    let _ = store.set_base_url(base_url).await;
+    if stdout().is_terminal()
+        && let Ok(link) = sign_in_link(store, base_url).await
+    {
+        text += &format!("  Sign in: {link}\n");
+    }
     if store.claim_first_start().await? {
         text += &first_steps(store, database, base_url).await?;
     }
@@ -31,14 +39,16 @@ async fn first_steps(store: &Store, database: &DatabaseArgs, base_url: &str) -> 
     };
     // Anything but a terminal is probably a log, which must hold no secret.
     if !stdout().is_terminal() {
-        let command = database.command_line("token create");
+        let [token, link] =
+            ["token create", "admin-link"].map(|command| database.command_line(command));
         return Ok(format!(
-            "\nCreated the account \"me\". Make a token to send it plays:\n\n  {command}\n\n"
+            "\nCreated the account \"me\". Make a token to send it plays:\n\n  {token}\n\n\
+             To sign in to your pages:\n\n  {link}\n\n"
         ));
     }
 
-    let label = Label::try_from("first start".to_owned()).unwrap_or_default();
-    let token = store.create_token(me.id, label).await?.token;
+    let label = Label::try_from("first start".to_owned()).ok();
+    let token = store.create_token(me.id, TokenRequest { label, legacy_auth: false }).await?.token;
     let token = token.reveal();
     let url = shell_words::quote(&format!("{base_url}/v1/ingest")).into_owned();
     let body = json!({"plays": [{

@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 use super::binaries::{self, Wanted};
 use super::folder::{DataFolder, SUPERUSER};
 
+const STAGING_PREFIX: &str = "initdb-";
+
 /// An initialised cluster, and programs that can open it.
 pub struct Cluster {
     pub folder: DataFolder,
@@ -23,12 +25,19 @@ impl Cluster {
             folder.runner
         );
         let exists = folder.cluster().try_exists()?;
+        ensure!(
+            exists || !folder.log().exists(),
+            "{} has gone; put it back, or delete {folder} to start with no plays",
+            folder.cluster().display()
+        );
         let wanted =
             if exists { Wanted::Exactly(major_version(&folder)?) } else { Wanted::AnySupported };
         let binaries = binaries::find(&folder, binaries, wanted).await?;
         let cluster = Self { folder, binaries };
         if !exists {
             cluster.initialise().await.context("cannot create the private PostgreSQL")?;
+            // The likeliest cause, after the first start, is a forgotten or mistyped setting.
+            tracing::warn!("created a new, empty database in {}", cluster.folder);
         }
         Ok(cluster)
     }
@@ -36,7 +45,12 @@ impl Cluster {
     /// Builds under another name and renames, so that a crash leaves no half-made cluster.
     async fn initialise(&self) -> Result<()> {
         let home = self.folder.home();
-        let staging = tempfile::Builder::new().prefix("initdb-").tempdir_in(&home)?;
+        for entry in fs::read_dir(&home)?.flatten() {
+            if entry.file_name().to_string_lossy().starts_with(STAGING_PREFIX) {
+                let _ = fs::remove_dir_all(entry.path());
+            }
+        }
+        let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(&home)?;
         self.folder.make_private(staging.path())?;
 
         // The C locale exists everywhere, and no system upgrade changes how it sorts an index.

@@ -73,7 +73,11 @@ impl DataFolder {
         PathBuf::from(format!("/tmp/spinslip-{}", hex::encode(&digest[..8])))
     }
 
-    /// Spells everything out, since sqlx takes what is missing from the `PG*` variables.
+    pub fn socket(&self) -> PathBuf {
+        self.socket_dir().join(format!(".s.PGSQL.{PORT}"))
+    }
+
+    /// Spells out what sqlx would otherwise take from the `PG*` variables.
     pub fn connect_options(&self) -> PgConnectOptions {
         PgConnectOptions::new_without_pgpass()
             .socket(self.socket_dir())

@@ -15,7 +15,7 @@ use nix::unistd::Pid;
 use tokio::time::{Instant, sleep};
 
 use super::POLL_INTERVAL;
-use super::folder::{DataFolder, Lock, PORT};
+use super::folder::{DataFolder, Lock};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -29,7 +29,7 @@ pub async fn clear(folder: &DataFolder) -> Result<File> {
         );
     }
     // PostgreSQL would refuse to start if another process had since been given the id in these.
-    for stale in [pid_file, folder.socket_dir().join(format!(".s.PGSQL.{PORT}.lock"))] {
+    for stale in [pid_file, folder.socket().with_added_extension("lock")] {
         match fs::remove_file(&stale) {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             removed => removed.with_context(|| format!("cannot remove {}", stale.display()))?,

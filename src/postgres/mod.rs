@@ -13,6 +13,7 @@ mod runner;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -118,6 +119,12 @@ async fn wait_for_owner(folder: &DataFolder, since: Instant) -> Result<()> {
     if since.elapsed() > OWNER_PATIENCE {
         bail!("another spinslip process is using {folder}; try again when it has finished");
     }
+    if since.elapsed() > 2 * HANDOVER_PATIENCE {
+        static SAID: Once = Once::new();
+        SAID.call_once(|| {
+            tracing::warn!("waiting for another spinslip process to finish with {folder}")
+        });
+    }
     sleep(POLL_INTERVAL).await;
     Ok(())
 }
@@ -129,6 +136,10 @@ async fn supervise(cluster: Cluster, mut postmaster: Postmaster, mut stop: onesh
             status = postmaster.exited() => {
                 tracing::error!(status, "the private PostgreSQL stopped; starting it again");
             }
+            () = socket_removed(&cluster.folder) => {
+                tracing::error!("the private PostgreSQL's socket has gone; starting it again");
+                postmaster.stop().await;
+            }
         }
         postmaster = tokio::select! {
             _ = &mut stop => return,
@@ -138,6 +149,13 @@ async fn supervise(cluster: Cluster, mut postmaster: Postmaster, mut stop: onesh
     postmaster.stop().await;
     // Succeeds only for a folder that held nothing but the socket.
     let _ = std::fs::remove_dir(cluster.folder.socket_dir());
+}
+
+/// A cleaner of `/tmp` can do this, and PostgreSQL would run on with no way in.
+async fn socket_removed(folder: &DataFolder) {
+    while folder.socket().exists() {
+        sleep(Duration::from_secs(2)).await;
+    }
 }
 
 async fn restart(cluster: &Cluster) -> Postmaster {

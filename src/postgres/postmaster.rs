@@ -47,6 +47,8 @@ const MAX_LOG_BYTES: u64 = 4 * 1024 * 1024;
 pub struct Postmaster {
     process: Child,
     lifeline: ChildStdin,
+    /// Where this run's lines begin in the log.
+    log_start: usize,
 }
 
 impl Postmaster {
@@ -63,7 +65,7 @@ impl Postmaster {
             () = ready => Ok(postmaster),
             status = postmaster.exited() => {
                 let log = cluster.folder.log();
-                let reason = last_complaint(&log).unwrap_or(status);
+                let reason = last_complaint(&log, postmaster.log_start).unwrap_or(status);
                 bail!("the private PostgreSQL did not start: {reason} (see {})", log.display())
             }
         }
@@ -91,9 +93,10 @@ impl Postmaster {
         // PostgreSQL prints nothing on its standard output, which all its processes inherit.
         command.stdin(Stdio::piped()).stdout(inherited_lock).stderr(open_for_append(&log)?);
 
+        let log_start = fs::metadata(&log)?.len() as usize;
         let mut process = command.spawn().context("cannot start the private PostgreSQL")?;
         let lifeline = process.stdin.take().expect("standard input is piped");
-        Ok(Self { process, lifeline })
+        Ok(Self { process, lifeline, log_start })
     }
 
     /// Waits for it to end by itself, and says how it did.
@@ -114,18 +117,21 @@ impl Postmaster {
     }
 }
 
+/// Also true when it refuses us for good, which opening the store will then report.
 pub async fn is_ready(options: &PgConnectOptions) -> bool {
     match timeout(Duration::from_secs(5), PgConnection::connect_with(options)).await {
         Ok(Ok(connection)) => connection.close().await.is_ok(),
+        Ok(Err(sqlx::Error::Database(refusal))) => !refusal.is_transient_in_connect_phase(),
         _ => false,
     }
 }
 
-fn last_complaint(log: &Path) -> Option<String> {
+fn last_complaint(log: &Path, start: usize) -> Option<String> {
     let log = fs::read(log).ok()?;
-    let log = String::from_utf8_lossy(&log);
-    let mut recent_lines = log.lines().rev().take(10);
-    let (_, complaint) =
-        recent_lines.find_map(|line| line.split_once("FATAL:").or(line.split_once("PANIC:")))?;
+    let log = String::from_utf8_lossy(log.get(start..)?);
+    let mut recent_lines = log.lines().rev();
+    let fatal =
+        recent_lines.find_map(|line| line.split_once("FATAL:").or(line.split_once("PANIC:")));
+    let complaint = fatal.map(|(_, complaint)| complaint).or(log.lines().next_back())?;
     Some(complaint.trim().to_owned())
 }

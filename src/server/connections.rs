@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -17,8 +18,11 @@ use tokio_io_timeout::TimeoutWriter;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tower::ServiceExt;
 
-use super::Settings;
+use super::Shared;
+use super::compat::mend_url;
+use super::malformed::Guarded;
 
 const MAX_CONNECTIONS: u64 = 10_000;
 
@@ -41,14 +45,14 @@ struct Service {
 pub async fn serve(
     listener: TcpListener,
     router: Router,
-    settings: &Settings,
+    app: &Shared,
     stop: impl Future<Output = ()>,
 ) {
     let service = Service {
         router,
-        tls: settings.tls.clone(),
-        stall_timeout: settings.stall_timeout,
-        stopping: CancellationToken::new(),
+        tls: app.settings.tls.clone(),
+        stall_timeout: app.settings.stall_timeout,
+        stopping: app.stopping.clone(),
     };
     let connections = TaskTracker::new();
     tokio::select! {
@@ -68,7 +72,7 @@ pub async fn serve(
 }
 
 async fn accept(listener: TcpListener, service: &Service, connections: &TaskTracker) {
-    let slots = Arc::new(Semaphore::new(connection_limit()));
+    let slots = Arc::new(Semaphore::new(limit()));
     while let Ok(slot) = slots.clone().acquire_owned().await {
         match listener.accept().await {
             Ok((socket, _)) => {
@@ -86,7 +90,8 @@ async fn accept(listener: TcpListener, service: &Service, connections: &TaskTrac
     }
 }
 
-fn connection_limit() -> usize {
+/// The most connections that are served at once.
+pub fn limit() -> usize {
     let files = getrlimit(Resource::RLIMIT_NOFILE).map_or(1024, |(soft, _hard)| soft);
     files.saturating_sub(RESERVED_FILES).clamp(16, MAX_CONNECTIONS) as usize
 }
@@ -98,28 +103,32 @@ impl Service {
         socket.set_timeout(Some(self.stall_timeout));
         let mut socket = pin!(socket);
         match &self.tls {
-            None => self.serve_http(&mut socket).await,
+            None => self.serve_stream(&mut socket).await,
             Some(tls) => {
                 let handshake = timeout(self.stall_timeout, tls.accept(&mut socket));
                 if let Some(Ok(Ok(stream))) = self.stopping.run_until_cancelled(handshake).await {
-                    self.serve_http(stream).await;
+                    self.serve_stream(stream).await;
                 }
             }
         }
         let _ = timeout(self.stall_timeout, linger(socket)).await;
     }
 
+    async fn serve_stream(&self, stream: impl AsyncRead + AsyncWrite + Unpin) {
+        let mut stream = Guarded::new(stream);
+        self.serve_http(&mut stream).await;
+        let _ = stream.answer_if_held_back().await;
+    }
+
     /// A connection whose headers stall is closed unanswered: a 408 would discard a batch.
     async fn serve_http(&self, stream: impl AsyncRead + AsyncWrite + Unpin) {
+        let service = self.router.clone().map_request(mend_url::<Incoming>);
         let mut connection = pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())
                 .header_read_timeout(self.stall_timeout)
                 .half_close(true)
-                .serve_connection(
-                    TokioIo::new(stream),
-                    TowerToHyperService::new(self.router.clone())
-                )
+                .serve_connection(TokioIo::new(stream), TowerToHyperService::new(service))
         );
         if self.stopping.run_until_cancelled(&mut connection).await.is_none() {
             connection.as_mut().graceful_shutdown();

@@ -1,4 +1,4 @@
-//! Error replies: always JSON, with the headers that their status calls for.
+//! Error replies: JSON, with the headers that their status calls for.
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ const RETRY_UNAVAILABLE_AFTER: Duration = Duration::from_secs(5);
 #[schema(as = Error)]
 pub struct ErrorBody {
     error: String,
-    /// 503 in the reply to a wrong path, on which ListenBrainz clients keep their plays.
+    /// For ListenBrainz clients, which keep their plays when it is 503.
     #[serde(skip_serializing_if = "Option::is_none")]
     code: Option<u16>,
 }
@@ -46,10 +46,47 @@ impl ApiError {
         Self::new(StatusCode::NOT_FOUND, message)
     }
 
-    /// Makes a client that reads the body, not the status, keep its plays too.
-    pub fn with_retry_code(mut self) -> Self {
-        self.body.code = Some(StatusCode::SERVICE_UNAVAILABLE.as_u16());
+    pub fn status(&self) -> StatusCode {
+        self.status
+    }
+
+    pub fn message(&self) -> &str {
+        &self.body.error
+    }
+
+    pub fn is_curable(&self) -> bool {
+        matches!(self.status.as_u16(), 401 | 429 | 500..)
+    }
+
+    pub fn retry_after_seconds(&self) -> Option<u64> {
+        self.retry_after.map(|wait| (wait.as_secs_f64().ceil() as u64).max(1))
+    }
+
+    pub fn with_code(mut self, code: StatusCode) -> Self {
+        self.body.code = Some(code.as_u16());
         self
+    }
+
+    /// Makes a client that reads the body, not the status, keep its plays too.
+    pub fn with_retry_code(self) -> Self {
+        self.with_code(StatusCode::SERVICE_UNAVAILABLE)
+    }
+
+    /// This error's status and headers, around a body in another shape.
+    pub fn reply_with(&self, body: impl IntoResponse) -> Response {
+        let mut response = (self.status, body).into_response();
+        let headers = response.headers_mut();
+        if self.status == StatusCode::UNAUTHORIZED {
+            headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer realm=\"spinslip\""));
+        }
+        if let Some(seconds) = self.retry_after_seconds() {
+            headers.insert(RETRY_AFTER, seconds.into());
+        }
+        // These can precede the end of the request's body, after which the connection is no good.
+        if self.is_curable() || self.status == StatusCode::PAYLOAD_TOO_LARGE {
+            headers.insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
     }
 }
 
@@ -105,18 +142,6 @@ impl From<StoreError> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let mut response = (self.status, Json(self.body)).into_response();
-        let headers = response.headers_mut();
-        if self.status == StatusCode::UNAUTHORIZED {
-            headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer realm=\"spinslip\""));
-        }
-        if let Some(wait) = self.retry_after {
-            headers.insert(RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).max(1).into());
-        }
-        // These can precede the end of the request's body, after which the connection is no good.
-        if matches!(self.status.as_u16(), 401 | 413 | 429 | 503) {
-            headers.insert(CONNECTION, HeaderValue::from_static("close"));
-        }
-        response
+        self.reply_with(Json(&self.body))
     }
 }

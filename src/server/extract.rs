@@ -8,6 +8,7 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
+use headers::{HeaderMapExt, Host};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
@@ -15,8 +16,9 @@ use tower_http::timeout::TimeoutBody;
 
 use super::App;
 use super::error::{ApiError, Curable};
+use crate::store::Cursor;
 
-const MAX_JSON_BYTES: usize = 64 * 1024;
+const MAX_SMALL_BODY_BYTES: usize = 64 * 1024;
 
 /// An upload that keeps trickling gets this many stall timeouts in all.
 const STALLS_PER_UPLOAD: u32 = 4;
@@ -79,6 +81,12 @@ pub fn parse_limit(text: Option<&str>, default: u32, max: u32) -> Result<u32, Ap
     })
 }
 
+/// The `cursor` parameter as typed, where empty means absent.
+pub fn parse_cursor<C: Cursor>(text: Option<&str>) -> Result<Option<C>, ApiError> {
+    let foreign = || ApiError::bad_request("cursor must be the `next` of an earlier page");
+    text.filter(|text| !text.is_empty()).map(|text| C::decode(text).ok_or_else(foreign)).transpose()
+}
+
 /// A small JSON object, whatever the `Content-Type`. No body counts as `{}`.
 pub struct JsonBody<T>(pub T);
 
@@ -86,11 +94,7 @@ impl<T: DeserializeOwned> FromRequest<App> for JsonBody<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
-        let body =
-            read_body(request.into_body(), MAX_JSON_BYTES, app.settings.stall_timeout).await?;
-        let body = body.ok_or_else(|| {
-            ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 64 KiB")
-        })?;
+        let body = small_body(request, app).await?;
         let json = match body.trim_ascii() {
             [] => b"{}",
             json @ [b'{', ..] => json,
@@ -100,5 +104,44 @@ impl<T: DeserializeOwned> FromRequest<App> for JsonBody<T> {
         parsed
             .map(|json| Self(json.0))
             .map_err(|refusal| ApiError::bad_request(refusal.body_text()))
+    }
+}
+
+/// A small HTML form.
+pub struct FormBody<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequest<App> for FormBody<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
+        let body = small_body(request, app).await?;
+        serde_urlencoded::from_bytes(&body).map(Self).map_err(ApiError::bad_request)
+    }
+}
+
+async fn small_body(request: Request, app: &App) -> Result<Bytes, ApiError> {
+    let body =
+        read_body(request.into_body(), MAX_SMALL_BODY_BYTES, app.settings.stall_timeout).await?;
+    body.ok_or_else(|| ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 64 KiB"))
+}
+
+/// Where the caller reaches this server: `--public-url`, or else what the request itself says.
+pub struct BaseUrl(pub String);
+
+impl FromRequestParts<App> for BaseUrl {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
+        if let Some(public_url) = &app.settings.public_url {
+            return Ok(Self(public_url.clone()));
+        }
+        let host = parts
+            .headers
+            .typed_get::<Host>()
+            .ok_or_else(|| ApiError::bad_request("Host is required"))?;
+        let is_proxied_https =
+            parts.headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+        let scheme = if app.settings.tls.is_some() || is_proxied_https { "https" } else { "http" };
+        Ok(Self(format!("{scheme}://{host}")))
     }
 }

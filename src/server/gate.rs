@@ -58,6 +58,13 @@ impl Gate {
         }
     }
 
+    /// Verifies the token, and counts the request against its rate.
+    pub async fn admit(&self, token: TokenHash) -> Result<Bearer, Curable> {
+        let bearer = self.verify(token).await?;
+        self.charge(&bearer)?;
+        Ok(bearer)
+    }
+
     pub fn forget(&self, token: TokenHash) {
         self.remembered.invalidate(&token);
     }
@@ -78,7 +85,14 @@ pub fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Curable> {
         None => bearer_credential(headers)
             .ok_or(Curable::Unauthorized("send an ingest token in the X-Ingest-Token header"))?,
     };
-    Ok(TokenSecret::parse(text).ok_or(Curable::BAD_TOKEN)?.hash())
+    hash_of(text)
+}
+
+pub fn hash_of(text: &str) -> Result<TokenHash, Curable> {
+    let misshapen = Curable::Unauthorized(
+        "that is no ingest token, which is spinslip_ and 40 letters and digits",
+    );
+    Ok(TokenSecret::parse(text).ok_or(misshapen)?.hash())
 }
 
 /// A handler that takes a `Bearer` runs only for a token that is good now and within its rate.
@@ -86,8 +100,6 @@ impl FromRequestParts<App> for Bearer {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
-        let bearer = app.gate.verify(presented_token(&parts.headers)?).await?;
-        app.gate.charge(&bearer)?;
-        Ok(bearer)
+        Ok(app.gate.admit(presented_token(&parts.headers)?).await?)
     }
 }

@@ -2,14 +2,18 @@
 
 mod admin;
 mod card;
+mod compat;
 mod connections;
 mod error;
 mod extract;
 mod gate;
 mod health;
 mod ingest;
+mod malformed;
 mod openapi;
+mod pages;
 mod reads;
+mod revalidate;
 mod router;
 mod tls;
 mod unrouted;
@@ -20,10 +24,14 @@ use std::time::Duration;
 
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
+use tokio_util::sync::CancellationToken;
 
 pub use self::admin::AdminKey;
+use self::card::Live;
 use self::gate::Gate;
+pub use self::pages::SIGN_IN_PATH;
 pub use self::tls::load_tls;
+use crate::covers::{CoverHosts, Covers};
 use crate::store::Store;
 
 pub struct Settings {
@@ -34,14 +42,20 @@ pub struct Settings {
     /// How long a connection may make no progress.
     pub stall_timeout: Duration,
     pub tls: Option<TlsAcceptor>,
+    pub cover_hosts: CoverHosts,
 }
 
 /// What every handler can reach.
 struct Shared {
     store: Store,
+    /// For visitors and for long reads, which must leave connections for ingest.
+    rationed_store: Store,
     gate: Gate,
     admin_key: AdminKey,
+    covers: Covers,
+    live: Live,
     settings: Settings,
+    stopping: CancellationToken,
 }
 
 type App = Arc<Shared>;
@@ -54,7 +68,17 @@ pub async fn serve(
     settings: Settings,
     stop: impl Future<Output = ()>,
 ) {
-    let gate = Gate::new(store.clone(), settings.rate_limit);
-    let app = Arc::new(Shared { store, gate, admin_key, settings });
-    connections::serve(listener, router::router(&app), &app.settings, stop).await;
+    let rationed_store = store.rationed();
+    let app = Arc::new(Shared {
+        gate: Gate::new(store.clone(), settings.rate_limit),
+        covers: Covers::start(rationed_store.clone(), settings.cover_hosts.clone()),
+        // Viewers stay connected, so they get no more than half of the connections.
+        live: Live::new(connections::limit() / 2),
+        stopping: CancellationToken::new(),
+        store,
+        rationed_store,
+        admin_key,
+        settings,
+    });
+    connections::serve(listener, router::router(&app), &app, stop).await;
 }

@@ -17,7 +17,7 @@ const CARD_REPLIES: &[(&str, &str)] = &[
 const READ_REPLIES: &[(&str, &str)] = &[
     ("400", "A parameter is not valid."),
     ("401", "The token is missing or no good."),
-    ("404", "There is no such play."),
+    ("404", "What the path names does not exist."),
     ("429", "Over the token's rate."),
     ("503", "Not now."),
 ];
@@ -37,8 +37,17 @@ pub fn complete(mut document: OpenApi, public_url: Option<&str>) -> OpenApi {
 
     let bearer = || SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     let header = SecurityScheme::ApiKey(ApiKey::Header(ApiKeyValue::new("X-Ingest-Token")));
-    let schemes =
-        [("ingest_token", header), ("ingest_bearer", bearer()), ("admin_token", bearer())];
+    let description = "`Token`, a space and an ingest token.";
+    let listenbrainz = SecurityScheme::ApiKey(ApiKey::Header(ApiKeyValue::with_description(
+        "Authorization",
+        description,
+    )));
+    let schemes = [
+        ("ingest_token", header),
+        ("ingest_bearer", bearer()),
+        ("admin_token", bearer()),
+        ("listenbrainz_token", listenbrainz),
+    ];
     document.components.get_or_insert_default().add_security_schemes_from_iter(schemes);
 
     for item in document.paths.paths.values_mut() {
@@ -54,6 +63,7 @@ fn add_what_its_group_shares(operation: &mut Operation) {
     let (schemes, errors): (&[&str], _) = match tag {
         Some("reads") => (&["ingest_token", "ingest_bearer"], READ_REPLIES),
         Some("admin") => (&["admin_token"], ADMIN_REPLIES),
+        Some("listenbrainz") => (&[], READ_REPLIES),
         Some("card") => {
             let unchanged = Response::new("Unchanged since the `ETag` in `If-None-Match`.");
             operation.responses.responses.insert("304".to_owned(), unchanged.into());
@@ -62,7 +72,7 @@ fn add_what_its_group_shares(operation: &mut Operation) {
         _ => return,
     };
     let requirement = |scheme: &&str| SecurityRequirement::new(*scheme, Vec::<String>::new());
-    operation.security = Some(schemes.iter().map(requirement).collect());
+    operation.security.get_or_insert_with(|| schemes.iter().map(requirement).collect());
     for (status, description) in errors {
         let body = Content::new(Some(Ref::from_schema_name("Error")));
         let reply = Response::builder().description(*description).content("application/json", body);

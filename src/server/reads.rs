@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::extract::State;
+use chrono::Utc;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -10,11 +11,12 @@ use uuid::Uuid;
 
 use super::App;
 use super::error::ApiError;
-use super::extract::{Path, Query, parse_limit};
-use crate::store::{AccountName, Bearer, Cursor, Page};
+use super::extract::{Path, Query, parse_cursor, parse_limit};
+use crate::store::{AccountName, Bearer, Cursor, Page, Period, Ranked, TopKind};
 use crate::wire::{Play, SongStat};
 
 const DEFAULT_PAGE_ROWS: u32 = 100;
+const DEFAULT_TOP_ROWS: u32 = 10;
 const MAX_PAGE_ROWS: u32 = 1000;
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -23,6 +25,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(list_plays))
         .routes(routes!(get_play))
         .routes(routes!(list_song_stats))
+        .routes(routes!(top))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -40,10 +43,23 @@ impl Paging {
     }
 
     fn after<C: Cursor>(&self) -> Result<Option<C>, ApiError> {
-        let foreign = || ApiError::bad_request("cursor must be the `next` of an earlier page");
-        let cursor = self.cursor.as_deref().filter(|cursor| !cursor.is_empty());
-        cursor.map(|cursor| C::decode(cursor).ok_or_else(foreign)).transpose()
+        parse_cursor(self.cursor.as_deref())
     }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct TopQuery {
+    #[serde(default)]
+    #[param(inline)]
+    period: Period,
+    #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 10)]
+    limit: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Top {
+    top: Vec<Ranked>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -112,4 +128,20 @@ async fn list_song_stats(
     let Page { rows, next } =
         app.store.song_stats(bearer.account_id, paging.after()?, paging.limit()?).await?;
     Ok(Json(SongStatPage { song_stats: rows, next }))
+}
+
+/// List the most played artists, albums or tracks
+#[utoipa::path(
+    get, path = "/v1/top/{kind}", tag = "reads", params(("kind" = inline(TopKind), Path), TopQuery),
+    responses((status = 200, body = Top)),
+)]
+async fn top(
+    State(app): State<App>,
+    bearer: Bearer,
+    Path(kind): Path<TopKind>,
+    Query(query): Query<TopQuery>,
+) -> Result<Json<Top>, ApiError> {
+    let limit = parse_limit(query.limit.as_deref(), DEFAULT_TOP_ROWS, MAX_PAGE_ROWS)?;
+    let span = query.period.span(Utc::now());
+    Ok(Json(Top { top: app.rationed_store.top(bearer.account_id, kind, span, limit).await? }))
 }

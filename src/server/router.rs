@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use axum::error_handling::HandleErrorLayer;
 use axum::extract::{MatchedPath, Request};
 use axum::http::header::{CACHE_CONTROL, ETAG, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
-use axum::http::{HeaderValue, Method, StatusCode};
+use axum::http::{HeaderValue, Method, StatusCode, Uri};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
@@ -17,20 +17,24 @@ use tower_http::cors::{AllowHeaders, Any, CorsLayer};
 use tower_http::set_header::SetResponseHeaderLayer;
 use utoipa_axum::router::OpenApiRouter;
 
+use super::compat::{lastfm, listenbrainz};
 use super::error::{ApiError, Curable};
-use super::{App, admin, card, health, ingest, openapi, reads, unrouted};
+use super::{App, admin, card, health, ingest, openapi, pages, reads, unrouted};
 
 /// For each group of routes, so that a flood of one leaves room for the others.
 const MAX_REQUESTS_IN_FLIGHT: usize = 256;
 
 pub fn router(app: &App) -> Router {
-    let cross_origin = shedding(ingest::routes())
-        .merge(shedding(reads::routes()))
-        .merge(shedding(card::routes()))
+    let cross_origin = shedding(ingest::routes(), as_it_is)
+        .merge(shedding(reads::routes(), as_it_is))
+        .merge(shedding(card::routes(), as_it_is))
+        .merge(shedding(listenbrainz::routes(), |_, error| error.with_retry_code().into_response()))
+        .merge(shedding(lastfm::routes(), lastfm::early_failure))
         .route_layer(cors());
     let (router, document) = cross_origin
-        .merge(shedding(admin::routes(app)))
-        .merge(shedding(health::readiness()))
+        .merge(shedding(admin::routes(app), as_it_is))
+        .merge(shedding(health::readiness(), as_it_is))
+        .merge(shedding(pages::routes().into(), as_it_is))
         .merge(health::liveness())
         .split_for_parts();
     let document = Json(openapi::complete(document, app.settings.public_url.as_deref()));
@@ -55,10 +59,13 @@ pub fn router(app: &App) -> Router {
         .with_state(app.clone())
 }
 
-/// Answers 503 at once when the group is full.
-fn shedding(routes: OpenApiRouter<App>) -> OpenApiRouter<App> {
-    let overloaded = async |_: BoxError| {
-        ApiError::from(Curable::Unavailable("the server is overloaded; try again"))
+/// Answers 503 at once when the group is full, in the shape that its clients understand.
+fn shedding(
+    routes: OpenApiRouter<App>,
+    shape: fn(&Uri, ApiError) -> Response,
+) -> OpenApiRouter<App> {
+    let overloaded = move |uri: Uri, _: BoxError| async move {
+        shape(&uri, Curable::Unavailable("the server is overloaded; try again").into())
     };
     routes.route_layer(
         ServiceBuilder::new()
@@ -66,6 +73,10 @@ fn shedding(routes: OpenApiRouter<App>) -> OpenApiRouter<App> {
             .load_shed()
             .layer(GlobalConcurrencyLimitLayer::new(MAX_REQUESTS_IN_FLIGHT)),
     )
+}
+
+fn as_it_is(_: &Uri, error: ApiError) -> Response {
+    error.into_response()
 }
 
 /// Any page may call these routes. None of them reads a cookie.

@@ -5,15 +5,23 @@ use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 
+use super::compat::{lastfm, listenbrainz};
 use super::error::ApiError;
-use super::gate::TOKEN_HEADER;
+use super::gate::{TOKEN_HEADER, presented_token};
 use super::{App, ingest};
 
-pub async fn unknown_path(State(app): State<App>, method: Method, uri: Uri) -> ApiError {
-    if could_be_a_batch(&method, uri.path()) {
+pub async fn unknown_path(
+    State(app): State<App>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+) -> ApiError {
+    // A redirect turns a POST into a GET, but leaves its token.
+    if could_be_a_batch(&method, uri.path()) || presented_token(&headers).is_ok() {
         return wrong_path(&app);
     }
-    ApiError::not_found("there is no such route; /openapi.json lists them")
+    // Navidrome would take a body with no code for success.
+    ApiError::not_found("there is no such route; /openapi.json lists them").with_retry_code()
 }
 
 pub async fn unknown_method(State(app): State<App>, method: Method, uri: Uri) -> ApiError {
@@ -34,12 +42,19 @@ pub async fn root(State(app): State<App>, headers: HeaderMap) -> Response {
 
 fn could_be_a_batch(method: &Method, path: &str) -> bool {
     let is_admin = path == "/admin" || path.starts_with("/admin/");
-    let is_ingest = path == ingest::PATH || ingest::ALIASES.contains(&path);
+    let is_ingest = [ingest::PATH, listenbrainz::SUBMIT_PATH].contains(&path)
+        || ingest::ALIASES.contains(&path);
     is_ingest || (method == Method::POST && !is_admin)
 }
 
-fn wrong_path(app: &App) -> ApiError {
+pub fn wrong_path(app: &App) -> ApiError {
     let base = app.settings.public_url.as_deref().unwrap_or_default();
-    let message = format!("nothing was stored: plays go in a POST to {base}{}", ingest::PATH);
+    let message = format!(
+        "nothing was stored: plays go in a POST to {base}{}, ListenBrainz listens to {base}{}, and \
+         Last.fm calls to {base}{}",
+        ingest::PATH,
+        listenbrainz::SUBMIT_PATH,
+        lastfm::PATH
+    );
     ApiError::new(StatusCode::UNAUTHORIZED, message).with_retry_code()
 }

@@ -15,7 +15,7 @@ use super::{Result, Store, StoreError};
 pub struct AccountId(i64);
 
 /// Up to 32 lower-case letters, digits and hyphens.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(try_from = "String")]
 #[schema(pattern = "^[a-z0-9-]{1,32}$", example = "me")]
 #[sqlx(transparent)]
@@ -76,6 +76,8 @@ pub struct Account {
     pub name: AccountName,
     /// Whether anybody may see the card.
     pub public: bool,
+    /// Whether anybody may read every play through the ListenBrainz and Last.fm APIs.
+    pub public_history: bool,
     #[sqlx(try_from = "String")]
     pub time_zone: TimeZone,
     pub created_at: DateTime<Utc>,
@@ -91,6 +93,7 @@ pub struct AccountList {
 #[serde(deny_unknown_fields)]
 pub struct AccountChanges {
     pub public: Option<bool>,
+    pub public_history: Option<bool>,
     pub time_zone: Option<TimeZone>,
 }
 
@@ -101,12 +104,13 @@ impl Store {
         settings: AccountChanges,
     ) -> Result<Account> {
         let query = sqlx::query_as(
-            "INSERT INTO spinslip.accounts (name, public, time_zone)
-             VALUES ($1, coalesce($2, true), coalesce($3, 'UTC'))
+            "INSERT INTO spinslip.accounts (name, public, public_history, time_zone)
+             VALUES ($1, coalesce($2, true), coalesce($3, false), coalesce($4, 'UTC'))
              ON CONFLICT (name) DO NOTHING RETURNING *",
         )
         .bind(name)
         .bind(settings.public)
+        .bind(settings.public_history)
         .bind(settings.time_zone.map(<&str>::from));
         let created = self.run(async |db| query.fetch_optional(db).await).await?;
         created.ok_or_else(|| StoreError::NameTaken(name.clone()))
@@ -130,11 +134,13 @@ impl Store {
     ) -> Result<Account> {
         let query = sqlx::query_as(
             "UPDATE spinslip.accounts
-             SET public = coalesce($2, public), time_zone = coalesce($3, time_zone)
+             SET public = coalesce($2, public), public_history = coalesce($3, public_history),
+                 time_zone = coalesce($4, time_zone)
              WHERE name = $1 RETURNING *",
         )
         .bind(name)
         .bind(changes.public)
+        .bind(changes.public_history)
         .bind(changes.time_zone.map(<&str>::from));
         let changed = self.run(async |db| query.fetch_optional(db).await).await?;
         changed.ok_or_else(|| no_account(name))

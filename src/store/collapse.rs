@@ -28,6 +28,19 @@ macro_rules! play_is_visible {
     };
 }
 
+/// For `FROM`: the rows that people see, of the account `$1`, from `$2` up to `$3`. Nearly every
+/// row follows a second of silence, and is then visible without a probe.
+macro_rules! visible_plays_in_span {
+    () => {
+        concat!(
+            "(SELECT *, lag(seen_at) OVER (ORDER BY seen_at, id) AS previous_at FROM spinslip.plays
+              WHERE account_id = $1 AND NOT deleted AND seen_at >= $2 AND seen_at < $3) play
+             WHERE previous_at <= seen_at - interval '1 second' OR ",
+            $crate::store::collapse::play_is_visible!()
+        )
+    };
+}
+
 /// Marks the days of the rows in `changed`, for the account `$1`. A row in the last second of a
 /// day can hide one in the next, so that is marked too. The order rules out a deadlock.
 macro_rules! mark_changed_days {
@@ -41,4 +54,4 @@ macro_rules! mark_changed_days {
     };
 }
 
-pub(super) use {earlier_hides_play, mark_changed_days, play_is_visible};
+pub(super) use {earlier_hides_play, mark_changed_days, play_is_visible, visible_plays_in_span};

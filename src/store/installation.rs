@@ -36,6 +36,17 @@ impl Store {
         .await
     }
 
+    /// Where the server that started last is reached.
+    pub async fn base_url(&self) -> Result<Option<String>> {
+        let query = sqlx::query_scalar("SELECT base_url FROM spinslip.installation");
+        self.run(async |db| query.fetch_one(db).await).await
+    }
+
+    pub async fn set_base_url(&self, base_url: &str) -> Result<()> {
+        let query = sqlx::query("UPDATE spinslip.installation SET base_url = $1").bind(base_url);
+        self.run(async |db| query.execute(db).await.map(drop)).await
+    }
+
     /// Commits a real write.
     pub async fn probe_writes(&self) -> Result<()> {
         let query = sqlx::query("UPDATE spinslip.installation SET probed_at = now()");

@@ -3,23 +3,34 @@
 mod accounts;
 mod batches;
 mod collapse;
+mod covers;
 mod installation;
+mod now_playing;
 mod page;
+mod passes;
 mod plays;
 mod pool;
 mod rejected;
+mod search;
 mod setup;
 mod song_stats;
+mod span;
 mod token_secret;
 mod tokens;
+mod top;
 
 pub use accounts::{Account, AccountChanges, AccountId, AccountList, AccountName, TimeZone};
 pub use batches::{Origin, Writer};
+pub use covers::{CoverKey, StoredCover};
 pub use page::{Cursor, Page};
+pub use passes::Pass;
 pub use pool::Store;
-pub use rejected::{RejectedBatch, RejectedList};
+pub use rejected::{RejectedBatch, RejectedList, RejectedSummary};
+pub use search::Search;
+pub use span::{Slice, Span};
 pub use token_secret::{TokenHash, TokenSecret};
-pub use tokens::{Bearer, Grace, Label, NewToken, TokenList};
+pub use tokens::{Bearer, Grace, Label, NewToken, Token, TokenList, TokenRequest};
+pub use top::{Period, Ranked, TopKind};
 
 use crate::wire::Refusal;
 
@@ -36,7 +47,7 @@ pub enum StoreError {
     Unsalvageable(Refusal),
     #[error("the database did not answer in time")]
     TimedOut,
-    #[error("the database failed: {0}")]
+    #[error("the database failed: {}", describe(.0))]
     Database(sqlx::Error),
 }
 
@@ -47,6 +58,11 @@ impl From<sqlx::Error> for StoreError {
             error => Self::Database(error),
         }
     }
+}
+
+/// The error without the line of PostgreSQL's source that raised it.
+fn describe(error: &sqlx::Error) -> String {
+    error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().to_owned())
 }
 
 type Result<T, E = StoreError> = std::result::Result<T, E>;

@@ -7,7 +7,7 @@ use sqlx::{Connection, FromRow, Row};
 use uuid::Uuid;
 
 use super::accounts::lock_exclusively;
-use super::collapse::{earlier_hides_play, mark_changed_days, play_is_visible};
+use super::collapse::{earlier_hides_play, mark_changed_days};
 use super::{AccountId, Cursor, Page, Result, Store, StoreError};
 use crate::wire::{Play, Track};
 
@@ -18,13 +18,17 @@ pub struct PlayPosition(u64, Uuid);
 impl Cursor for PlayPosition {}
 
 impl PlayPosition {
-    const BEFORE_NEWEST: Self = Self(u64::MAX, Uuid::max());
+    pub(super) const BEFORE_NEWEST: Self = Self(u64::MAX, Uuid::max());
 
-    fn of(play: &Play) -> Self {
+    pub(super) fn of(play: &Play) -> Self {
         Self(play.seen_at.timestamp_micros().unsigned_abs(), play.id)
     }
 
-    fn seen_at(&self) -> DateTime<Utc> {
+    pub(super) fn id(&self) -> Uuid {
+        self.1
+    }
+
+    pub(super) fn seen_at(&self) -> DateTime<Utc> {
         let time = i64::try_from(self.0).ok().and_then(DateTime::from_timestamp_micros);
         time.unwrap_or(DateTime::<Utc>::MAX_UTC)
     }
@@ -35,16 +39,22 @@ impl FromRow<'_, PgRow> for Play {
         Ok(Self {
             id: row.try_get("id")?,
             seen_at: row.try_get("seen_at")?,
-            track: Track {
-                title: row.try_get("title")?,
-                artist: row.try_get("artist")?,
-                album: row.try_get("album")?,
-                track_id: row.try_get("track_id")?,
-                duration_ms: row.try_get("duration_ms")?,
-                artwork_url: row.try_get("artwork_url")?,
-                url: row.try_get("url")?,
-                isrc: row.try_get("isrc")?,
-            },
+            track: Track::from_row(row)?,
+        })
+    }
+}
+
+impl FromRow<'_, PgRow> for Track {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            title: row.try_get("title")?,
+            artist: row.try_get("artist")?,
+            album: row.try_get("album")?,
+            track_id: row.try_get("track_id")?,
+            duration_ms: row.try_get("duration_ms")?,
+            artwork_url: row.try_get("artwork_url")?,
+            url: row.try_get("url")?,
+            isrc: row.try_get("isrc")?,
         })
     }
 }
@@ -74,23 +84,10 @@ impl Store {
         )
         .bind(account)
         .bind(after.seen_at())
-        .bind(after.1)
+        .bind(after.id())
         .bind(i64::from(limit));
         let rows = self.run(async |db| query.fetch_all(db).await).await?;
         Ok(Page::cut(rows, limit, PlayPosition::of))
-    }
-
-    /// What the card shows: collapsed, newest first, and none from a clock that runs far ahead.
-    pub async fn recent_plays(&self, account: AccountId, limit: u32) -> Result<Vec<Play>> {
-        let query = sqlx::query_as(concat!(
-            "SELECT * FROM spinslip.plays play
-             WHERE account_id = $1 AND seen_at <= now() + interval '5 minutes' AND ",
-            play_is_visible!(),
-            " ORDER BY seen_at DESC, id DESC LIMIT $2"
-        ))
-        .bind(account)
-        .bind(i64::from(limit));
-        self.run(async |db| query.fetch_all(db).await).await
     }
 
     /// Deletes a play, the rows that it hides, and those that they hide in turn, any of which

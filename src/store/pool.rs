@@ -1,10 +1,13 @@
 //! Connections, and the deadline on everything done with one.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres};
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::{Result, StoreError};
@@ -12,7 +15,7 @@ use super::{Result, StoreError};
 /// Leaves time to answer 503 within five seconds.
 const DEADLINE: Duration = Duration::from_secs(4);
 
-/// For an owner's rare, large jobs, such as deleting an account with a million plays.
+/// For work over a whole history, such as counting or deleting a million plays.
 const LONG_DEADLINE: Duration = Duration::from_secs(600);
 
 /// A connection that was in use more recently than this is trusted without a round trip.
@@ -20,10 +23,13 @@ const PING_AFTER_IDLE: Duration = Duration::from_millis(250);
 
 /// Overrides whatever defaults the database has. Commits are synchronous, each statement sees the
 /// latest commits, and a session that we have given up on does not wait or hold locks for long.
+/// The planner overrates the collapse rule's cost, and would spend far longer compiling a card's
+/// query than running it.
 const SESSION_SETTINGS: &str = "
     SELECT set_config('synchronous_commit',
         replace(current_setting('synchronous_commit'), 'off', 'on'), false);
     SET default_transaction_isolation = 'read committed';
+    SET jit = off;
     SET lock_timeout = '4s';
     SET idle_in_transaction_session_timeout = '30s'";
 
@@ -31,6 +37,7 @@ const SESSION_SETTINGS: &str = "
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
+    ration: Option<Arc<Semaphore>>,
 }
 
 impl Store {
@@ -53,7 +60,13 @@ impl Store {
                 })
             })
             .connect_lazy_with(options.disable_statement_logging());
-        Self { pool }
+        Self { pool, ration: None }
+    }
+
+    /// A handle that, with its clones, uses no more than half of the connections.
+    pub fn rationed(&self) -> Self {
+        let half = self.pool.options().get_max_connections().div_ceil(2);
+        Self { pool: self.pool.clone(), ration: Some(Arc::new(Semaphore::new(half as usize))) }
     }
 
     /// Says goodbye to the database, unless that would mean waiting for it.
@@ -82,6 +95,7 @@ impl Store {
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T> {
         let attempt = async {
+            let _share = OptionFuture::from(self.ration.as_deref().map(Semaphore::acquire)).await;
             let mut suspect = Suspect(None);
             let value = work(suspect.0.insert(self.pool.acquire().await?)).await?;
             suspect.return_to_pool();
@@ -96,8 +110,11 @@ impl Store {
 struct Suspect(Option<PoolConnection<Postgres>>);
 
 impl Suspect {
+    /// sqlx pings a connection on its way back, and by itself would wait for the answer for ever.
     fn return_to_pool(mut self) {
-        self.0 = None;
+        if let Some(mut connection) = self.0.take() {
+            tokio::spawn(timeout(DEADLINE, connection.return_to_pool()));
+        }
     }
 }
 

@@ -77,8 +77,14 @@ impl Store {
             let mut transaction = db.begin().await?;
             lock_exclusively(&mut transaction, writer.account).await?;
             let Some(id) = keep.fetch_optional(&mut *transaction).await? else { return Ok(false) };
-            trim.bind(id).execute(&mut *transaction).await?;
+            let evicted = trim.bind(id).execute(&mut *transaction).await?.rows_affected();
             transaction.commit().await?;
+            if evicted > 0 {
+                tracing::warn!(
+                    evicted,
+                    "deleted an account's oldest rejected batches to make room"
+                );
+            }
             Ok(true)
         });
         if kept.await? { Ok(()) } else { Err(StoreError::NotAdmitted) }

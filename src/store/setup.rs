@@ -7,7 +7,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{Connection, PgConnection};
 use tokio::time::timeout;
 
-use super::{Result, Store};
+use super::{Result, Store, describe};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const OLDEST_VERSION_NUM: i32 = 150_000;
@@ -30,7 +30,7 @@ pub enum OpenError {
 
 impl From<sqlx::Error> for OpenError {
     fn from(error: sqlx::Error) -> Self {
-        Self::Setup(error.to_string())
+        Self::Setup(describe(&error))
     }
 }
 
@@ -38,6 +38,7 @@ impl From<MigrateError> for OpenError {
     fn from(error: MigrateError) -> Self {
         match error {
             MigrateError::VersionMissing(_) => Self::FromTheFuture,
+            MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => error.into(),
             error => Self::Setup(error.to_string()),
         }
     }
@@ -72,7 +73,7 @@ impl Store {
 async fn connect(options: &PgConnectOptions) -> Result<PgConnection, OpenError> {
     let reason = match timeout(CONNECT_TIMEOUT, PgConnection::connect_with(options)).await {
         Ok(Ok(connection)) => return Ok(connection),
-        Ok(Err(error)) => error.to_string(),
+        Ok(Err(error)) => describe(&error),
         Err(_) => format!("no answer in {} seconds", CONNECT_TIMEOUT.as_secs()),
     };
     let address = match options.get_socket() {

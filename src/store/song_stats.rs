@@ -33,6 +33,23 @@ impl FromRow<'_, PgRow> for SongStat {
 }
 
 impl Store {
+    /// Most played first.
+    pub async fn most_played_stats(
+        &self,
+        account: AccountId,
+        skip: i64,
+        limit: u32,
+    ) -> Result<Vec<SongStat>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM spinslip.song_stats WHERE account_id = $1
+             ORDER BY play_count DESC, artist, title, track_id_sha256 OFFSET $2 LIMIT $3",
+        )
+        .bind(account)
+        .bind(skip)
+        .bind(i64::from(limit));
+        self.run(async |db| query.fetch_all(db).await).await
+    }
+
     /// In an arbitrary order that a changed count does not disturb.
     pub async fn song_stats(
         &self,

@@ -1,5 +1,6 @@
-//! An ingest token's secret and its stored form. Neither has `Debug`, to keep both out of logs.
+//! An ingest token's secret and what derives from it. None has `Debug`, to keep them out of logs.
 
+use md5::Md5;
 use rand::distr::{Alphanumeric, SampleString};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -16,6 +17,26 @@ pub struct TokenSecret(String);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TokenHash(pub(super) [u8; 32]);
 
+/// A token's MD5 in hex, from which Last.fm's older sign-in derives its proof.
+#[derive(sqlx::Type)]
+#[sqlx(transparent)]
+pub struct LegacyDigest(String);
+
+impl LegacyDigest {
+    /// The session key, if `auth_token` is `md5(username + md5(token))`.
+    pub fn sign_in(&self, username: &str, auth_token: &str) -> Option<TokenSecret> {
+        let expected = hex::encode(Md5::digest(format!("{username}{}", self.0)));
+        // Comparing hashes tells a stopwatch nothing about the proof.
+        (Sha256::digest(expected) == Sha256::digest(auth_token.to_ascii_lowercase()))
+            .then(|| self.session_key())
+    }
+
+    /// Clients keep this key for good, so its derivation must never change.
+    fn session_key(&self) -> TokenSecret {
+        TokenSecret(hex::encode(&Sha256::digest(format!("session key of {}", self.0))[..16]))
+    }
+}
+
 impl TokenSecret {
     pub(super) fn generate() -> Self {
         Self(format!("{PREFIX}{}", Alphanumeric.sample_string(&mut rand::rng(), RANDOM_CHARS)))
@@ -25,6 +46,20 @@ impl TokenSecret {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
         (text.strip_prefix(PREFIX)?.len() == RANDOM_CHARS).then(|| Self(text.to_owned()))
+    }
+
+    /// A Last.fm session key has the 32 hex digits that clients expect.
+    pub fn parse_session_key(text: &str) -> Option<Self> {
+        (text.len() == 32).then(|| Self(text.to_owned()))
+    }
+
+    /// Always the same for one token, so it needs no row of its own and ends with the token.
+    pub fn session_key(&self) -> Self {
+        self.legacy_digest().session_key()
+    }
+
+    pub(super) fn legacy_digest(&self) -> LegacyDigest {
+        LegacyDigest(hex::encode(Md5::digest(&self.0)))
     }
 
     pub fn hash(&self) -> TokenHash {

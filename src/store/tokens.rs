@@ -6,6 +6,7 @@ use sqlx::{Connection, FromRow, PgConnection, Row};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::token_secret::LegacyDigest;
 use super::{AccountId, AccountName, Result, Store, StoreError, TokenHash, TokenSecret};
 
 /// What a token is for: 1 to 200 characters on one line.
@@ -57,6 +58,15 @@ impl TryFrom<i64> for Grace {
     }
 }
 
+#[derive(Debug, Deserialize, ToSchema, FromRow)]
+#[serde(deny_unknown_fields)]
+pub struct TokenRequest {
+    pub label: Option<Label>,
+    /// Allows Last.fm's older, hashed sign-in. The database then holds enough to sign in with.
+    #[serde(default)]
+    pub legacy_auth: bool,
+}
+
 /// The only time that a token's secret is shown.
 #[derive(Serialize, ToSchema)]
 pub struct NewToken {
@@ -69,6 +79,7 @@ pub struct NewToken {
 pub struct Token {
     pub id: Uuid,
     pub label: Label,
+    pub legacy_auth: bool,
     pub created_at: DateTime<Utc>,
     /// Right to within two minutes.
     pub last_used_at: Option<DateTime<Utc>>,
@@ -90,21 +101,26 @@ pub struct Bearer {
 }
 
 impl Store {
-    pub async fn create_token(&self, account: AccountId, label: Label) -> Result<NewToken> {
-        self.run(async |db| insert_token(db, account, label).await).await
+    pub async fn create_token(
+        &self,
+        account: AccountId,
+        request: TokenRequest,
+    ) -> Result<NewToken> {
+        self.run(async |db| insert_token(db, account, request).await).await
     }
 
     /// The tokens that work now, oldest first.
     pub async fn tokens(&self, account: AccountId) -> Result<TokenList> {
         let query = sqlx::query_as(
-            "SELECT id, label, created_at, last_used_at, expires_at FROM spinslip.live_tokens
+            "SELECT id, label, legacy_md5 IS NOT NULL AS legacy_auth, created_at, last_used_at, expires_at
+             FROM spinslip.live_tokens
              WHERE account_id = $1 ORDER BY created_at, id",
         )
         .bind(account);
         Ok(TokenList { tokens: self.run(async |db| query.fetch_all(db).await).await? })
     }
 
-    /// Replaces a token with a new one of the same label. A second rotation of the old token
+    /// Replaces a token with a new one of the same kind. A second rotation of the old token
     /// can shorten its grace, but not lengthen it.
     pub async fn rotate_token(
         &self,
@@ -112,10 +128,11 @@ impl Store {
         id: Uuid,
         grace: Grace,
     ) -> Result<NewToken> {
-        let retire = sqlx::query_scalar(
+        let retire = sqlx::query_as(
             "UPDATE spinslip.live_tokens
              SET expires_at = least(expires_at, now() + $3 * interval '1 second')
-             WHERE account_id = $1 AND id = $2 RETURNING label",
+             WHERE account_id = $1 AND id = $2
+             RETURNING label, legacy_md5 IS NOT NULL AS legacy_auth",
         )
         .bind(account)
         .bind(id)
@@ -127,11 +144,11 @@ impl Store {
         .bind(account);
         let rotated = self.run(async |db| {
             let mut transaction = db.begin().await?;
-            let Some(label) = retire.fetch_optional(&mut *transaction).await? else {
+            let Some(request) = retire.fetch_optional(&mut *transaction).await? else {
                 return Ok(None);
             };
             sweep.execute(&mut *transaction).await?;
-            let token = insert_token(&mut transaction, account, label).await?;
+            let token = insert_token(&mut transaction, account, request).await?;
             transaction.commit().await?;
             Ok(Some(token))
         });
@@ -148,19 +165,29 @@ impl Store {
         }
     }
 
-    /// Looks a token up, and notes its use at most once a minute.
+    pub async fn legacy_digests(&self, account: &AccountName) -> Result<Vec<LegacyDigest>> {
+        let query = sqlx::query_scalar(
+            "SELECT legacy_md5 FROM spinslip.live_tokens
+             WHERE account_id = (SELECT id FROM spinslip.accounts WHERE name = $1) AND legacy_md5 IS NOT NULL",
+        )
+        .bind(account);
+        self.run(async |db| query.fetch_all(db).await).await
+    }
+
+    /// Looks up a token or its session key, and notes its use at most once a minute.
     pub async fn bearer(&self, token: TokenHash) -> Result<Option<Bearer>> {
         let find = sqlx::query(
             "SELECT token.id AS token_id, account_id, account.name AS account_name,
                     (last_used_at > now() - interval '1 minute') IS TRUE AS use_is_noted
              FROM spinslip.live_tokens token
              JOIN spinslip.accounts account ON account.id = token.account_id
-             WHERE sha256 = $1",
+             WHERE $1 IN (sha256, session_sha256)",
         )
         .bind(token.0);
-        let note_use =
-            sqlx::query("UPDATE spinslip.tokens SET last_used_at = now() WHERE sha256 = $1")
-                .bind(token.0);
+        let note_use = sqlx::query(
+            "UPDATE spinslip.tokens SET last_used_at = now() WHERE $1 IN (sha256, session_sha256)",
+        )
+        .bind(token.0);
         self.run(async |db| {
             let Some(row) = find.fetch_optional(&mut *db).await? else { return Ok(None) };
             if !row.try_get("use_is_noted")? {
@@ -176,15 +203,18 @@ impl Store {
 async fn insert_token(
     db: &mut PgConnection,
     account: AccountId,
-    label: Label,
+    request: TokenRequest,
 ) -> sqlx::Result<NewToken> {
-    let token = TokenSecret::generate();
+    let (token, label) = (TokenSecret::generate(), request.label.unwrap_or_default());
     let id = sqlx::query_scalar(
-        "INSERT INTO spinslip.tokens (account_id, label, sha256) VALUES ($1, $2, $3) RETURNING id",
+        "INSERT INTO spinslip.tokens (account_id, label, sha256, session_sha256, legacy_md5)
+         VALUES ($1, $2, $3, $4, $5) RETURNING id",
     )
     .bind(account)
     .bind(&label)
     .bind(token.hash().0)
+    .bind(token.session_key().hash().0)
+    .bind(request.legacy_auth.then(|| token.legacy_digest()))
     .fetch_one(db)
     .await?;
     Ok(NewToken { id, label, token })

@@ -42,28 +42,19 @@ impl Batch {
         let lists = Lists::parse(str::from_utf8(body)?)?;
         Ok(Self { plays: all_items(lists.plays)?, song_stats: all_items(lists.song_stats)? })
     }
-
-    /// Reads the good items of a refused body, however many, and counts the others.
-    pub fn salvage(body: &[u8]) -> Result<(Self, usize), Refusal> {
-        let text = String::from_utf8_lossy(body);
-        let lists = Lists::parse(&text)?;
-        let (plays, bad_plays) = good_items(lists.plays);
-        let (song_stats, bad_stats) = good_items(lists.song_stats);
-        Ok((Self { plays, song_stats }, bad_plays + bad_stats))
-    }
 }
 
 /// Deriving this refuses a key given twice, of which one list would be lost under a 200.
 #[derive(Deserialize)]
-struct Lists<'a> {
+pub(super) struct Lists<'a> {
     #[serde(borrow)]
-    plays: Option<&'a RawValue>,
+    pub(super) plays: Option<&'a RawValue>,
     #[serde(borrow)]
-    song_stats: Option<&'a RawValue>,
+    pub(super) song_stats: Option<&'a RawValue>,
 }
 
 impl<'a> Lists<'a> {
-    fn parse(text: &'a str) -> Result<Self, Refusal> {
+    pub(super) fn parse(text: &'a str) -> Result<Self, Refusal> {
         let text = text.trim_start_matches('\u{feff}');
         // serde would also fill the struct from an array.
         if !text.trim_start().starts_with('{') {
@@ -84,20 +75,14 @@ fn all_items<T: Item>(list: Option<&RawValue>) -> Result<Vec<Checked<T>>, Refusa
     elements.into_iter().enumerate().map(check_element).collect()
 }
 
-fn good_items<T: Item>(list: Option<&RawValue>) -> (Vec<Checked<T>>, usize) {
-    let Ok(elements) = elements::<T>(list) else { return (Vec::new(), 1) };
-    let sent = elements.len();
-    let good: Vec<_> = elements.into_iter().enumerate().flat_map(check_element).collect();
-    let skipped = sent - good.len();
-    (good, skipped)
-}
-
-fn elements<T: Item>(list: Option<&RawValue>) -> Result<Vec<&RawValue>, Refusal> {
+pub(super) fn elements<T: Item>(list: Option<&RawValue>) -> Result<Vec<&RawValue>, Refusal> {
     let Some(list) = list else { return Ok(Vec::new()) };
     serde_json::from_str(list.get()).map_err(|_| Refusal::NotAList { list: T::LIST })
 }
 
-fn check_element<T: Item>((index, element): (usize, &RawValue)) -> Result<Checked<T>, Refusal> {
+pub(super) fn check_element<T: Item>(
+    (index, element): (usize, &RawValue),
+) -> Result<Checked<T>, Refusal> {
     let list = T::LIST;
     let fields = Fields::of(element).ok_or(Refusal::NotAnObject { list, index })?;
     T::read(&fields).and_then(Checked::new).map_err(|fault| Refusal::BadItem { list, index, fault })

@@ -14,6 +14,7 @@ use uuid::Uuid;
 use super::item::Fault;
 use super::text::tidy_optional;
 
+#[derive(Default)]
 pub struct Fields<'a>(BTreeMap<JsonString, &'a RawValue>);
 
 impl<'a> Fields<'a> {
@@ -60,8 +61,20 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// A string or a number as text, and anything else as absent, for senders who mix them up.
+    pub fn scalar(&self, name: &'static str) -> Option<String> {
+        let number =
+            || self.json(name).filter(|json| json.parse::<f64>().is_ok()).map(str::to_owned);
+        self.text(name).unwrap_or_else(|_| number())
+    }
+
+    /// The value unparsed, unless it is absent or null.
+    pub fn raw(&self, name: &str) -> Option<&'a RawValue> {
+        self.0.get(name).copied().filter(|value| value.get() != "null")
+    }
+
     fn json(&self, name: &str) -> Option<&'a str> {
-        self.0.get(name).map(|value| value.get()).filter(|json| *json != "null")
+        self.raw(name).map(RawValue::get)
     }
 }
 

@@ -35,6 +35,10 @@ impl Fault {
     pub fn new(field: impl Into<Cow<'static, str>>, problem: impl Into<Cow<'static, str>>) -> Self {
         Self { field: field.into(), problem: problem.into() }
     }
+
+    pub fn field(&self) -> &str {
+        &self.field
+    }
 }
 
 /// A tidied item that passed validation, so that the database can always store it.

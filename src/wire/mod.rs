@@ -5,14 +5,18 @@ mod fields;
 mod item;
 mod play;
 mod receipt;
+mod salvage;
 mod song_stat;
 mod text;
 
 pub use batch::{Batch, Refusal};
-pub use item::Checked;
-pub use play::{Play, Track};
+pub use fields::Fields;
+pub use item::{Checked, Fault};
+pub use play::{Play, Track, derived_id};
 pub use receipt::{Receipt, ReplayReceipt};
+pub use salvage::ItemReport;
 pub use song_stat::SongStat;
+pub use text::fold;
 
 /// The most items in each list of a request.
 pub const MAX_BATCH_ITEMS: usize = 100;

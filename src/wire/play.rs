@@ -78,6 +78,14 @@ impl Track {
     }
 }
 
+/// The id for a play whose sender has none: the same for the same second, artist and title in any
+/// case, so that a resend adds nothing. Stored ids derive from it, so it must never change.
+pub fn derived_id(seen_at: DateTime<Utc>, track: &Track) -> Uuid {
+    const NAMESPACE: Uuid = Uuid::from_u128(0x5f3c_9a52_61d7_4b0e_8a14_c2e7_90b6_d3f1);
+    let (artist, title) = (fold(&tidy(&track.artist)), fold(&tidy(&track.title)));
+    Uuid::new_v5(&NAMESPACE, format!("{}\0{artist}\0{title}", seen_at.timestamp()).as_bytes())
+}
+
 impl Item for Play {
     const LIST: &'static str = "plays";
 
@@ -110,9 +118,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn track_keys_stay_what_databases_already_hold() {
+    fn track_keys_and_derived_ids_stay_what_databases_already_hold() {
         let named = Track { title: "Low Tide".into(), artist: "ÅSA".into(), ..Track::default() };
         let with_id = Track { track_id: Some("1440000001".into()), ..named.clone() };
+        let seen_at = DateTime::from_timestamp(1_700_000_000, 5000).unwrap();
+        assert_eq!(
+            derived_id(seen_at, &with_id).to_string(),
+            "a7563d4b-e9e6-5f38-b513-552e99e1d264"
+        );
         assert_eq!(named.key(), 6_866_841_248_115_659_792);
         assert_eq!(with_id.key(), 7_371_295_731_008_539_326);
     }

@@ -76,7 +76,7 @@ async fn any_site_may_fetch_frame_and_revalidate_it() {
         let first = app.server.visitor.get(&path).await;
         assert_eq!(first.header("cache-control"), "no-cache");
         assert!(!first.headers.contains_key("x-frame-options"));
-        assert!(!first.header("content-security-policy").contains("frame-ancestors"));
+        assert!(!format!("{:?}", first.headers).contains("frame-ancestors"));
 
         let tags = format!("\"other\", W/{}", first.header("etag"));
         let again = || {
@@ -112,7 +112,7 @@ async fn text_stays_text_and_only_web_urls_are_rendered() {
     assert!(html.contains("&#60;script&#62;alert(1)&#60;/script&#62; R&#38;amp;B"));
     assert!(html.contains("href=\"https://example.com/?a=&#34;&#62;&#60;img&#62;\""));
 
-    let svg = app.server.visitor.get("/now.svg").await.text;
+    let svg = app.server.visitor.get("/now.svg?width=1000").await.text;
     let svg = roxmltree::Document::parse(&svg).unwrap();
     let texts: Vec<_> = svg.descendants().filter_map(|node| node.text()).collect();
     assert!(texts.contains(&title) && texts.contains(&"a  b"));

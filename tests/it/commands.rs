@@ -14,7 +14,12 @@ async fn accounts_are_managed_beside_a_running_server() {
 
     app.run(&["account", "set", "other", "--public", "--time-zone", "Asia/Tokyo"]).await.success();
     assert_eq!(app.server.visitor.get("/u/other/now").await.status, 200);
-    assert!(app.run(&["account", "list"]).await.success().contains("other  public  Asia/Tokyo"));
+    assert!(
+        app.run(&["account", "list"])
+            .await
+            .success()
+            .contains("other  public  private  Asia/Tokyo")
+    );
 
     app.run(&["account", "delete", "other"]).await.assert_error("--yes");
     app.run(&["account", "delete", "other", "--yes"]).await.success();

@@ -36,6 +36,35 @@ async fn an_upload_that_stalls_or_is_cut_gets_503_and_is_not_kept() {
 }
 
 #[tokio::test]
+async fn a_stray_character_in_the_token_or_url_gets_401() {
+    let app = Fixture::start().await;
+    let many_headers = "X-Padding: 1\r\n".repeat(200) + "Content-Length: 0";
+    for request in [
+        RawRequest::ingest(&app.server, &format!("{}\r", app.token), "Content-Length: 0").await,
+        RawRequest::ingest(&app.server, &app.token, &many_headers).await,
+        RawRequest::open(&app.server, "POST /v1/ingest  HTTP/1.1\r\n\r\n").await,
+    ] {
+        assert_eq!(request.status().await, Some(401));
+    }
+}
+
+#[tokio::test]
+async fn visitors_cannot_take_every_database_connection() {
+    let app = Fixture::with_flags(&["--pool-size", "4"]).await;
+    let lock = app.database.hold("LOCK spinslip.now_playing").await;
+    let flood = futures_util::future::join_all((0..20).map(|_| app.server.visitor.get("/now")));
+    let send = async {
+        app.database.until_sessions_wait_for_locks(2).await;
+        app.phone.send_plays(&[play(1)]).await.json(200);
+        let waiting = "pg_locks WHERE NOT granted AND relation = 'spinslip.now_playing'::regclass
+            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+        assert_eq!(app.database.count(waiting).await, 2);
+        drop(lock);
+    };
+    tokio::join!(flood, send);
+}
+
+#[tokio::test]
 async fn overload_gets_503_and_spares_the_other_routes() {
     let app = Fixture::with_flags(&["--stall-timeout", "60"]).await;
     let mut uploads = Vec::new();

@@ -33,12 +33,25 @@ async fn every_operation_is_served_guarded_and_answered_as_documented() {
     }
 
     for (pattern, operations) in paths {
-        let path = pattern.replace("{account}", "me").replace("{name}", "nobody");
+        let path = pattern
+            .replace("{account}", "me")
+            .replace("{name}", "nobody")
+            .replace("{kind}", "tracks");
+        if path.ends_with(".events") {
+            let stream = app.server.visitor.request(Method::GET, &path).send().await.unwrap();
+            assert_eq!(stream.headers()["content-type"], "text/event-stream");
+            continue;
+        }
         let path = path.replace("{id}", &uuid::Uuid::nil().to_string());
         for (method, operation) in operations.as_object().unwrap() {
             let method: Method = method.to_uppercase().parse().unwrap();
             let stranger = Reply::to(app.server.visitor.request(method.clone(), &path)).await;
             let is_guarded = operation["security"][0].is_object();
+            // These two take their credential as a parameter.
+            if ["/2.0/", "/1/validate-token"].contains(&path.as_str()) {
+                assert!(matches!(stranger.status, 400 | 401), "{path}");
+                continue;
+            }
             assert_eq!(stranger.status, if is_guarded { 401 } else { 200 }, "{method} {path}");
 
             let is_admin = path.starts_with("/admin/");
@@ -47,7 +60,11 @@ async fn every_operation_is_served_guarded_and_answered_as_documented() {
                 is_admin,
                 "{method} {path}"
             );
-            let caller = if is_admin { &app.server.admin } else { &app.phone };
+            let caller = if is_admin {
+                &app.server.admin
+            } else {
+                &app.server.visitor.with_bearer(&app.token)
+            };
             let reply = Reply::to(caller.request(method.clone(), &path)).await;
             assert!(
                 operation["responses"][reply.status.to_string()].is_object(),

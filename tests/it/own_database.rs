@@ -37,13 +37,17 @@ async fn a_role_that_owns_only_the_schema_is_enough() {
 }
 
 #[tokio::test]
-async fn commits_are_synchronous_whatever_the_databases_default() {
+async fn commits_are_synchronous_and_queries_uncompiled_whatever_the_databases_defaults() {
     let app = Fixture::start().await;
-    let witness = "ALTER TABLE spinslip.plays ADD commit_mode text DEFAULT current_setting('synchronous_commit')";
+    let witness = "ALTER TABLE spinslip.plays ADD commit_mode text DEFAULT 
+        current_setting('synchronous_commit') || ', jit ' || current_setting('jit')";
     app.database.execute(witness).await;
     app.database.alter("SET synchronous_commit = off").await;
     until("it is stored", async || app.phone.send_plays(&[play(1)]).await.status == 200).await;
-    assert_eq!(app.database.column("SELECT commit_mode FROM spinslip.plays").await, ["on"]);
+    assert_eq!(
+        app.database.column("SELECT commit_mode FROM spinslip.plays").await,
+        ["on, jit off"]
+    );
 }
 
 #[tokio::test]

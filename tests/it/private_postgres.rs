@@ -92,6 +92,10 @@ async fn it_is_started_again_however_it_stops() {
         until("it has stopped", async || !is_alive(pid)).await;
         until("it is back", async || phone.send_plays(&[play(n)]).await.status == 200).await;
     }
+    let pid = postmaster(folder.path());
+    fs::remove_file(folder.path().join("postgres/.s.PGSQL.5432")).unwrap();
+    until("it has stopped", async || !is_alive(pid)).await;
+    until("it is back", async || phone.send_plays(&[]).await.status == 200).await;
     assert_eq!(server.visitor.card("/now.json", "title").await.len(), 3);
     server.stop().await;
 }
@@ -130,6 +134,24 @@ async fn without_the_right_postgres_the_message_says_what_to_install() {
     fs::write(&version_file, "99\n").unwrap();
     run_in(folder.path(), &["serve"]).await.assert_error("apt install postgresql-99`");
     assert_eq!(fs::read_to_string(version_file).unwrap(), "99\n");
+}
+
+#[tokio::test]
+async fn a_new_database_is_announced_and_a_vanished_one_is_not_replaced() {
+    let folder = scratch_dir();
+    assert!(
+        run_in(folder.path(), &["token", "list"])
+            .await
+            .stderr
+            .contains("created a new, empty database")
+    );
+    assert_eq!(run_in(folder.path(), &["token", "list"]).await.stderr, "");
+
+    let cluster = folder.path().join("postgres/data");
+    fs::write(cluster.join("postgresql.auto.conf"), "no_such_setting = 1").unwrap();
+    run_in(folder.path(), &["serve"]).await.assert_error("contains errors");
+    fs::rename(&cluster, cluster.with_extension("moved")).unwrap();
+    run_in(folder.path(), &["serve"]).await.assert_error("has gone");
 }
 
 #[tokio::test]

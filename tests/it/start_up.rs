@@ -37,6 +37,8 @@ async fn on_a_terminal_only_the_first_start_prints_a_curl_line_that_works() {
     printed_on_a_terminal(&database, async |server, lines| {
         assert!(lines.concat().contains(&format!("{}/now", server.visitor.base_url)));
         assert!(!lines.concat().contains("token"), "{lines:?}");
+        let link = lines.iter().find_map(|line| line.strip_prefix("Sign in: ")).unwrap();
+        assert_eq!(Owner::by_link(server, link).await.page("card").await.status, 200);
     })
     .await;
 }
@@ -46,7 +48,7 @@ async fn into_a_log_the_first_start_prints_a_command_that_makes_a_token() {
     let folder = scratch_dir();
     let server = Server::in_folder(&folder.path().join("my plays")).await;
     let printed = server.process.stdout();
-    assert!(!printed.contains("spinslip_"));
+    assert!(!printed.contains("spinslip_") && !printed.contains("link="));
 
     let command = printed.lines().find(|line| line.contains("token create")).unwrap();
     let token = Process::run(Command::new("sh").args(["-c", command]).env_clear()).await;
@@ -67,6 +69,13 @@ async fn the_log_is_json_and_holds_no_token_or_query() {
     for path in [format!("/v1/plays/{token}"), format!("/now?limit=needle{token}")] {
         app.phone.get(&path).await;
     }
+
+    app.server
+        .visitor
+        .with_bearer(&jwt(&json!({}), JWT_SECRET))
+        .get("/admin/v1/accounts")
+        .await
+        .error(401);
 
     let log = app.server.stop().await.stderr();
     for secret in [token, "needle", "eyJ", JWT_SECRET] {
@@ -107,6 +116,18 @@ async fn a_wrong_setting_is_one_line_that_names_it() {
                 .await;
         finished.assert_error(expected);
         assert!(!finished.stderr.contains("hunter2"), "{finished:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_misplaced_secret_is_not_echoed() {
+    for arguments in [
+        &["serve", "postgres://me:hunter2@localhost/plays"][..],
+        &["token", "revoke", "spinslip_hunter2"],
+    ] {
+        let finished = Process::run(&mut spinslip(arguments)).await;
+        finished.assert_error("(hidden)");
+        assert!(!finished.stderr.contains("hunter2"));
     }
 }
 

@@ -16,12 +16,13 @@ async fn whatever_could_be_a_batch_gets_a_401_that_names_the_right_url() {
         (Method::GET, "/functions/v1/ingest/"),
         (Method::PUT, "/v1/ingest"),
         (Method::GET, "/"),
+        (Method::GET, "/ingest"),
     ];
     for (method, path) in posts.chain(others) {
         let reply =
             Reply::to(app.phone.request(method, path).json(&json!({"plays": [play(1)]}))).await;
         assert_eq!(reply.status, 401, "{path}");
-        assert!(reply.error(401).ends_with(" https://example.com/plays/v1/ingest"), "{reply:?}");
+        assert!(reply.error(401).contains(" https://example.com/plays/v1/ingest,"), "{reply:?}");
         assert_eq!(reply.json(401)["code"], 503, "{path}");
     }
     assert_eq!(app.database.count("spinslip.plays").await, 0);
@@ -30,7 +31,7 @@ async fn whatever_could_be_a_batch_gets_a_401_that_names_the_right_url() {
 #[tokio::test]
 async fn other_strays_get_the_usual_statuses() {
     let app = Fixture::start().await;
-    app.phone.get("/nothing").await.error(404);
+    app.server.visitor.get("/nothing").await.error(404);
     app.phone.delete("/now").await.error(405);
     app.server.admin.post("/admin/v1/nothing", json!({})).await.error(404);
     app.server.admin.post("/admin/v1/accounts/me", json!({})).await.error(405);

@@ -27,6 +27,8 @@ struct NewAccount {
     name: AccountName,
     /// True unless given.
     public: Option<bool>,
+    /// False unless given.
+    public_history: Option<bool>,
     /// UTC unless given.
     time_zone: Option<TimeZone>,
 }
@@ -38,9 +40,12 @@ struct NewAccount {
 )]
 async fn create_account(
     State(app): State<App>,
-    JsonBody(NewAccount { name, public, time_zone }): JsonBody<NewAccount>,
+    JsonBody(NewAccount { name, public, public_history, time_zone }): JsonBody<NewAccount>,
 ) -> Result<(StatusCode, Json<Account>), ApiError> {
-    let account = app.store.create_account(&name, AccountChanges { public, time_zone }).await?;
+    let account = app
+        .store
+        .create_account(&name, AccountChanges { public, public_history, time_zone })
+        .await?;
     Ok((StatusCode::CREATED, Json(account)))
 }
 

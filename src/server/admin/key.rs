@@ -50,7 +50,7 @@ impl AdminKey {
         Ok(AdminToken { token, expires_at })
     }
 
-    pub(super) fn accepts(&self, token: &str) -> bool {
+    pub fn accepts(&self, token: &str) -> bool {
         let mut validation = Validation::new(Algorithm::HS256);
         validation.leeway = 0;
         validation.validate_nbf = true;

@@ -33,7 +33,7 @@ async fn require_admin(
     next: Next,
 ) -> Result<Response, ApiError> {
     if !bearer_credential(request.headers()).is_some_and(|token| app.admin_key.accepts(token)) {
-        let advice = "send Authorization: Bearer with a token from `spinslip admin-token`";
+        let advice = "the admin token is missing, expired or for another server; `spinslip admin-token` prints one";
         return Err(Curable::Unauthorized(advice).into());
     }
     Ok(next.run(request).await)

@@ -12,19 +12,13 @@ use super::{InAccount, WithId};
 use crate::server::App;
 use crate::server::error::ApiError;
 use crate::server::extract::{JsonBody, Path};
-use crate::store::{Account, Grace, Label, NewToken, TokenList};
+use crate::store::{Account, Grace, NewToken, TokenList, TokenRequest};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(create_token, list_tokens))
         .routes(routes!(rotate_token))
         .routes(routes!(revoke_token))
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct TokenRequest {
-    label: Option<Label>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -44,7 +38,7 @@ async fn create_token(
     account: Account,
     JsonBody(request): JsonBody<TokenRequest>,
 ) -> Result<(StatusCode, Json<NewToken>), ApiError> {
-    let token = app.store.create_token(account.id, request.label.unwrap_or_default()).await?;
+    let token = app.store.create_token(account.id, request).await?;
     Ok((StatusCode::CREATED, Json(token)))
 }
 

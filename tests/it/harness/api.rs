@@ -43,6 +43,10 @@ impl Api {
         self.with_header("authorization", &format!("Bearer {token}"))
     }
 
+    pub fn as_player(&self, token: &str) -> Self {
+        self.with_header("authorization", &format!("Token {token}"))
+    }
+
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.client.request(method, format!("{}{path}", self.base_url));
         match &self.header {
@@ -73,6 +77,15 @@ impl Api {
 
     pub async fn ingest_bytes(&self, body: impl Into<Body>) -> Reply {
         Reply::to(self.request(Method::POST, "/v1/ingest").body(body)).await
+    }
+
+    pub async fn post_form(&self, path: &str, fields: &(impl serde::Serialize + ?Sized)) -> Reply {
+        Reply::to(self.request(Method::POST, path).form(fields)).await
+    }
+
+    pub async fn submit_listens(&self, listen_type: &str, payload: &[Value]) -> Reply {
+        self.post("/1/submit-listens", json!({"listen_type": listen_type, "payload": payload}))
+            .await
     }
 
     pub async fn send_plays(&self, plays: &[Value]) -> Reply {

@@ -3,6 +3,7 @@
 mod api;
 mod database;
 mod link;
+mod owner;
 mod process;
 mod samples;
 mod server;
@@ -13,8 +14,9 @@ use std::time::{Duration, Instant};
 pub use api::{Api, Reply};
 pub use database::{Database, postgres_binaries, private_database_url};
 pub use link::{Link, LinkState};
+pub use owner::Owner;
 pub use process::{Finished, Process, as_owner_of, is_alive, scratch_dir, spinslip};
-pub use samples::{play, play_at, plays, stat, stats, with};
+pub use samples::{listen, play, play_at, plays, stat, stats, with};
 pub use server::{Fixture, JWT_SECRET, Server, jwt};
 pub use socket::RawRequest;
 

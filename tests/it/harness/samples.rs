@@ -40,3 +40,11 @@ pub fn with(mut item: Value, field: &str, value: impl Into<Value>) -> Value {
     item[field] = value.into();
     item
 }
+
+/// A ListenBrainz listen, `offset_seconds` into 2024.
+pub fn listen(title: &str, offset_seconds: i64) -> Value {
+    json!({
+        "listened_at": 1_704_067_200 + offset_seconds,
+        "track_metadata": {"artist_name": "The Harbour Lights", "track_name": title},
+    })
+}

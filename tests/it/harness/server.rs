@@ -90,11 +90,13 @@ impl Server {
     }
 }
 
-/// A server on a new database, and a phone with a token for `me`.
+/// A server on a new database, and clients with a token for `me`.
 pub struct Fixture {
     pub database: Database,
     pub server: Server,
     pub phone: Api,
+    /// A ListenBrainz client with the same token.
+    pub player: Api,
     pub token: String,
     pub token_id: String,
 }
@@ -108,7 +110,8 @@ impl Fixture {
         let database = Database::create().await;
         let server = Server::on(&database, flags).await;
         let (token, token_id) = server.new_token("me").await;
-        Self { phone: server.visitor.with_token(&token), database, server, token, token_id }
+        let (phone, player) = (server.visitor.with_token(&token), server.visitor.as_player(&token));
+        Self { phone, player, database, server, token, token_id }
     }
 
     /// Runs a command on the same database.

@@ -25,10 +25,15 @@ impl RawRequest {
     pub async fn ingest_awaiting_body(server: &Server, token: &str, length: usize) -> Self {
         let headers = format!("Content-Length: {length}\r\nExpect: 100-continue");
         let mut request = Self::ingest(server, token, &headers).await;
-        let mut interim = *b"HTTP/1.1 ___ Continue\r\n\r\n";
-        timeout(PATIENCE, request.0.read_exact(&mut interim)).await.unwrap().unwrap();
-        assert_eq!(&interim, b"HTTP/1.1 100 Continue\r\n\r\n");
+        request.until_asked_for_body().await;
         request
+    }
+
+    /// For a request with `Expect: 100-continue`.
+    pub async fn until_asked_for_body(&mut self) {
+        let mut interim = *b"HTTP/1.1 ___ Continue\r\n\r\n";
+        timeout(PATIENCE, self.0.read_exact(&mut interim)).await.unwrap().unwrap();
+        assert_eq!(&interim, b"HTTP/1.1 100 Continue\r\n\r\n");
     }
 
     pub async fn send(&mut self, bytes: &[u8]) {

@@ -1,0 +1,103 @@
+//! Live updates. One task per watched account polls the database for all its viewers.
+//!
+//! Polling sees every kind of change alike: a batch on another instance, a command, a cover that
+//! has arrived, a track that has ended. There is no notification to miss.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use futures_util::Stream;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::time::sleep;
+
+use super::load::{CoversAs, load_card};
+use crate::card::{Card, MAX_LIMIT};
+use crate::server::App;
+use crate::server::error::{ApiError, Curable};
+use crate::store::AccountName;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+
+/// `None` until the first poll.
+type Latest = Option<Arc<Card>>;
+
+pub struct Live {
+    watched: Mutex<HashMap<AccountName, watch::Sender<Latest>>>,
+    seats: Arc<Semaphore>,
+}
+
+struct Viewer {
+    latest: watch::Receiver<Latest>,
+    sent: String,
+    _seat: OwnedSemaphorePermit,
+}
+
+impl Live {
+    pub fn new(max_viewers: usize) -> Self {
+        Self { watched: Mutex::default(), seats: Arc::new(Semaphore::new(max_viewers)) }
+    }
+
+    fn watched(&self) -> MutexGuard<'_, HashMap<AccountName, watch::Sender<Latest>>> {
+        self.watched.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The card's JSON now and after each change, until it goes private or the server stops.
+pub fn changes(
+    app: &App,
+    name: AccountName,
+    limit: u32,
+) -> Result<impl Stream<Item = String> + use<>, ApiError> {
+    let seat = app.live.seats.clone().try_acquire_owned();
+    let seat = seat.map_err(|_| Curable::Unavailable("too many live viewers; poll now.json"))?;
+    let mut latest = (app.live.watched().entry(name.clone()))
+        .or_insert_with(|| {
+            let sender = watch::Sender::new(None);
+            tokio::spawn(poll(app.clone(), name, sender.clone()));
+            sender
+        })
+        .subscribe();
+    latest.mark_changed();
+
+    let viewer = Viewer { latest, sent: String::new(), _seat: seat };
+    Ok(futures_util::stream::unfold(viewer, move |mut viewer| async move {
+        loop {
+            viewer.latest.changed().await.ok()?;
+            let card = viewer.latest.borrow_and_update().clone();
+            if let Some(json) =
+                card.map(|card| card.to_json(limit)).filter(|json| *json != viewer.sent)
+            {
+                viewer.sent.clone_from(&json);
+                return Some((json, viewer));
+            }
+        }
+    }))
+}
+
+async fn poll(app: App, name: AccountName, sender: watch::Sender<Latest>) {
+    let mut published = String::new();
+    loop {
+        let is_over = match load_card(&app, &name, MAX_LIMIT, CoversAs::Links).await {
+            Ok(card) => {
+                let json = card.to_json(MAX_LIMIT);
+                if json != published {
+                    published = json;
+                    sender.send_replace(Some(Arc::new(card)));
+                }
+                false
+            }
+            Err(error) => error.status() == StatusCode::NOT_FOUND,
+        };
+        {
+            // Under the lock, so that no viewer joins a poller that is leaving.
+            let mut watched = app.live.watched();
+            if is_over || sender.is_closed() || app.stopping.is_cancelled() {
+                watched.remove(&name);
+                return;
+            }
+        }
+        app.stopping.run_until_cancelled(sleep(POLL_INTERVAL)).await;
+    }
+}

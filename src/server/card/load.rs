@@ -1,0 +1,52 @@
+//! Gathering what a card shows.
+
+use chrono::Utc;
+
+use crate::card::{Card, Cover};
+use crate::server::Shared;
+use crate::server::error::ApiError;
+use crate::store::{Account, AccountName, Slice, Span, StoreError};
+
+/// One reply for a private account and an unknown one, so that it does not tell which exist.
+pub async fn public_account(app: &Shared, name: &AccountName) -> Result<Account, ApiError> {
+    match app.rationed_store.account(name).await {
+        Ok(account) if account.public => Ok(account),
+        Ok(_) | Err(StoreError::NotFound(_)) => {
+            Err(ApiError::not_found("there is no public account of that name"))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum CoversAs {
+    Links,
+    Images,
+}
+
+pub async fn load_card(
+    app: &Shared,
+    name: &AccountName,
+    limit: u32,
+    covers_as: CoversAs,
+) -> Result<Card, ApiError> {
+    let account = public_account(app, name).await?;
+    let now_playing = app.rationed_store.now_playing(account.id).await?;
+    let (now, newest) = (Utc::now(), Slice::Newest { limit, skip: 0 });
+    let plays = app.rationed_store.visible_plays(account.id, Span::so_far(now), newest).await?;
+
+    let tracks = now_playing.iter().chain(plays.iter().map(|play| &play.track));
+    let artwork_urls: Vec<&str> = tracks.filter_map(|track| track.artwork_url.as_deref()).collect();
+    let ready = app.covers.ready(account.id, &artwork_urls, covers_as == CoversAs::Images).await?;
+    let covers = ready.into_iter().map(|(url, stored)| {
+        (url, Cover { path: format!("covers/{}", stored.key.to_hex()), jpeg: stored.jpeg })
+    });
+    Ok(Card {
+        account: name.to_string(),
+        covers: covers.collect(),
+        now_playing,
+        plays,
+        now,
+        time_zone: account.time_zone.0,
+    })
+}

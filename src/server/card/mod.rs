@@ -1,0 +1,166 @@
+//! The card's routes, which need no credential.
+
+mod live;
+mod load;
+
+use std::convert::Infallible;
+
+use axum::extract::{FromRequestParts, State};
+use axum::http::HeaderMap;
+use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFRESH, VARY};
+use axum::http::request::Parts;
+use axum::response::sse::{Event, KeepAlive};
+use axum::response::{IntoResponse, Response, Sse};
+use axum::routing::get;
+use futures_util::StreamExt;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+pub use self::live::Live;
+use self::load::{CoversAs, load_card, public_account};
+use super::App;
+use super::error::ApiError;
+use super::extract::{Path, Query};
+use super::revalidate::{JAVASCRIPT, revalidated};
+use crate::card::{CardJson, Look, LookParameters, Setting};
+use crate::store::{AccountName, CoverKey};
+
+/// No script, since the card shares its origin with the owner's pages. Any site may frame it.
+const POLICY: &str =
+    "default-src 'none'; img-src 'self' data:; style-src 'unsafe-inline'; base-uri 'none'";
+
+const ELEMENT_SCRIPT: &str = include_str!("../../../templates/card/element.js");
+
+/// Each route under this is also served without it, for the account `me`.
+pub const ACCOUNT_PREFIX: &str = "/u/{account}";
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(card_html))
+        .routes(routes!(card_json))
+        .routes(routes!(card_svg))
+        .routes(routes!(card_events))
+        .routes(routes!(element_script))
+        .route("/now", get(card_html))
+        .route("/now.json", get(card_json))
+        .route("/now.svg", get(card_svg))
+        .route("/now.events", get(card_events))
+        .route("/u/{account}/covers/{key}", get(cover))
+        .route("/covers/{key}", get(cover))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct Whose {
+    #[serde(default = "AccountName::me")]
+    account: AccountName,
+}
+
+#[derive(Deserialize)]
+struct WhichCover {
+    key: CoverKey,
+}
+
+struct CardRequest {
+    account: AccountName,
+    look: Look,
+}
+
+impl FromRequestParts<App> for CardRequest {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
+        let Path(Whose { account }) = Path::from_request_parts(parts, app).await?;
+        let Query(typed) = Query::<LookParameters>::from_request_parts(parts, app).await?;
+        Ok(Self { account, look: Look::try_from(&typed).map_err(ApiError::bad_request)? })
+    }
+}
+
+/// The card as a page, for a browser or an iframe
+#[utoipa::path(
+    get, path = "/u/{account}/now", tag = "card", params(Whose, LookParameters),
+    responses((status = 200, body = String, content_type = "text/html")),
+)]
+async fn card_html(
+    State(app): State<App>,
+    headers: HeaderMap,
+    CardRequest { account, look }: CardRequest,
+) -> Result<Response, ApiError> {
+    let card = load_card(&app, &account, look.rows(), CoversAs::Links).await?;
+    let is_alone =
+        headers.get("sec-fetch-dest").is_some_and(|destination| destination == "document");
+    let html = card.to_html(&look, if is_alone { Setting::Alone } else { Setting::Embedded });
+    // With no script, only a reload ends "now playing" in a page that is left open.
+    let refresh = (look.refresh_seconds > 0).then_some([(REFRESH, look.refresh_seconds)]);
+    let fixed = [(CONTENT_SECURITY_POLICY, POLICY), (VARY, "sec-fetch-dest")];
+    Ok((fixed, refresh, revalidated(&headers, "text/html; charset=utf-8", html)).into_response())
+}
+
+/// The card as JSON
+#[utoipa::path(
+    get, path = "/u/{account}/now.json", tag = "card", params(Whose, LookParameters),
+    responses((status = 200, body = CardJson)),
+)]
+async fn card_json(
+    State(app): State<App>,
+    headers: HeaderMap,
+    CardRequest { account, look }: CardRequest,
+) -> Result<Response, ApiError> {
+    let card = load_card(&app, &account, look.limit, CoversAs::Links).await?;
+    Ok(revalidated(&headers, "application/json", card.to_json(look.limit)))
+}
+
+/// The card as a self-contained image
+#[utoipa::path(
+    get, path = "/u/{account}/now.svg", tag = "card", params(Whose, LookParameters),
+    responses((status = 200, body = String, content_type = "image/svg+xml")),
+)]
+async fn card_svg(
+    State(app): State<App>,
+    headers: HeaderMap,
+    CardRequest { account, look }: CardRequest,
+) -> Result<Response, ApiError> {
+    let card = load_card(&app, &account, look.rows(), CoversAs::Images).await?;
+    let image = revalidated(&headers, "image/svg+xml; charset=utf-8", card.to_svg(&look));
+    Ok(([(CONTENT_SECURITY_POLICY, POLICY)], image).into_response())
+}
+
+/// The card's JSON as server-sent events: at once, and after each change
+#[utoipa::path(
+    get, path = "/u/{account}/now.events", tag = "card", params(Whose, LookParameters),
+    responses((status = 200, body = String, content_type = "text/event-stream")),
+)]
+async fn card_events(
+    State(app): State<App>,
+    CardRequest { account, look }: CardRequest,
+) -> Result<Response, ApiError> {
+    public_account(&app, &account).await?;
+    let changes = live::changes(&app, account, look.limit)?;
+    let events = changes.map(|json| Ok::<_, Infallible>(Event::default().data(json)));
+    let unbuffered_by_nginx = [("x-accel-buffering", "no")];
+    Ok((unbuffered_by_nginx, Sse::new(events).keep_alive(KeepAlive::new())).into_response())
+}
+
+/// The script that defines the `<spinslip-card>` element
+#[utoipa::path(
+    get, path = "/card.js", tag = "card",
+    responses((status = 200, body = String, content_type = "text/javascript")),
+)]
+async fn element_script(headers: HeaderMap) -> Response {
+    revalidated(&headers, JAVASCRIPT, ELEMENT_SCRIPT)
+}
+
+async fn cover(
+    State(app): State<App>,
+    Path(whose): Path<Whose>,
+    Path(WhichCover { key }): Path<WhichCover>,
+) -> Result<Response, ApiError> {
+    let account = public_account(&app, &whose.account).await?;
+    let stored = app.rationed_store.covers(account.id, &[key], true).await?.pop();
+    let jpeg = stored
+        .and_then(|cover| cover.jpeg)
+        .ok_or_else(|| ApiError::not_found("there is no such cover"))?;
+    Ok(([(CONTENT_TYPE, "image/jpeg"), (CACHE_CONTROL, "max-age=86400")], jpeg).into_response())
+}

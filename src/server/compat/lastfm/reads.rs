@@ -1,0 +1,114 @@
+//! user.getRecentTracks and user.getInfo. Last.fm writes its numbers as strings.
+
+use axum::http::StatusCode;
+use serde_json::{Value, json};
+
+use super::parameters::Parameters;
+use super::reply::{Code, Failure};
+use super::session::bearer;
+use crate::card::web_url;
+use crate::server::App;
+use crate::server::compat::history::{readable_account, seconds_span, whole_number};
+use crate::server::error::ApiError;
+use crate::store::{Account, Slice};
+use crate::wire::Track;
+
+const DEFAULT_LIMIT: i64 = 50;
+const MAX_LIMIT: i64 = 1000;
+
+pub async fn recent_tracks(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
+    let account = account(app, parameters).await?;
+    let number = |name| whole_number(name, parameters.get(name));
+    let limit = number("limit")?.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
+    let page = number("page")?.unwrap_or(1).clamp(1, i32::MAX.into());
+    let to = number("to")?;
+    let span = seconds_span(number("from")?, to);
+    let is_extended = parameters.get("extended").is_some_and(|extended| extended != "0");
+
+    let store = &app.rationed_store;
+    let total = store.count_plays(account.id, span).await?;
+    let slice = Slice::Newest { limit: limit as u32, skip: (page - 1) * limit };
+    let plays = store.visible_plays(account.id, span, slice).await?;
+    let playing =
+        if page == 1 && to.is_none() { store.now_playing(account.id).await? } else { None };
+
+    let playing = playing
+        .iter()
+        .map(|track| describe(track, is_extended, "@attr", json!({"nowplaying": "true"})));
+    let played = plays.iter().map(|play| {
+        let date = json!({"uts": play.seen_at.timestamp().to_string(), "#text": play.seen_at.format("%d %b %Y, %H:%M").to_string()});
+        describe(&play.track, is_extended, "date", date)
+    });
+    Ok(json!({"recenttracks": {
+        "@attr": {
+            "user": account.name,
+            "page": page.to_string(),
+            "perPage": limit.to_string(),
+            "totalPages": ((total + limit - 1) / limit).max(1).to_string(),
+            "total": total.to_string(),
+        },
+        "track": playing.chain(played).collect::<Value>(),
+    }}))
+}
+
+pub async fn user_info(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
+    let account = account(app, parameters).await?;
+    let plays = app.rationed_store.count_plays(account.id, seconds_span(None, None)).await?;
+    let registered = account.created_at.timestamp();
+    Ok(json!({"user": {
+        "name": account.name,
+        "realname": "",
+        "url": "",
+        "country": "None",
+        "type": "user",
+        "subscriber": "0",
+        "playcount": plays.to_string(),
+        "image": no_images(),
+        "registered": {"unixtime": registered.to_string(), "#text": registered},
+    }}))
+}
+
+/// The account that `user` names, or else the session's own.
+async fn account(app: &App, parameters: &Parameters) -> Result<Account, Failure> {
+    let bearer = match parameters.get("sk") {
+        Some(_) => Some(bearer(app, parameters).await?),
+        None => None,
+    };
+    let own_name = bearer.as_ref().map(|bearer| bearer.account_name.to_string());
+    let name = parameters.get("user").or(own_name.as_deref());
+    let name = name.ok_or_else(|| ApiError::bad_request("user is required"))?;
+    readable_account(app, bearer.as_ref(), name, |account| account.public_history).await.map_err(
+        |error| match error.status() {
+            StatusCode::UNAUTHORIZED => Failure::new(Code::SignInRequired, error),
+            _ => error.into(),
+        },
+    )
+}
+
+/// `key` and `when` say when it was played, or that it is playing.
+fn describe(track: &Track, is_extended: bool, key: &str, when: Value) -> Value {
+    let mut described = json!({
+        "name": track.title,
+        "mbid": "",
+        "url": web_url(track.url.as_deref()).unwrap_or_default(),
+        "streamable": "0",
+        "artist": {"mbid": "", "#text": track.artist},
+        "album": {"mbid": "", "#text": track.album.as_deref().unwrap_or_default()},
+        "image": no_images(),
+        key: when,
+    });
+    if is_extended {
+        described["artist"] =
+            json!({"name": track.artist, "mbid": "", "url": "", "image": no_images()});
+        described["loved"] = json!("0");
+    }
+    described
+}
+
+/// Clients index into this list, so every size is there.
+fn no_images() -> Value {
+    ["small", "medium", "large", "extralarge"]
+        .into_iter()
+        .map(|size| json!({"size": size, "#text": ""}))
+        .collect()
+}

@@ -1,0 +1,121 @@
+//! Replies, written once in Last.fm's JSON shape, from which its XML follows mechanically.
+
+use askama::filters::{Html as Markup, escape};
+use axum::Json;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+
+use crate::card::printable;
+use crate::server::error::{ApiError, Curable};
+use crate::store::StoreError;
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    Json,
+    Xml,
+}
+
+/// Pano Scrobbler drops a whole queued batch on 6 or 7, so no submission ever gets those.
+#[derive(Clone, Copy)]
+pub enum Code {
+    NoSuchMethod = 3,
+    SignInFailed = 4,
+    BadParameter = 6,
+    OperationFailed = 8,
+    BadSession = 9,
+    /// Also for a rate limit, on whose own code, 29, some clients drop their plays.
+    Temporary = 16,
+    SignInRequired = 17,
+}
+
+pub struct Failure {
+    code: Code,
+    error: ApiError,
+}
+
+impl Failure {
+    pub fn new(code: Code, error: ApiError) -> Self {
+        Self { code, error }
+    }
+
+    pub fn reply(self, format: Format) -> Response {
+        let (code, message) = (self.code as u8, self.error.message());
+        let body = match format {
+            Format::Json => {
+                let retry_code =
+                    if self.error.is_curable() { 503 } else { self.error.status().as_u16() };
+                Json(json!({"error": code, "message": message, "code": retry_code})).into_response()
+            }
+            Format::Xml => xml("failed", &json!({"error": {"code": code, "#text": message}})),
+        };
+        self.error.reply_with(body)
+    }
+}
+
+impl From<ApiError> for Failure {
+    fn from(error: ApiError) -> Self {
+        let code = match error.status() {
+            StatusCode::UNAUTHORIZED => Code::BadSession,
+            StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND => Code::BadParameter,
+            _ if error.is_curable() => Code::Temporary,
+            _ => Code::OperationFailed,
+        };
+        Self { code, error }
+    }
+}
+
+impl From<Curable> for Failure {
+    fn from(failure: Curable) -> Self {
+        ApiError::from(failure).into()
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        Curable::from(error).into()
+    }
+}
+
+impl Format {
+    pub fn success(self, content: &Value) -> Response {
+        match self {
+            Self::Json => Json(content).into_response(),
+            Self::Xml => xml("ok", content),
+        }
+    }
+}
+
+fn xml(status: &str, content: &Value) -> Response {
+    let mut root = content.clone();
+    root["@attr"] = json!({"status": status});
+    let document = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}", element("lfm", &root));
+    ([(CONTENT_TYPE, "text/xml; charset=utf-8")], document).into_response()
+}
+
+/// A list repeats its element. An object with `#text` has that as its content and its other keys
+/// as attributes; any other has `@attr` as attributes and its other keys as children.
+fn element(name: &str, value: &Value) -> String {
+    let (attributes, content) = match value {
+        Value::Array(items) => return items.iter().map(|item| element(name, item)).collect(),
+        Value::Object(fields) if fields.contains_key("#text") => {
+            (Some(fields), text(&value["#text"]))
+        }
+        Value::Object(fields) => {
+            let children = fields.iter().filter(|(key, _)| *key != "@attr");
+            (value["@attr"].as_object(), children.map(|(key, child)| element(key, child)).collect())
+        }
+        scalar => (None, text(scalar)),
+    };
+    let attributes = attributes.into_iter().flatten().filter(|(key, _)| *key != "#text");
+    let attributes: String =
+        attributes.map(|(key, value)| format!(" {key}=\"{}\"", text(value))).collect();
+    format!("<{name}{attributes}>{content}</{name}>")
+}
+
+fn text(value: &Value) -> String {
+    let text = value.as_str().map_or_else(|| value.to_string(), printable);
+    let Ok(escaped) = escape(text, Markup);
+    escaped.to_string()
+}

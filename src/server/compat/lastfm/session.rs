@@ -1,0 +1,63 @@
+//! Signing in with an ingest token as the password, and the session key that it yields.
+
+use serde_json::{Value, json};
+
+use super::parameters::Parameters;
+use super::reply::{Code, Failure};
+use crate::server::App;
+use crate::server::error::Curable;
+use crate::store::{AccountName, Bearer, TokenSecret};
+
+pub async fn sign_in(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
+    let signed_in = async {
+        let key = session_key(app, parameters).await?;
+        Ok((app.gate.admit(key.hash()).await?, key))
+    };
+    match signed_in.await {
+        Ok((bearer, key)) => Ok(
+            json!({"session": {"name": bearer.account_name, "key": key.reveal(), "subscriber": 0}}),
+        ),
+        Err(refusal @ Curable::Unauthorized(_)) => {
+            Err(Failure::new(Code::SignInFailed, refusal.into()))
+        }
+        Err(failure) => Err(failure.into()),
+    }
+}
+
+async fn session_key(app: &App, parameters: &Parameters) -> Result<TokenSecret, Curable> {
+    if let Some(password) = parameters.get("password") {
+        let token = TokenSecret::parse(password);
+        return Ok(token
+            .ok_or(Curable::Unauthorized("the password must be an ingest token"))?
+            .session_key());
+    }
+    let refusal = Curable::Unauthorized(
+        "sign in with an ingest token as the password; the hashed form, authToken, needs the \
+         account's name and a token created with --legacy-auth",
+    );
+    let (Some(username), Some(auth_token)) =
+        (parameters.get("username"), parameters.get("authToken"))
+    else {
+        return Err(refusal);
+    };
+    let Ok(account) = AccountName::try_from(username.to_ascii_lowercase()) else {
+        return Err(refusal);
+    };
+    let digests = app.store.legacy_digests(&account).await?;
+    digests.iter().find_map(|digest| digest.sign_in(username, auth_token)).ok_or(refusal)
+}
+
+/// Whose session `sk` is. The ingest token itself serves as one too.
+pub async fn bearer(app: &App, parameters: &Parameters) -> Result<Bearer, Curable> {
+    let key = parameters
+        .get("sk")
+        .and_then(|key| TokenSecret::parse_session_key(key).or(TokenSecret::parse(key)));
+    app.gate
+        .admit(
+            key.ok_or(Curable::Unauthorized(
+                "the session key is missing or no good; sign in again",
+            ))?
+            .hash(),
+        )
+        .await
+}

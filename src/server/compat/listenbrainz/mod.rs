@@ -1,0 +1,78 @@
+//! The ListenBrainz API, at `/1/`.
+
+mod reads;
+mod submit;
+
+use axum::http::header::AUTHORIZATION;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::server::App;
+use crate::server::error::{ApiError, Curable};
+use crate::server::gate::hash_of;
+use crate::store::{StoreError, TokenHash};
+
+pub const SUBMIT_PATH: &str = "/1/submit-listens";
+
+pub fn routes() -> OpenApiRouter<App> {
+    submit::routes().merge(reads::routes())
+}
+
+/// An error in ListenBrainz's shape, `{"code":…,"error":…}`.
+///
+/// Navidrome goes by the code alone: it keeps a play on 503, discards it on 401 or 429, and takes
+/// a body with no code for success.
+pub struct Failure(ApiError);
+
+impl From<ApiError> for Failure {
+    fn from(error: ApiError) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Curable> for Failure {
+    fn from(failure: Curable) -> Self {
+        Self(failure.into())
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        Curable::from(error).into()
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let Self(error) = self;
+        let status = error.status();
+        // The Jellyfin plugin waits out a 429 only if it is told so in these.
+        let limit = error.retry_after_seconds().filter(|_| status == StatusCode::TOO_MANY_REQUESTS);
+        let limit =
+            limit.map(|seconds| [("x-ratelimit-remaining", 0), ("x-ratelimit-reset-in", seconds)]);
+        let error =
+            if error.is_curable() { error.with_retry_code() } else { error.with_code(status) };
+        (limit, error).into_response()
+    }
+}
+
+pub fn has_token_scheme(headers: &HeaderMap) -> bool {
+    authorization(headers).is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("token"))
+}
+
+/// The second word of `Authorization`, whatever the first.
+fn credential(headers: &HeaderMap) -> Option<&str> {
+    authorization(headers).map(|(_, credential)| credential)
+}
+
+fn authorization(headers: &HeaderMap) -> Option<(&str, &str)> {
+    headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')
+}
+
+fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Curable> {
+    hash_of(
+        credential(headers)
+            .ok_or(Curable::Unauthorized("send Authorization: Token, with an ingest token"))?,
+    )
+}

@@ -1,0 +1,205 @@
+//! What ListenBrainz clients read: whether a token is good, and what has been played.
+
+use axum::Json;
+use axum::extract::{FromRequestParts, State};
+use axum::http::HeaderMap;
+use axum::http::request::Parts;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{Failure, credential, presented_token};
+use crate::server::App;
+use crate::server::compat::history::{readable_account, seconds_span, whole_number};
+use crate::server::error::{ApiError, Curable};
+use crate::server::extract::{Path, Query};
+use crate::server::gate::hash_of;
+use crate::store::{Account, Bearer, Slice};
+use crate::wire::{Play, Track};
+
+const DEFAULT_COUNT: i64 = 25;
+const MAX_COUNT: i64 = 1000;
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(validate_token))
+        .routes(routes!(listens))
+        .routes(routes!(playing_now))
+        .routes(routes!(listen_count))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct TokenQuery {
+    /// In place of the `Authorization` header.
+    token: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct User {
+    name: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ListensQuery {
+    /// At most 1,000 are given; 25 by default.
+    count: Option<String>,
+    /// Only listens after this Unix time, and then those right after it.
+    min_ts: Option<String>,
+    /// Only listens before this Unix time.
+    max_ts: Option<String>,
+}
+
+/// The user that a path names, and who is asking.
+struct Reader {
+    name: String,
+    bearer: Option<Bearer>,
+}
+
+impl FromRequestParts<App> for Reader {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
+        let Path(User { name }) = Path::from_request_parts(parts, app).await?;
+        let bearer = match credential(&parts.headers) {
+            Some(_) => Some(app.gate.admit(presented_token(&parts.headers)?).await?),
+            None => None,
+        };
+        Ok(Self { name, bearer })
+    }
+}
+
+impl Reader {
+    async fn account(&self, app: &App, is_open: fn(&Account) -> bool) -> Result<Account, ApiError> {
+        readable_account(app, self.bearer.as_ref(), &self.name, is_open).await
+    }
+}
+
+/// Say whether a token is good, and whose it is
+#[utoipa::path(
+    get, path = "/1/validate-token", tag = "listenbrainz", params(TokenQuery),
+    responses((status = 200, body = Object)),
+)]
+async fn validate_token(
+    State(app): State<App>,
+    headers: HeaderMap,
+    query: Result<Query<TokenQuery>, ApiError>,
+) -> Result<Json<Value>, Failure> {
+    let Query(TokenQuery { token }) = query?;
+    let token = credential(&headers).or(token.as_deref());
+    let token = token
+        .ok_or_else(|| ApiError::bad_request("send Authorization: Token, with an ingest token"))?;
+    let verified = async { app.gate.admit(hash_of(token)?).await };
+    Ok(Json(match verified.await {
+        Ok(bearer) => {
+            json!({"code": 200, "message": "Token valid.", "valid": true, "user_name": bearer.account_name})
+        }
+        Err(Curable::Unauthorized(_)) => {
+            json!({"code": 200, "message": "Token invalid.", "valid": false})
+        }
+        Err(failure) => return Err(failure.into()),
+    }))
+}
+
+/// List listens, newest first
+#[utoipa::path(
+    get, path = "/1/user/{name}/listens", tag = "listenbrainz", params(User, ListensQuery),
+    security(("listenbrainz_token" = []), ()), responses((status = 200, body = Object)),
+)]
+async fn listens(
+    State(app): State<App>,
+    reader: Reader,
+    query: Result<Query<ListensQuery>, ApiError>,
+) -> Result<Json<Value>, Failure> {
+    let account = reader.account(&app, |account| account.public_history).await?;
+    let Query(query) = query?;
+    let limit = whole_number("count", query.count.as_deref())?
+        .unwrap_or(DEFAULT_COUNT)
+        .clamp(0, MAX_COUNT) as u32;
+    let after = whole_number("min_ts", query.min_ts.as_deref())?;
+    let before = whole_number("max_ts", query.max_ts.as_deref())?;
+
+    let span = seconds_span(
+        after.map(|time| time.saturating_add(1)),
+        before.map(|time| time.saturating_sub(1)),
+    );
+    let slice =
+        if after.is_some() { Slice::Oldest { limit } } else { Slice::Newest { limit, skip: 0 } };
+    let store = &app.rationed_store;
+    let plays = store.visible_plays(account.id, span, slice).await?;
+    let oldest = store
+        .visible_plays(account.id, seconds_span(None, None), Slice::Oldest { limit: 1 })
+        .await?;
+    let latest = store
+        .visible_plays(account.id, seconds_span(None, None), Slice::Newest { limit: 1, skip: 0 })
+        .await?;
+
+    let time_of = |plays: &[Play]| plays.first().map_or(0, |play| play.seen_at.timestamp());
+    let listen = |play: &Play| {
+        json!({
+            "listened_at": play.seen_at.timestamp(),
+            "recording_msid": play.id,
+            "user_name": account.name,
+            "track_metadata": track_metadata(&play.track),
+        })
+    };
+    Ok(Json(json!({"payload": {
+        "count": plays.len(),
+        "user_id": account.name,
+        "latest_listen_ts": time_of(&latest),
+        "oldest_listen_ts": time_of(&oldest),
+        "listens": plays.iter().map(listen).collect::<Value>(),
+    }})))
+}
+
+/// Say what is playing, which a public card shows too
+#[utoipa::path(
+    get, path = "/1/user/{name}/playing-now", tag = "listenbrainz", params(User),
+    security(("listenbrainz_token" = []), ()), responses((status = 200, body = Object)),
+)]
+async fn playing_now(State(app): State<App>, reader: Reader) -> Result<Json<Value>, Failure> {
+    let account = reader.account(&app, |account| account.public || account.public_history).await?;
+    let track = app.rationed_store.now_playing(account.id).await?;
+    let listen = |track| json!({"playing_now": true, "user_name": account.name, "track_metadata": track_metadata(track)});
+    Ok(Json(json!({"payload": {
+        "count": track.iter().count(),
+        "user_id": account.name,
+        "playing_now": true,
+        "listens": track.iter().map(listen).collect::<Value>(),
+    }})))
+}
+
+/// Count the listens
+#[utoipa::path(
+    get, path = "/1/user/{name}/listen-count", tag = "listenbrainz", params(User),
+    security(("listenbrainz_token" = []), ()), responses((status = 200, body = Object)),
+)]
+async fn listen_count(State(app): State<App>, reader: Reader) -> Result<Json<Value>, Failure> {
+    let account = reader.account(&app, |account| account.public_history).await?;
+    let count = app.rationed_store.count_plays(account.id, seconds_span(None, None)).await?;
+    Ok(Json(json!({"payload": {"count": count}})))
+}
+
+fn track_metadata(track: &Track) -> Value {
+    let extra = [
+        ("duration_ms", json!(track.duration_ms)),
+        ("origin_url", json!(track.url)),
+        ("isrc", json!(track.isrc)),
+    ];
+    without_nulls([
+        ("artist_name", json!(track.artist)),
+        ("track_name", json!(track.title)),
+        ("release_name", json!(track.album)),
+        ("additional_info", without_nulls(extra)),
+    ])
+}
+
+/// ListenBrainz leaves out what it does not know, and typed clients count on that.
+fn without_nulls<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    let known = fields.into_iter().filter(|(_, value)| !value.is_null());
+    known.map(|(name, value)| (name.to_owned(), value)).collect::<Map<_, _>>().into()
+}

@@ -1,0 +1,40 @@
+//! The play counts that a music library has reported.
+
+use askama::Template;
+use axum::extract::State;
+use serde::Deserialize;
+
+use super::reply::{PageResult, page};
+use super::visit::Visit;
+use crate::server::App;
+use crate::server::extract::Query;
+use crate::wire::SongStat;
+
+const PAGE_ROWS: u32 = 100;
+
+#[derive(Deserialize)]
+pub struct Place {
+    #[serde(default)]
+    skip: u32,
+}
+
+#[derive(Template)]
+#[template(path = "pages/library.html")]
+struct LibraryPage {
+    visit: Visit,
+    stats: Vec<SongStat>,
+    skip: u32,
+    more_follow: bool,
+}
+
+pub async fn show(
+    State(app): State<App>,
+    visit: Visit,
+    Query(Place { skip }): Query<Place>,
+) -> PageResult {
+    let mut stats =
+        app.rationed_store.most_played_stats(visit.account.id, skip.into(), PAGE_ROWS + 1).await?;
+    let more_follow = stats.len() > PAGE_ROWS as usize;
+    stats.truncate(PAGE_ROWS as usize);
+    page(LibraryPage { visit, stats, skip, more_follow })
+}

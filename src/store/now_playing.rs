@@ -1,0 +1,54 @@
+//! What a player says that it is playing.
+
+use super::{AccountId, Result, Store, StoreError, Writer};
+use crate::wire::Track;
+
+const DEFAULT_LENGTH_MS: i32 = 10 * 60 * 1000;
+
+/// So that a length in the wrong unit cannot hold the card for days.
+const MAX_LENGTH_MS: i32 = 6 * 60 * 60 * 1000;
+
+impl Store {
+    /// Replaces what is playing, until the track's length has passed.
+    pub async fn set_now_playing(&self, writer: Writer, track: &Track) -> Result<()> {
+        let length_ms = track.duration_ms.filter(|ms| (1..=MAX_LENGTH_MS).contains(ms));
+        let query = sqlx::query(
+            "INSERT INTO spinslip.now_playing (account_id, expires_at,
+                 title, artist, album, track_id, duration_ms, artwork_url, url, isrc)
+             SELECT $1, now() + $3 * interval '1 millisecond', $4, $5, $6, $7, $8, $9, $10, $11
+             WHERE spinslip.admit($1, $2)
+             ON CONFLICT (account_id) DO UPDATE
+             SET (expires_at, title, artist, album, track_id, duration_ms, artwork_url, url, isrc) =
+                 (excluded.expires_at, $4, $5, $6, $7, $8, $9, $10, $11)",
+        )
+        .bind(writer.account)
+        .bind(writer.token)
+        .bind(length_ms.unwrap_or(DEFAULT_LENGTH_MS))
+        .bind(&track.title)
+        .bind(&track.artist)
+        .bind(&track.album)
+        .bind(&track.track_id)
+        .bind(track.duration_ms)
+        .bind(&track.artwork_url)
+        .bind(&track.url)
+        .bind(&track.isrc);
+        match self.run(async |db| query.execute(db).await).await?.rows_affected() {
+            0 => Err(StoreError::NotAdmitted),
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn clear_now_playing(&self, account: AccountId) -> Result<()> {
+        let query =
+            sqlx::query("DELETE FROM spinslip.now_playing WHERE account_id = $1").bind(account);
+        self.run(async |db| query.execute(db).await.map(drop)).await
+    }
+
+    pub async fn now_playing(&self, account: AccountId) -> Result<Option<Track>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM spinslip.now_playing WHERE account_id = $1 AND expires_at > now()",
+        )
+        .bind(account);
+        self.run(async |db| query.fetch_optional(db).await).await
+    }
+}

@@ -1,0 +1,66 @@
+//! What lets the owner into the pages: single-use links, and the sessions they are spent on.
+
+use rand::distr::{Alphanumeric, SampleString};
+use sha2::{Digest, Sha256};
+
+use super::{Result, Store};
+
+#[derive(Clone, Copy)]
+pub enum Pass {
+    Link,
+    Session,
+}
+
+impl Pass {
+    pub const fn lifetime_minutes(self) -> i32 {
+        match self {
+            Self::Link => 10,
+            Self::Session => 12 * 60,
+        }
+    }
+
+    fn kind(self) -> &'static str {
+        match self {
+            Self::Link => "link",
+            Self::Session => "session",
+        }
+    }
+}
+
+impl Store {
+    /// Returns the secret, of which only a hash is kept.
+    pub async fn issue_pass(&self, pass: Pass) -> Result<String> {
+        let secret = Alphanumeric.sample_string(&mut rand::rng(), 40);
+        let query = sqlx::query(
+            "WITH swept AS (DELETE FROM spinslip.owner_passes WHERE expires_at <= now())
+             INSERT INTO spinslip.owner_passes (sha256, kind, expires_at)
+             VALUES ($1, $2, now() + $3 * interval '1 minute')",
+        )
+        .bind(hash(&secret))
+        .bind(pass.kind())
+        .bind(pass.lifetime_minutes());
+        self.run(async |db| query.execute(db).await).await?;
+        Ok(secret)
+    }
+
+    pub async fn is_good_pass(&self, pass: Pass, secret: &str) -> Result<bool> {
+        let sql = "SELECT true FROM spinslip.owner_passes WHERE sha256 = $1 AND kind = $2 AND expires_at > now()";
+        self.finds_pass(sql, pass, secret).await
+    }
+
+    /// Ends the pass, and says whether it was good. Of two who spend it at once, one is told so.
+    pub async fn spend_pass(&self, pass: Pass, secret: &str) -> Result<bool> {
+        let sql = "DELETE FROM spinslip.owner_passes WHERE sha256 = $1 AND kind = $2 AND expires_at > now()
+             RETURNING true";
+        self.finds_pass(sql, pass, secret).await
+    }
+
+    async fn finds_pass(&self, sql: &'static str, pass: Pass, secret: &str) -> Result<bool> {
+        let query = sqlx::query(sql).bind(hash(secret)).bind(pass.kind());
+        Ok(self.run(async |db| query.fetch_optional(db).await).await?.is_some())
+    }
+}
+
+fn hash(secret: &str) -> Vec<u8> {
+    Sha256::digest(secret).to_vec()
+}

@@ -1,0 +1,106 @@
+//! Top artists, albums and tracks.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::collapse::visible_plays_in_span;
+use super::{AccountId, Result, Span, Store};
+use crate::wire::fold;
+
+#[derive(Debug, Clone, Copy, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TopKind {
+    Artists,
+    Albums,
+    Tracks,
+}
+
+/// So many times 24 hours up to now, or everything.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
+pub enum Period {
+    #[serde(rename = "7d")]
+    Week,
+    #[serde(rename = "30d")]
+    Month,
+    #[serde(rename = "365d")]
+    Year,
+    #[default]
+    #[serde(rename = "all", alias = "")]
+    All,
+}
+
+impl Period {
+    pub fn span(self, now: DateTime<Utc>) -> Span {
+        let days = match self {
+            Self::Week => 7,
+            Self::Month => 30,
+            Self::Year => 365,
+            Self::All => return Span::ALL,
+        };
+        Span::so_far(now).since(now - TimeDelta::days(days))
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Ranked {
+    /// In its most played spelling.
+    pub name: String,
+    /// For an album or a track.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub artist: Option<String>,
+    pub plays: i64,
+}
+
+/// A name and, for an album or a track, its artist.
+type Names = (String, Option<String>);
+
+macro_rules! counted {
+    ($names:literal) => {
+        concat!("SELECT ", $names, ", count(*) FROM ", visible_plays_in_span!(), " GROUP BY 1, 2")
+    };
+}
+
+impl Store {
+    /// Most played first, and then by name.
+    pub async fn top(
+        &self,
+        account: AccountId,
+        kind: TopKind,
+        span: Span,
+        limit: u32,
+    ) -> Result<Vec<Ranked>> {
+        let sql = match kind {
+            TopKind::Artists => counted!("artist, NULL::text"),
+            TopKind::Albums => counted!("album, artist"),
+            TopKind::Tracks => counted!("title, artist"),
+        };
+        let query = sqlx::query_as(sql).bind(account).bind(span.start).bind(span.end);
+        let spellings: Vec<(Option<String>, Option<String>, i64)> =
+            self.run_long(async |db| query.fetch_all(db).await).await?;
+        let named = spellings
+            .into_iter()
+            .filter_map(|(name, artist, plays)| Some(((name?, artist), plays)));
+        Ok(rank(named, limit))
+    }
+}
+
+/// Adds up the spellings that differ only by case or normalisation.
+fn rank(spellings: impl Iterator<Item = (Names, i64)>, limit: u32) -> Vec<Ranked> {
+    let mut groups: HashMap<Names, Vec<(Reverse<i64>, Names)>> = HashMap::new();
+    for ((name, artist), plays) in spellings {
+        let folded = (fold(&name), artist.as_deref().map(fold));
+        groups.entry(folded).or_default().push((Reverse(plays), (name, artist)));
+    }
+    let ordered: BTreeMap<_, _> = (groups.into_iter())
+        .filter_map(|(folded, group)| {
+            let plays = group.iter().map(|(Reverse(plays), _)| plays).sum();
+            let (_, (name, artist)) = group.into_iter().min()?;
+            Some(((Reverse(plays), folded), Ranked { name, artist, plays }))
+        })
+        .collect();
+    ordered.into_values().take(limit as usize).collect()
+}

@@ -1,0 +1,52 @@
+// Conveniences for the owner's pages, all of which work without them.
+
+function showCopyButtons() {
+  // Browsers offer the clipboard only over HTTPS and on localhost.
+  if (!navigator.clipboard) return;
+  for (const button of document.querySelectorAll("[data-copy]")) button.removeAttribute("hidden");
+}
+
+/** @param {Element} button */
+async function copy(button) {
+  await navigator.clipboard.writeText(button.previousElementSibling?.textContent ?? "");
+  button.textContent = "Copied";
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
+/** Has the server draw the preview and the snippets again whenever the look changes.
+ * @param {HTMLFormElement} form */
+function previewLive(form) {
+  let changes = 0;
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.addEventListener("input", async ({ target }) => {
+    if (target instanceof HTMLInputElement && target.dataset.picks) {
+      /** @type {HTMLInputElement} */ (form.elements.namedItem(target.dataset.picks)).value = target.value;
+    }
+    const change = ++changes;
+    await new Promise((resolve) => setTimeout(resolve, 120));
+    if (change !== changes) return;
+
+    const url = new URL(form.action);
+    new FormData(form).forEach((value, name) => value && url.searchParams.set(name, String(value)));
+    const page = new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
+    const result = page.getElementById("result");
+    if (change !== changes) return;
+    // There is none once the session has ended.
+    if (!result) return location.assign(url);
+    document.getElementById("result")?.replaceWith(result);
+    history.replaceState(null, "", url);
+    showCopyButtons();
+  });
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (!(target instanceof Element)) return;
+  if (target.matches("[data-copy]")) copy(target);
+  for (const open of document.querySelectorAll(".pop[open]")) {
+    if (!open.contains(target)) open.removeAttribute("open");
+  }
+});
+
+showCopyButtons();
+const look = document.getElementById("look");
+if (look instanceof HTMLFormElement) previewLive(look);

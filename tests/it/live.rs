@@ -1,0 +1,101 @@
+//! Now playing, and the stream of changes.
+
+use reqwest::{Method, Response};
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+struct Events {
+    response: Response,
+    unread: String,
+}
+
+impl Events {
+    async fn open(server: &Server) -> Self {
+        let response =
+            server.visitor.request(Method::GET, "/u/me/now.events?limit=1").send().await.unwrap();
+        Self { response, unread: String::new() }
+    }
+
+    /// `None` at the end of the stream.
+    async fn next(&mut self) -> Option<Value> {
+        loop {
+            while let Some((line, rest)) = self.unread.split_once('\n') {
+                let card =
+                    line.strip_prefix("data: ").map(|json| serde_json::from_str(json).unwrap());
+                self.unread = rest.to_owned();
+                if card.is_some() {
+                    return card;
+                }
+            }
+            self.unread += str::from_utf8(&self.response.chunk().await.unwrap()?).unwrap();
+        }
+    }
+}
+
+fn playing(title: &str, extra: Value) -> [Value; 1] {
+    [
+        json!({"track_metadata": {"artist_name": "The Harbour Lights", "track_name": title, "additional_info": extra}}),
+    ]
+}
+
+#[tokio::test]
+async fn now_playing_shows_on_every_instance_for_the_tracks_length_and_is_never_history() {
+    let app = Fixture::start().await;
+    let other = Server::on(&app.database, &[]).await;
+    let says_playing = async |path| other.visitor.get(path).await.text.contains("Now playing");
+    app.phone.send_plays(&[play(1)]).await.json(200);
+    assert!(!says_playing("/now").await);
+
+    app.player
+        .submit_listens("playing_now", &playing("Low Tide", json!({"duration": 200})))
+        .await
+        .json(200);
+    assert_eq!(
+        other.visitor.get("/now.json").await.json(200)["now_playing"]["duration_ms"],
+        200_000
+    );
+    for path in ["/now", "/now?layout=line", "/now.svg", "/now.svg?layout=line"] {
+        assert!(says_playing(path).await, "{path}");
+    }
+    let read = app.server.visitor.get("/1/user/me/playing-now").await.json(200);
+    assert_eq!(read["payload"]["listens"][0]["track_metadata"]["track_name"], "Low Tide");
+
+    app.player
+        .submit_listens("playing_now", &playing("Short", json!({"duration_ms": 300})))
+        .await
+        .json(200);
+    until("it has ended", async || !says_playing("/now").await).await;
+    assert_eq!(app.phone.stored_plays().await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_viewer_gets_each_change_from_any_instance_until_the_card_goes_private() {
+    let app = Fixture::start().await;
+    let other = Server::on(&app.database, &[]).await;
+    let mut events = Events::open(&other).await;
+    assert_eq!(events.next().await.unwrap()["plays"], json!([]));
+
+    app.phone.send_plays(&plays(0..3)).await.json(200);
+    let card = events.next().await.unwrap();
+    assert_eq!(card, other.visitor.get("/now.json?limit=1").await.json(200));
+    assert_eq!(Events::open(&other).await.next().await, Some(card));
+
+    app.player.submit_listens("playing_now", &playing("Low Tide", json!({}))).await.json(200);
+    assert_eq!(events.next().await.unwrap()["now_playing"]["title"], "Low Tide");
+    app.player.post("/1/playing-now/delete", json!({})).await.json(200);
+    assert_eq!(events.next().await.unwrap()["now_playing"], Value::Null);
+
+    app.server.admin.patch("/admin/v1/accounts/me", json!({"public": false})).await.json(200);
+    assert_eq!(events.next().await, None);
+    other.visitor.get("/now.events").await.error(404);
+}
+
+#[tokio::test]
+async fn a_viewer_does_not_hold_up_a_shutdown() {
+    let app = Fixture::start().await;
+    let mut events = Events::open(&app.server).await;
+    events.next().await.unwrap();
+    assert!(!app.server.stop().await.stderr().contains("cutting"));
+    assert_eq!(events.next().await, None);
+}

@@ -1,0 +1,65 @@
+//! Layouts, themes and the other parameters of a card.
+
+use crate::harness::*;
+
+#[tokio::test]
+async fn every_theme_and_layout_is_well_formed_empty_and_full() {
+    let app = Fixture::start().await;
+    let refusal = app.server.visitor.get("/now?theme=none").await.error(400);
+    let themes: Vec<_> =
+        refusal.strip_prefix("theme must be one of ").unwrap().split(", ").collect();
+    assert!(themes.len() >= 8);
+
+    for batch in [vec![], plays(0..12)] {
+        app.phone.send_plays(&batch).await.json(200);
+        let mut images = std::collections::HashSet::new();
+        for theme in &themes {
+            for (layout, full_rows) in [("list", 10), ("track", 1), ("line", 1)] {
+                let query = format!("?theme={theme}&layout={layout}&width=240");
+                let html = app.server.visitor.get(&format!("/now{query}")).await.text;
+                assert_eq!(
+                    html.matches("<li ").count(),
+                    if batch.is_empty() { 1 } else { full_rows }
+                );
+                assert_eq!(html.contains("prefers-color-scheme"), *theme == "auto");
+
+                let svg = app.server.visitor.get(&format!("/now.svg{query}")).await.text;
+                assert_eq!(
+                    roxmltree::Document::parse(&svg).unwrap().root_element().attribute("width"),
+                    Some("240")
+                );
+                images.insert(svg);
+            }
+        }
+        assert!(images.len() >= themes.len() * 2);
+    }
+}
+
+#[tokio::test]
+async fn a_parameter_is_used_or_refused_by_name() {
+    let app = Fixture::start().await;
+    let reply = app
+        .server
+        .visitor
+        .get("/now?background=%23ABC&accent=123456&width=300&radius=0&text=&refresh=0")
+        .await;
+    for expected in ["background, #aabbcc)", "accent, #123456)", "max-width: 300px", "radius, 0px)"]
+    {
+        assert!(reply.text.contains(expected), "{expected}");
+    }
+    assert!(!reply.headers.contains_key("refresh"));
+    assert!(!reply.header("content-security-policy").contains("script"));
+
+    for bad in [
+        "layout=grid",
+        "width=239",
+        "radius=41",
+        "text=red",
+        "accent=%2B12345",
+        "border=éa",
+        "background=fff;}a{",
+    ] {
+        let error = app.server.visitor.get(&format!("/now.svg?{bad}")).await.error(400);
+        assert!(error.starts_with(bad.split_once('=').unwrap().0), "{error}");
+    }
+}
