@@ -8,9 +8,11 @@ mod card;
 mod cli;
 mod client;
 mod covers;
+mod formats;
 mod postgres;
 mod server;
 mod store;
+mod transfer;
 mod wire;
 
 pub use cli::run;

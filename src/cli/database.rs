@@ -56,7 +56,7 @@ impl DatabaseArgs {
     ) -> Result<T> {
         let connections = match purpose {
             Purpose::Server { connections } => connections,
-            Purpose::Command => 1,
+            Purpose::Command => 2,
         };
         let open_and_work = async |options: PgConnectOptions| {
             let store = Store::open(options.application_name("spinslip"), connections).await?;

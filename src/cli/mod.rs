@@ -6,6 +6,8 @@ mod admin_token;
 mod arguments;
 mod client;
 mod database;
+mod export;
+mod import;
 mod logging;
 mod output;
 mod rejected;
@@ -37,6 +39,10 @@ enum Command {
     Token(token::Args),
     /// See the batches that got a 400, and rescue their good items
     Rejected(rejected::Args),
+    /// Bring in a history from another service, or restore an export
+    Import(import::Args),
+    /// Write out an account's history
+    Export(export::Args),
     /// Print a link that signs you in to your pages, once
     AdminLink(admin_link::Args),
     /// Print a token for the admin API, good for an hour
@@ -56,6 +62,8 @@ pub fn run() -> ExitCode {
         Command::Account(args) => block_on(account::run(args)),
         Command::Token(args) => block_on(token::run(args)),
         Command::Rejected(args) => block_on(rejected::run(args)),
+        Command::Import(args) => block_on(import::run(args)),
+        Command::Export(args) => block_on(export::run(args)),
         Command::AdminLink(args) => block_on(admin_link::run(args)),
         Command::AdminToken(args) => block_on(admin_token::run(args)),
         Command::Client(command) => client::run(command),

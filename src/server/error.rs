@@ -133,7 +133,9 @@ impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::NotFound(_) | StoreError::NotAdmitted => Self::not_found(error),
-            StoreError::NameTaken(_) => Self::new(StatusCode::CONFLICT, error),
+            StoreError::NameTaken(_) | StoreError::ImportRunning => {
+                Self::new(StatusCode::CONFLICT, error)
+            }
             StoreError::Unsalvageable(_) => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error),
             StoreError::TimedOut | StoreError::Database(_) => Curable::from(error).into(),
         }

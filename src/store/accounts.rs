@@ -151,6 +151,7 @@ impl Store {
         let query = sqlx::query(
             "WITH plays AS (DELETE FROM spinslip.plays WHERE account_id = $1),
                   stats AS (DELETE FROM spinslip.song_stats WHERE account_id = $1),
+                  matches AS (DELETE FROM spinslip.import_matches WHERE account_id = $1),
                   marks AS (DELETE FROM spinslip.changed_days WHERE account_id = $1)
              DELETE FROM spinslip.accounts WHERE id = $1",
         )

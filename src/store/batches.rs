@@ -34,36 +34,50 @@ impl From<&Bearer> for Writer {
 #[derive(Debug, Clone, Copy)]
 pub struct Origin<'a> {
     pub source: &'a str,
+    /// An import's song stats are only added, never replace any, so that it can be undone.
     pub import_id: Option<i64>,
     /// When it was sent, unless that is now. Its song stats then leave later ones alone.
     pub sent_at: Option<DateTime<Utc>>,
+    /// Empty, or one for each play of the batch, in place of `source`.
+    pub provenance: &'a [Provenance],
+}
+
+/// What an import knows of a play beyond its fields.
+#[derive(Debug)]
+pub struct Provenance {
+    pub source: String,
+    pub played_ms: Option<i32>,
 }
 
 impl Origin<'_> {
-    pub const INGEST: Self = Self { source: "ingest", import_id: None, sent_at: None };
+    pub const INGEST: Self =
+        Self { source: "ingest", import_id: None, sent_at: None, provenance: &[] };
 }
 
 /// One statement, so one transaction and one round trip.
 const ADD_BATCH: &str = concat!(
     "WITH writer AS (SELECT spinslip.admit($1, $2) AS admitted),
      changed AS (
-         INSERT INTO spinslip.plays (account_id, source, import_id, id, seen_at, track_key,
+         INSERT INTO spinslip.plays (account_id, import_id, source, played_ms, id, seen_at, track_key,
              title, artist, album, track_id, duration_ms, artwork_url, url, isrc)
-         SELECT $1, $3, $4, * FROM unnest($6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+         SELECT $1, $4, coalesce(source, $3), played_ms, id, seen_at, track_key,
+             title, artist, album, track_id, duration_ms, artwork_url, url, isrc
+         FROM unnest($6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $24, $25) AS sent (id, seen_at,
+             track_key, title, artist, album, track_id, duration_ms, artwork_url, url, isrc, source, played_ms)
          WHERE (SELECT admitted FROM writer)
          ON CONFLICT DO NOTHING
          RETURNING seen_at
      ),
      stats AS (
-         INSERT INTO spinslip.song_stats AS stored (account_id, reported_at, track_id_sha256,
+         INSERT INTO spinslip.song_stats AS stored (account_id, import_id, reported_at, track_id_sha256,
              track_id, title, artist, album, play_count, last_played_at)
-         SELECT $1, coalesce($5, now()), * FROM unnest($17, $18, $19, $20, $21, $22, $23)
+         SELECT $1, $4, coalesce($5, now()), * FROM unnest($17, $18, $19, $20, $21, $22, $23)
          WHERE (SELECT admitted FROM writer)
          ON CONFLICT (account_id, track_id_sha256) DO UPDATE
          SET title = excluded.title, artist = excluded.artist, album = excluded.album,
              play_count = excluded.play_count, last_played_at = excluded.last_played_at,
-             reported_at = excluded.reported_at
-         WHERE $5 IS NULL OR stored.reported_at <= $5
+             reported_at = excluded.reported_at, import_id = NULL
+         WHERE $4 IS NULL AND ($5 IS NULL OR stored.reported_at <= $5)
      ),
      marks AS (",
     mark_changed_days!(),
@@ -82,6 +96,8 @@ impl Store {
         // A map keeps the last value for a key: the first play of an id, the last stat.
         let plays: BTreeMap<Uuid, &Play> =
             batch.plays.iter().rev().map(|play| (play.id, &**play)).collect();
+        let provenance: BTreeMap<Uuid, &Provenance> =
+            batch.plays.iter().map(|play| play.id).zip(origin.provenance).rev().collect();
         let stats: BTreeMap<[u8; 32], &SongStat> =
             batch.song_stats.iter().map(|stat| (track_id_sha256(stat), &**stat)).collect();
 
@@ -108,7 +124,9 @@ impl Store {
             .bind(column(&stats, |stat| stat.artist.as_str()))
             .bind(column(&stats, |stat| stat.album.as_deref()))
             .bind(column(&stats, |stat| stat.play_count))
-            .bind(column(&stats, |stat| stat.last_played_at));
+            .bind(column(&stats, |stat| stat.last_played_at))
+            .bind(column(&provenance, |known| known.source.as_str()))
+            .bind(column(&provenance, |known| known.played_ms));
 
         // The row can arrive before the commit. `fetch_one` reads on to the end of the exchange,
         // which follows the commit, and so reports one that fails. A stream would not.

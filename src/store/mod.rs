@@ -4,6 +4,7 @@ mod accounts;
 mod batches;
 mod collapse;
 mod covers;
+mod imports;
 mod installation;
 mod now_playing;
 mod page;
@@ -18,10 +19,12 @@ mod span;
 mod token_secret;
 mod tokens;
 mod top;
+mod walk;
 
 pub use accounts::{Account, AccountChanges, AccountId, AccountList, AccountName, TimeZone};
-pub use batches::{Origin, Writer};
+pub use batches::{Origin, Provenance, Writer};
 pub use covers::{CoverKey, StoredCover};
+pub use imports::{ImportSummary, Undone};
 pub use page::{Cursor, Page};
 pub use passes::Pass;
 pub use pool::Store;
@@ -31,6 +34,7 @@ pub use span::{Slice, Span};
 pub use token_secret::{TokenHash, TokenSecret};
 pub use tokens::{Bearer, Grace, Label, NewToken, Token, TokenList, TokenRequest};
 pub use top::{Period, Ranked, TopKind};
+pub use walk::Deletion;
 
 use crate::wire::Refusal;
 
@@ -45,6 +49,8 @@ pub enum StoreError {
     NotAdmitted,
     #[error("nothing can be replayed: {0}")]
     Unsalvageable(Refusal),
+    #[error("another import into this account is running")]
+    ImportRunning,
     #[error("the database did not answer in time")]
     TimedOut,
     #[error("the database failed: {}", describe(.0))]

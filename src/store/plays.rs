@@ -91,7 +91,8 @@ impl Store {
     }
 
     /// Deletes a play, the rows that it hides, and those that they hide in turn, any of which
-    /// would otherwise take its place on the card.
+    /// would otherwise take its place on the card. They leave their import, so that undoing it
+    /// and running it again does not bring them back.
     pub async fn delete_play(&self, account: AccountId, id: Uuid) -> Result<()> {
         let query = sqlx::query_scalar(concat!(
             "WITH RECURSIVE doomed AS (
@@ -108,7 +109,8 @@ impl Store {
              changed AS (
                  UPDATE spinslip.plays
                  SET deleted = true, track_key = 0, title = '', artist = '', album = NULL,
-                     track_id = NULL, duration_ms = NULL, artwork_url = NULL, url = NULL, isrc = NULL
+                     track_id = NULL, duration_ms = NULL, artwork_url = NULL, url = NULL, isrc = NULL,
+                     played_ms = NULL, import_id = NULL
                  WHERE account_id = $1 AND id = ANY (ARRAY(SELECT id FROM doomed))
                  RETURNING seen_at
              ),

@@ -74,6 +74,11 @@ impl Store {
         let _ = timeout(Duration::from_secs(1), self.pool.close()).await;
     }
 
+    /// One that is not the pool's, for a lock that lasts as long as it does.
+    pub(super) async fn connection_of_its_own(&self) -> Result<PgConnection> {
+        Ok(self.pool.acquire().await?.detach())
+    }
+
     /// Does `work` on one connection. After an error it may or may not have been committed.
     pub(super) async fn run<T>(
         &self,

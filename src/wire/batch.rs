@@ -85,5 +85,5 @@ pub(super) fn check_element<T: Item>(
 ) -> Result<Checked<T>, Refusal> {
     let list = T::LIST;
     let fields = Fields::of(element).ok_or(Refusal::NotAnObject { list, index })?;
-    T::read(&fields).and_then(Checked::new).map_err(|fault| Refusal::BadItem { list, index, fault })
+    Checked::from_fields(&fields).map_err(|fault| Refusal::BadItem { list, index, fault })
 }

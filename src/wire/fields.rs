@@ -20,7 +20,11 @@ pub struct Fields<'a>(BTreeMap<JsonString, &'a RawValue>);
 impl<'a> Fields<'a> {
     /// `None` unless the value is an object.
     pub fn of(value: &'a RawValue) -> Option<Self> {
-        serde_json::from_str(value.get()).ok().map(Self)
+        Self::parse(value.get())
+    }
+
+    pub fn parse(json: &'a str) -> Option<Self> {
+        serde_json::from_str(json).ok().map(Self)
     }
 
     /// Reads a value that must be present, with one of the readers below.

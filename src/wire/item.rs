@@ -58,7 +58,11 @@ impl<T: Item> Checked<T> {
     /// Reads and checks one item, as a request's would be.
     pub fn from_json(json: &RawValue) -> Result<Self, Fault> {
         let fields = Fields::of(json).ok_or_else(|| Fault::new("the item", "must be an object"))?;
-        T::read(&fields).and_then(Self::new)
+        Self::from_fields(&fields)
+    }
+
+    pub fn from_fields(fields: &Fields<'_>) -> Result<Self, Fault> {
+        T::read(fields).and_then(Self::new)
     }
 }
 

@@ -6,6 +6,7 @@ mod item;
 mod play;
 mod receipt;
 mod salvage;
+mod scrobbling;
 mod song_stat;
 mod text;
 
@@ -15,6 +16,7 @@ pub use item::{Checked, Fault};
 pub use play::{Play, Track, derived_id};
 pub use receipt::{Receipt, ReplayReceipt};
 pub use salvage::ItemReport;
+pub use scrobbling::unix_time;
 pub use song_stat::SongStat;
 pub use text::fold;
 

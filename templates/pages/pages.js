@@ -47,6 +47,10 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 
+document.addEventListener("submit", ({ target, submitter }) => {
+  if (target instanceof HTMLElement && target.dataset.slow && submitter) submitter.textContent = target.dataset.slow;
+});
+
 showCopyButtons();
 const look = document.getElementById("look");
 if (look instanceof HTMLFormElement) previewLive(look);

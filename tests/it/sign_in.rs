@@ -4,8 +4,9 @@ use serde_json::json;
 
 use crate::harness::*;
 
-const PAGES: [&str; 8] =
-    ["card", "history", "charts", "library", "players", "tokens", "rejected", "settings"];
+const PAGES: [&str; 9] = [
+    "card", "history", "charts", "library", "players", "tokens", "rejected", "transfer", "settings",
+];
 
 async fn new_link_secret(app: &Fixture) -> String {
     let link = app.run(&["admin-link", "--json"]).await.json()["url"].as_str().unwrap().to_owned();

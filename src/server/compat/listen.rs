@@ -1,18 +1,15 @@
 //! A play as either API sends it: with no id, and with optional fields that cannot be trusted.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, SubsecRound, Utc};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::server::Shared;
 use crate::store::{Bearer, Origin, StoreError, Writer};
-use crate::wire::{Batch, Checked, Fault, MAX_TEXT_CHARS, Play, Track, derived_id};
+use crate::wire::{Batch, Checked, Fault, MAX_TEXT_CHARS, Play, Track, derived_id, unix_time};
 
 /// Ten times what either service allows in a request.
 pub const MAX_LISTENS: usize = 10_000;
-
-/// As seconds this is the year 5138; as milliseconds, 1973.
-const FIRST_MILLISECOND_TIME: f64 = 1e11;
 
 /// Every field as text, as it came.
 #[derive(Default)]
@@ -68,12 +65,10 @@ impl Listen {
     /// Shortcut can write.
     pub fn seen_at(&self) -> Option<DateTime<Utc>> {
         let text = self.time.as_deref()?;
-        let seconds = match number(text) {
-            Some(time) if time >= FIRST_MILLISECOND_TIME => (time / 1000.0).floor() as i64,
-            Some(time) => time.floor() as i64,
-            None => DateTime::parse_from_rfc3339(text.trim()).ok()?.timestamp(),
-        };
-        DateTime::from_timestamp(seconds, 0)
+        match number(text) {
+            Some(number) => unix_time(number),
+            None => Some(DateTime::parse_from_rfc3339(text.trim()).ok()?.to_utc().trunc_subsecs(0)),
+        }
     }
 
     /// In the form that the ingest route takes, so that the owner can mend it and send it there.

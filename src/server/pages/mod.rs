@@ -14,9 +14,11 @@ mod reply;
 mod settings;
 mod sign_in;
 mod tokens;
+mod transfer;
 mod visit;
 
 use axum::Router;
+use axum::extract::DefaultBodyLimit;
 use axum::http::HeaderMap;
 use axum::http::header::{CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_FRAME_OPTIONS};
 use axum::middleware::map_response;
@@ -47,6 +49,14 @@ pub fn routes() -> Router<App> {
         .route("/admin/players", get(players::show))
         .route("/admin/tokens", get(tokens::show).post(tokens::act))
         .route("/admin/rejected", get(rejected::show).post(rejected::act))
+        .route("/admin/transfer", get(transfer::show).post(transfer::undo))
+        .route(
+            "/admin/upload",
+            get(transfer::show)
+                .post(transfer::upload)
+                .layer(DefaultBodyLimit::max(transfer::MAX_UPLOAD_BYTES)),
+        )
+        .route("/admin/export", get(transfer::download))
         .route("/admin/settings", get(settings::show).post(settings::save))
         .route(
             "/admin/pages.css",

@@ -2,7 +2,6 @@
 
 use askama::Template;
 use axum::extract::State;
-use chrono_tz::TZ_VARIANTS;
 use serde::Deserialize;
 
 use super::reply::{PageResult, page};

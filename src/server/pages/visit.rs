@@ -45,6 +45,15 @@ impl Visit {
         Ok(Redirect::to(&url.extend_pairs(parameters).finish()).into_response())
     }
 
+    pub fn check_form_key(&self, form_key: &str) -> Result<(), ApiError> {
+        // Comparing hashes tells a stopwatch nothing about the key.
+        if Sha256::digest(form_key) == Sha256::digest(&self.form_key) {
+            return Ok(());
+        }
+        let message = "that form is stale or from another site; go back, reload and try again";
+        Err(ApiError::new(StatusCode::FORBIDDEN, message))
+    }
+
     /// In the account's time zone.
     pub fn local(&self, time: &DateTime<Utc>) -> String {
         time.with_timezone(&self.account.time_zone.0).format("%-d %b %Y, %H:%M").to_string()
@@ -101,11 +110,7 @@ impl<T: DeserializeOwned> FromRequest<App> for Posted<T> {
         let visit = Visit::from_request_parts(&mut parts, app).await?;
         let FormBody(Keyed { form_key, form }) =
             FormBody::from_request(Request::from_parts(parts, body), app).await?;
-        // Comparing hashes tells a stopwatch nothing about the key.
-        if Sha256::digest(form_key) != Sha256::digest(&visit.form_key) {
-            let message = "that form is stale or from another site; go back, reload and try again";
-            return Err(ApiError::new(StatusCode::FORBIDDEN, message).into());
-        }
+        visit.check_form_key(&form_key)?;
         Ok(Self(visit, form))
     }
 }

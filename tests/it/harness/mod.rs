@@ -2,6 +2,7 @@
 
 mod api;
 mod database;
+mod files;
 mod link;
 mod owner;
 mod process;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use api::{Api, Reply};
 pub use database::{Database, postgres_binaries, private_database_url};
+pub use files::{sample_export, zip_of};
 pub use link::{Link, LinkState};
 pub use owner::Owner;
 pub use process::{Finished, Process, as_owner_of, is_alive, scratch_dir, spinslip};

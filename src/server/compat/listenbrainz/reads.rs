@@ -5,7 +5,7 @@ use axum::extract::{FromRequestParts, State};
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -144,7 +144,7 @@ async fn listens(
             "listened_at": play.seen_at.timestamp(),
             "recording_msid": play.id,
             "user_name": account.name,
-            "track_metadata": track_metadata(&play.track),
+            "track_metadata": play.track.listenbrainz_metadata(),
         })
     };
     Ok(Json(json!({"payload": {
@@ -164,7 +164,7 @@ async fn listens(
 async fn playing_now(State(app): State<App>, reader: Reader) -> Result<Json<Value>, Failure> {
     let account = reader.account(&app, |account| account.public || account.public_history).await?;
     let track = app.rationed_store.now_playing(account.id).await?;
-    let listen = |track| json!({"playing_now": true, "user_name": account.name, "track_metadata": track_metadata(track)});
+    let listen = |track: &Track| json!({"playing_now": true, "user_name": account.name, "track_metadata": track.listenbrainz_metadata()});
     Ok(Json(json!({"payload": {
         "count": track.iter().count(),
         "user_id": account.name,
@@ -182,24 +182,4 @@ async fn listen_count(State(app): State<App>, reader: Reader) -> Result<Json<Val
     let account = reader.account(&app, |account| account.public_history).await?;
     let count = app.rationed_store.count_plays(account.id, seconds_span(None, None)).await?;
     Ok(Json(json!({"payload": {"count": count}})))
-}
-
-fn track_metadata(track: &Track) -> Value {
-    let extra = [
-        ("duration_ms", json!(track.duration_ms)),
-        ("origin_url", json!(track.url)),
-        ("isrc", json!(track.isrc)),
-    ];
-    without_nulls([
-        ("artist_name", json!(track.artist)),
-        ("track_name", json!(track.title)),
-        ("release_name", json!(track.album)),
-        ("additional_info", without_nulls(extra)),
-    ])
-}
-
-/// ListenBrainz leaves out what it does not know, and typed clients count on that.
-fn without_nulls<const N: usize>(fields: [(&str, Value); N]) -> Value {
-    let known = fields.into_iter().filter(|(_, value)| !value.is_null());
-    known.map(|(name, value)| (name.to_owned(), value)).collect::<Map<_, _>>().into()
 }

@@ -1,0 +1,59 @@
+//! `spinslip export`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::account::AccountArg;
+use super::database::DatabaseArgs;
+use crate::store::{Account, Store};
+use crate::transfer::{ExportFormat, export};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to write it [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[arg(long, default_value = "jsonl", ignore_case = true)]
+    format: ExportFormat,
+    #[command(flatten)]
+    account: AccountArg,
+    #[command(flatten)]
+    database: DatabaseArgs,
+}
+
+pub async fn run(Args { output, format, account, database }: Args) -> Result<()> {
+    let perform = async |store: &Store| {
+        let account = account.find(store).await?;
+        match output.filter(|path| path != Path::new("-")) {
+            None => export(store, &account, format, tokio::io::stdout()).await.map(drop),
+            Some(path) => to_file(store, &account, format, &path)
+                .await
+                .with_context(|| format!("cannot export to {}", path.display())),
+        }
+    };
+    database.with_store(perform).await
+}
+
+/// An earlier export at that path is replaced only by a whole one.
+async fn to_file(
+    store: &Store,
+    account: &Account,
+    format: ExportFormat,
+    path: &Path,
+) -> Result<()> {
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return export(store, account, format, tokio::fs::File::create(path).await?)
+            .await
+            .map(drop);
+    }
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().context("it is no file")?;
+    let draft = tempfile::NamedTempFile::new_in(folder)?;
+    let plays = export(store, account, format, tokio::fs::File::from_std(draft.reopen()?)).await?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path)?;
+    std::fs::File::open(folder)?.sync_all()?;
+    eprintln!("Wrote {plays} plays to {}.", path.display());
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! `spinslip import`
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use super::account::AccountArg;
+use super::arguments::validated;
+use super::database::DatabaseArgs;
+use super::output::{Output, inert, table, time};
+use crate::formats::{DateOrder, MAX_FILE_BYTES, Options};
+use crate::store::{Account, Store, TimeZone};
+use crate::transfer::{FileReport, Import, Stage};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Exports from Last.fm, Spotify, ListenBrainz, Maloja, Koito, Apple Music, Rockbox, YouTube
+    /// Music or spinslip, their zips, or CSV with artist, title and time columns. `-` is standard input
+    #[arg(value_name = "FILE", required_unless_present_any = ["undo", "list"])]
+    files: Vec<PathBuf>,
+    /// For times that name no zone, as in a Rockbox log [default: the account's]
+    #[arg(long, value_name = "ZONE", value_parser = validated::<TimeZone>)]
+    time_zone: Option<TimeZone>,
+    /// For dates such as 03/04/2024, if the file does not show which it is
+    #[arg(long, value_name = "ORDER", ignore_case = true)]
+    date_order: Option<DateOrder>,
+    /// Say what would happen, and store nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Remove what this import added
+    #[arg(long, value_name = "ID", conflicts_with_all = ["files", "dry_run", "list"])]
+    undo: Option<i64>,
+    /// List the imports, newest first
+    #[arg(long, conflicts_with = "files")]
+    list: bool,
+    #[command(flatten)]
+    account: AccountArg,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    database: DatabaseArgs,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let perform = async |store: &Store| {
+        let account = args.account.find(store).await?;
+        match args.undo {
+            Some(import) => undo(store, &account, import, &args.output).await,
+            None if args.list => list(store, &account, &args.output).await,
+            None => import(store, &account, &args).await,
+        }
+    };
+    args.database.with_store(perform).await
+}
+
+async fn import(store: &Store, account: &Account, args: &Args) -> Result<()> {
+    let bar = ProgressBar::new(0)
+        .with_style(ProgressStyle::with_template("{msg:9} {wide_bar} {percent:>3}%")?);
+    let import = Import {
+        store: store.clone(),
+        account: account.id,
+        options: Options {
+            time_zone: args.time_zone.unwrap_or(account.time_zone).0,
+            date_order: args.date_order,
+        },
+        dry_run: args.dry_run,
+        progress: Arc::new({
+            let bar = bar.clone();
+            move |stage, done, total| show_progress(&bar, stage, done, total)
+        }),
+    };
+
+    let mut reports = Vec::new();
+    for path in &args.files {
+        let name = path.to_string_lossy();
+        let of_file = match open(path) {
+            Ok(file) => import.file(&name, file).await,
+            Err(error) => vec![FileReport {
+                file: name.into(),
+                error: Some(error.to_string()),
+                ..FileReport::default()
+            }],
+        };
+        if !args.output.json {
+            bar.suspend(|| {
+                of_file.iter().try_for_each(|report| args.output.print(report, describe(report)))
+            })?;
+        }
+        reports.extend(of_file);
+    }
+    bar.finish_and_clear();
+
+    if args.output.json {
+        args.output.print(&json!({"dry_run": args.dry_run, "files": reports}), "")?;
+    } else if args.dry_run {
+        args.output.note("This was a dry run: nothing was stored.");
+    }
+    let failures: Vec<_> = reports
+        .iter()
+        .filter_map(|report| Some(inert(&format!("{}: {}", report.file, report.error.as_ref()?))))
+        .collect();
+    if !failures.is_empty() {
+        bail!(failures.join("\nerror: "));
+    }
+    Ok(())
+}
+
+/// A pipe is copied to a temporary file, since a zip cannot be read from front to back.
+fn open(path: &Path) -> io::Result<File> {
+    let file = File::open(if path == Path::new("-") { Path::new("/dev/stdin") } else { path })?;
+    let kind = file.metadata()?.file_type();
+    if kind.is_dir() {
+        return Err(io::Error::other(
+            "this is a folder; name the files in it, or the zip that it came from",
+        ));
+    }
+    if kind.is_file() {
+        return Ok(file);
+    }
+    let mut copy = tempfile::tempfile()?;
+    io::copy(&mut io::Read::take(file, MAX_FILE_BYTES + 1), &mut copy)?;
+    Ok(copy)
+}
+
+fn show_progress(bar: &ProgressBar, stage: Stage, done: u64, total: u64) {
+    bar.set_message(match stage {
+        Stage::Reading => "Reading",
+        Stage::Comparing => "Comparing",
+        Stage::Storing => "Storing",
+    });
+    bar.set_length(total);
+    bar.set_position(done);
+}
+
+fn describe(report: &FileReport) -> String {
+    let undo = report
+        .import_id
+        .map(|id| format!("\n  This is import {id}; `import --undo {id}` removes it."));
+    inert(&report.to_string()) + &undo.unwrap_or_default()
+}
+
+async fn list(store: &Store, account: &Account, output: &Output) -> Result<()> {
+    let imports = store.imports(account.id).await?;
+    let rows = imports.iter().map(|import| {
+        let finished = import.finished_at.map_or_else(|| "unfinished".to_owned(), time);
+        [
+            import.id.to_string(),
+            finished,
+            import.format.clone(),
+            import.plays.to_string(),
+            inert(&import.file_name),
+        ]
+    });
+    output.print(
+        &json!({"imports": imports}),
+        table(["ID", "FINISHED", "FORMAT", "PLAYS", "FILE"], rows, "No imports."),
+    )
+}
+
+async fn undo(store: &Store, account: &Account, import: i64, output: &Output) -> Result<()> {
+    let undone = store.undo_import(account.id, import).await?;
+    output.print(&undone, format!("Removed {} plays.", undone.removed))?;
+    for file in &undone.import_again {
+        output.note(format!(
+            "Some were also in {}; import that again to have them from there.",
+            inert(file)
+        ));
+    }
+    Ok(())
+}

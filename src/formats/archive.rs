@@ -1,0 +1,85 @@
+//! Zips, as the services hand them out: among much else, and sometimes one inside another.
+
+use std::io::{self, BufReader, Cursor, Read, Seek};
+
+use anyhow::{Context, Result, bail, ensure};
+use zip::ZipArchive;
+
+use super::harvest::Harvests;
+use super::{head_of, read_text};
+
+const MAX_UNPACKED_BYTES: u64 = 4 << 30;
+const MAX_MEMBERS: usize = 20_000;
+const MAX_DEPTH: u32 = 3;
+
+pub fn is_zip(head: &[u8]) -> bool {
+    head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
+}
+
+/// What has been used of the limits, by all the zips within one file.
+#[derive(Default)]
+struct Unpacking {
+    bytes: u64,
+    members: usize,
+    /// Why a member that looks like a history could not be used.
+    hint: Option<String>,
+}
+
+pub fn read(input: impl Read + Seek, harvests: &mut Harvests) -> Result<()> {
+    let mut unpacking = Unpacking::default();
+    unpacking.read(input, 1, harvests)?;
+    if harvests.is_empty() {
+        bail!(unpacking.hint.unwrap_or_else(|| {
+            "no file in this zip is a listening history that spinslip knows".to_owned()
+        }));
+    }
+    Ok(())
+}
+
+impl Unpacking {
+    fn read(&mut self, input: impl Read + Seek, depth: u32, harvests: &mut Harvests) -> Result<()> {
+        ensure!(depth <= MAX_DEPTH, "zips are nested more than {MAX_DEPTH} deep");
+        let mut zip = ZipArchive::new(input).context("the zip is damaged or cut short")?;
+        self.members += zip.len();
+        ensure!(
+            self.members <= MAX_MEMBERS,
+            "the zip holds over {MAX_MEMBERS} files; unpack it and import the history"
+        );
+        for index in 0..zip.len() {
+            self.bytes = self.bytes.saturating_add(zip.by_index_raw(index)?.size());
+        }
+        ensure!(
+            self.bytes <= MAX_UNPACKED_BYTES,
+            "the zip unpacks to over {} GiB; unpack it and import the history",
+            MAX_UNPACKED_BYTES >> 30
+        );
+
+        for index in 0..zip.len() {
+            let member = zip
+                .by_index(index)
+                .context("cannot unpack the zip; unpack it and import the history")?;
+            let (name, size) = (member.name()?.into_owned(), member.size());
+            if name == "xl/workbook.xml" {
+                self.hint = Some("this is a spreadsheet; save it as \"CSV UTF-8\"".to_owned());
+            }
+            // A member that is larger than it said is cut off there.
+            let mut member = member.take(size + 1);
+            let head =
+                head_of(&mut member).with_context(|| format!("{name} in the zip is damaged"))?;
+            let (is_nested, mut whole) = (is_zip(&head), Cursor::new(head).chain(member));
+            if is_nested {
+                let mut nested = tempfile::tempfile()?;
+                io::copy(&mut whole, &mut nested)?;
+                self.read(BufReader::new(nested), depth + 1, harvests)?;
+                continue;
+            }
+            harvests.member = Some(name.clone());
+            if let Err(error) = read_text(whole, harvests)
+                && name.ends_with("history.html")
+            {
+                self.hint = Some(format!("{name}: {error}"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+//! The formats, and how far each one's times can be trusted.
+
+use serde::Serialize;
+
+/// In the order in which a zip's are imported: of two that hold the same listening, the one with
+/// the better times goes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(into = "&str")]
+pub enum Format {
+    Spinslip,
+    ListenBrainzZip,
+    ListenBrainzLines,
+    ListenBrainzArray,
+    SpotifyExtended,
+    ApplePlayActivity,
+    LastfmJson,
+    LastfmUts,
+    LastfmStats,
+    Maloja,
+    Koito,
+    Rockbox,
+    YoutubeMusic,
+    SpotifyAccount,
+    LastfmHeaderless,
+    Csv,
+    AppleDailyTracks,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Spinslip => "spinslip",
+            Self::ListenBrainzZip => "listenbrainz_zip",
+            Self::ListenBrainzLines => "listenbrainz_jsonl",
+            Self::ListenBrainzArray => "listenbrainz_array",
+            Self::SpotifyExtended => "spotify_extended",
+            Self::ApplePlayActivity => "apple_play_activity",
+            Self::LastfmJson => "lastfm_json",
+            Self::LastfmUts => "lastfm_csv_uts",
+            Self::LastfmStats => "lastfmstats",
+            Self::Maloja => "maloja",
+            Self::Koito => "koito",
+            Self::Rockbox => "rockbox",
+            Self::YoutubeMusic => "youtube_music",
+            Self::SpotifyAccount => "spotify_account",
+            Self::LastfmHeaderless => "lastfm_csv_headerless",
+            Self::Csv => "csv",
+            Self::AppleDailyTracks => "apple_daily_tracks",
+        }
+    }
+
+    /// What its plays record as their source. Formats that hold the very same rows share one.
+    pub fn source(self) -> &'static str {
+        match self {
+            Self::ListenBrainzZip | Self::ListenBrainzLines | Self::ListenBrainzArray => {
+                "listenbrainz_export"
+            }
+            Self::LastfmJson | Self::LastfmUts | Self::LastfmStats => "lastfm_export",
+            other => other.name(),
+        }
+    }
+
+    /// How far a time from this source may be from the play's start.
+    pub fn precision_seconds(source: &str) -> u32 {
+        let is = |format: Self| source == format.source();
+        if is(Self::AppleDailyTracks) {
+            3600
+        } else if is(Self::SpotifyAccount) || is(Self::LastfmHeaderless) || is(Self::Csv) {
+            60
+        } else {
+            1
+        }
+    }
+}
+
+impl From<Format> for &'static str {
+    fn from(format: Format) -> Self {
+        format.name()
+    }
+}

@@ -1,0 +1,194 @@
+//! What has been read from a file so far: its records, kept on disk, and an account of its rows.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::File;
+use std::io::{BufRead, BufReader, BufWriter, Seek};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use chrono::{DateTime, SubsecRound, Utc};
+use uuid::Uuid;
+
+use super::table::PlayActivity;
+use super::times::{Clock, FIRST_REAL_SECOND};
+use super::{Format, Mark, NOT_RECOGNISED, Reason, Record, StoredPlay, Tally};
+use crate::wire::{Checked, Fields, MAX_TEXT_CHARS, Play, Track, derived_id};
+
+/// Memory grows by under 200 bytes a row.
+const MAX_ROWS: u64 = 10_000_000;
+
+/// A row that claims to be a play. What every format asks of one is checked in `Harvest::check`.
+#[derive(Default)]
+pub struct Heard {
+    pub started_at: DateTime<Utc>,
+    pub artist: Option<String>,
+    pub title: Option<String>,
+    pub album: Option<String>,
+    pub duration_ms: Option<f64>,
+    pub played_ms: Option<f64>,
+    pub url: Option<String>,
+}
+
+pub struct Harvest {
+    pub format: Format,
+    pub tally: Tally,
+    /// One for each play, in the order of the records.
+    pub marks: Vec<Mark>,
+    pub records: u64,
+    ids: HashSet<Uuid>,
+    spool: BufWriter<File>,
+}
+
+impl Harvest {
+    /// Accounts for one row.
+    pub fn take(&mut self, line: u64, row: Result<Heard, Reason>) -> Result<()> {
+        self.count_row()?;
+        self.settle(line, row)
+    }
+
+    pub fn count_row(&mut self) -> Result<()> {
+        self.tally.read += 1;
+        ensure!(self.tally.read.max(self.records) <= MAX_ROWS, "the file has over {MAX_ROWS} rows");
+        Ok(())
+    }
+
+    /// Keeps or skips a row that has been counted.
+    pub fn settle(&mut self, line: u64, row: Result<Heard, Reason>) -> Result<()> {
+        match row.and_then(|heard| self.check(heard)) {
+            Ok(play) => self.keep(line, &Record::Play(play)),
+            Err(reason) => {
+                self.tally.skip(reason, line);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn keep(&mut self, line: u64, record: &Record) -> Result<()> {
+        if let Record::Play(StoredPlay { play, source, played_ms }) = record {
+            if !self.ids.insert(play.id) {
+                self.tally.skip(Reason::Duplicate, line);
+                return Ok(());
+            }
+            self.marks.push(Mark::new(play, source, *played_ms));
+        }
+        self.records += 1;
+        record.write(&mut self.spool).context("cannot write a temporary file")
+    }
+
+    pub fn has(&self, started_at: DateTime<Utc>, track: &Track) -> bool {
+        self.ids.contains(&derived_id(started_at, track))
+    }
+
+    fn check(&self, heard: Heard) -> Result<StoredPlay, Reason> {
+        let seen_at = heard.started_at.trunc_subsecs(0);
+        if seen_at.timestamp() < FIRST_REAL_SECOND {
+            return Err(Reason::BadTime);
+        }
+        let milliseconds =
+            |length: Option<f64>| i32::try_from(length?.round() as i64).ok().filter(|ms| *ms > 0);
+        let storable = |text: Option<String>| {
+            text.filter(|text| text.chars().count() as u64 <= MAX_TEXT_CHARS)
+        };
+        let track = Track {
+            title: heard.title.unwrap_or_default(),
+            artist: heard.artist.unwrap_or_default(),
+            album: storable(heard.album),
+            duration_ms: milliseconds(heard.duration_ms),
+            url: storable(heard.url),
+            ..Track::default()
+        };
+        let play = Checked::new(Play { id: derived_id(seen_at, &track), track, seen_at });
+        let play = play.map_err(|fault| {
+            if fault.field() == "seen_at" { Reason::BadTime } else { Reason::NoName }
+        })?;
+        Ok(StoredPlay {
+            play,
+            source: self.format.source().to_owned(),
+            played_ms: milliseconds(heard.played_ms),
+        })
+    }
+
+    /// The records again, from the start.
+    pub fn into_records(self) -> Result<impl Iterator<Item = Result<Record>> + Send> {
+        let mut file = self.spool.into_inner()?;
+        file.rewind()?;
+        Ok(BufReader::with_capacity(1 << 16, file).lines().map(|line| {
+            let line = line?;
+            let record = Fields::parse(&line).as_ref().and_then(Record::read);
+            record.context("a temporary file is damaged")
+        }))
+    }
+}
+
+/// The harvests of one file, a format each.
+pub struct Harvests {
+    pub clock: Clock,
+    pub play_activity: PlayActivity,
+    /// The member of a zip that is being read.
+    pub member: Option<String>,
+    by_format: BTreeMap<Format, Harvest>,
+    current: Option<Format>,
+}
+
+impl Harvests {
+    pub fn new(clock: Clock) -> Self {
+        Self {
+            clock,
+            play_activity: PlayActivity::default(),
+            member: None,
+            by_format: BTreeMap::new(),
+            current: None,
+        }
+    }
+
+    /// Declares the format of the text that is being read.
+    pub fn recognised(&mut self, format: Format) -> Result<()> {
+        if !self.by_format.contains_key(&format) {
+            let spool = BufWriter::with_capacity(
+                1 << 16,
+                tempfile::tempfile().context("cannot create a temporary file")?,
+            );
+            let (tally, marks, ids) = Default::default();
+            self.by_format.insert(format, Harvest { format, tally, marks, records: 0, ids, spool });
+        }
+        self.current = Some(format);
+        self.current().tally.member = self.member.clone();
+        Ok(())
+    }
+
+    pub fn current(&mut self) -> &mut Harvest {
+        self.current
+            .and_then(|format| self.by_format.get_mut(&format))
+            .expect("a format was recognised")
+    }
+
+    /// What was read before a text broke off is kept, with the reason beside it.
+    pub fn end_of_text(&mut self, outcome: Result<()>) -> Result<()> {
+        if self.current.is_none() {
+            return outcome.and(Err(anyhow!(NOT_RECOGNISED)));
+        }
+        if let Err(error) = outcome {
+            let place =
+                self.member.as_ref().map(|member| format!("{member}: ")).unwrap_or_default();
+            self.current().tally.broke_off.get_or_insert(format!("{place}{error:#}"));
+        }
+        self.current = None;
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_format.is_empty()
+    }
+
+    pub fn finish(mut self) -> Result<Vec<Harvest>> {
+        if let Some(harvest) = self.by_format.get_mut(&Format::ApplePlayActivity) {
+            self.play_activity.settle(harvest)?;
+        }
+        // A service's zip has other tables too, such as its library, that can pass for a history.
+        if self.by_format.len() > 1 {
+            self.by_format.remove(&Format::Csv);
+        }
+        let finished =
+            self.by_format.into_values().map(|harvest| Harvest { ids: HashSet::new(), ..harvest });
+        Ok(finished.collect())
+    }
+}

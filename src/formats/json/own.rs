@@ -1,0 +1,41 @@
+//! Reading spinslip's own export.
+
+use std::io::Read;
+
+use anyhow::{Result, ensure};
+
+use super::{for_each_line, number};
+use crate::formats::harvest::Harvests;
+use crate::formats::record::{HEADER_KEY, VERSION};
+use crate::formats::{Format, Reason, Record};
+use crate::wire::Fields;
+
+pub fn read(input: impl Read, harvests: &mut Harvests) -> Result<()> {
+    let (mut records, mut promised) = (0.0, None);
+    for_each_line(input, |line, text| {
+        let row = text.and_then(Fields::parse).unwrap_or_default();
+        if row.raw(HEADER_KEY).is_some() {
+            let version = number(&row, HEADER_KEY);
+            ensure!(
+                version == Some(VERSION.into()),
+                "a newer spinslip wrote this export; upgrade to import it"
+            );
+            return harvests.recognised(Format::Spinslip);
+        }
+        if row.scalar("type").is_some_and(|kind| kind == "end") {
+            promised = Some(promised.unwrap_or(0.0) + number(&row, "records").unwrap_or(f64::NAN));
+            return Ok(());
+        }
+        records += 1.0;
+        let harvest = harvests.current();
+        match Record::read(&row) {
+            Some(record) => harvest.count_row().and_then(|()| harvest.keep(line, &record)),
+            None => harvest.take(line, Err(Reason::Malformed)),
+        }
+    })?;
+    ensure!(
+        promised == Some(records),
+        "the export is cut short, or lines have been added or removed"
+    );
+    Ok(())
+}

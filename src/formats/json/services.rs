@@ -1,0 +1,115 @@
+//! The JSON of streaming services: raw logs, with skips, podcasts and adverts among the plays.
+//! Their addresses, devices and places are never read.
+
+use chrono::{DateTime, TimeDelta, Utc};
+
+use super::{is_true, list, number};
+use crate::formats::harvest::{Harvest, Heard};
+use crate::formats::times::{Clock, FIRST_REAL_SECOND};
+use crate::formats::{Format, MIN_PLAYED_MS, Reason};
+use crate::wire::{Fields, unix_time};
+
+/// What YouTube puts before a title, in the languages that we have seen.
+const WATCHED: [&str; 2] = ["Watched ", "Vous avez regardé "];
+
+pub fn spotify_extended(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+    let spoken = ["episode_name", "spotify_episode_uri", "audiobook_title", "audiobook_uri"];
+    if spoken.into_iter().any(|key| row.scalar(key).is_some()) {
+        return Err(Reason::NotMusic);
+    }
+    let names = row
+        .scalar("master_metadata_album_artist_name")
+        .zip(row.scalar("master_metadata_track_name"));
+    let mut heard =
+        spotify(names, number(row, "ms_played"), clock.utc(row.scalar("ts").as_deref()))?;
+    // For a play made offline, `ts` is when it was uploaded.
+    let offline_start =
+        number(row, "offline_timestamp").and_then(unix_time).filter(|_| is_true(row, "offline"));
+    heard.started_at = offline_start
+        .filter(|time| time.timestamp() >= FIRST_REAL_SECOND)
+        .unwrap_or(heard.started_at);
+    heard.album = row.scalar("master_metadata_album_album_name");
+    heard.url = row.scalar("spotify_track_uri").and_then(|uri| {
+        Some(format!("https://open.spotify.com/track/{}", uri.strip_prefix("spotify:track:")?))
+    });
+    Ok(heard)
+}
+
+pub fn spotify_account(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+    if row.raw("podcastName").is_some() {
+        return Err(Reason::NotMusic);
+    }
+    let names = row.scalar("artistName").zip(row.scalar("trackName"));
+    let names =
+        names.filter(|(artist, title)| artist != "Unknown Artist" || title != "Unknown Track");
+    spotify(names, number(row, "msPlayed"), clock.utc(row.scalar("endTime").as_deref()))
+}
+
+fn spotify(
+    names: Option<(String, String)>,
+    played_ms: Option<f64>,
+    ended_at: Result<DateTime<Utc>, Reason>,
+) -> Result<Heard, Reason> {
+    let (artist, title) = names.ok_or(Reason::NoName)?;
+    let played = played_ms.ok_or(Reason::Malformed)?;
+    if played < MIN_PLAYED_MS {
+        return Err(Reason::TooShort);
+    }
+    let ended_at = ended_at?;
+    let started_at = TimeDelta::try_milliseconds(played as i64)
+        .and_then(|played| ended_at.checked_sub_signed(played));
+    Ok(Heard {
+        started_at: started_at.ok_or(Reason::BadTime)?,
+        artist: Some(artist),
+        title: Some(title),
+        played_ms,
+        ..Heard::default()
+    })
+}
+
+pub fn youtube_music(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+    let title = youtube_music_title(row)?;
+    let channel = list(row, "subtitles")
+        .into_iter()
+        .next()
+        .and_then(Fields::of)
+        .and_then(|first| first.scalar("name"));
+    let channel = channel.ok_or(Reason::NoName)?;
+    // Any other channel is an uploader, and `Release` stands in for an artist that YouTube lacks.
+    let artist = channel.strip_suffix(" - Topic").filter(|artist| *artist != "Release");
+    Ok(Heard {
+        artist: Some(artist.ok_or(Reason::ArtistUnknown)?.to_owned()),
+        started_at: clock.utc(row.scalar("time").as_deref())?,
+        title: Some(without_watched(&title).unwrap_or(title)),
+        url: row.scalar("titleUrl"),
+        ..Heard::default()
+    })
+}
+
+pub fn note_youtube_language(row: &Fields<'_>, harvest: &mut Harvest) {
+    if harvest.format == Format::YoutubeMusic
+        && row.raw("subtitles").is_some()
+        && youtube_music_title(row).is_ok_and(|title| without_watched(&title).is_none())
+    {
+        harvest.tally.warn(
+            "some titles may still hold YouTube's word for \"Watched\"; if so, undo this import, set the \
+             Google account's language to English and export again",
+        );
+    }
+}
+
+fn youtube_music_title(row: &Fields<'_>) -> Result<String, Reason> {
+    let is_music =
+        row.scalar("header").is_some_and(|header| header.replace('\u{a0}', " ") == "YouTube Music");
+    let is_advert = row.raw("details").is_some_and(|details| details.get().contains("Google Ads"));
+    if !is_music || is_advert {
+        return Err(Reason::NotMusic);
+    }
+    row.scalar("title").ok_or(Reason::NoName)
+}
+
+fn without_watched(title: &str) -> Option<String> {
+    let spaced = title.replace('\u{a0}', " ");
+    let prefix = WATCHED.iter().find(|prefix| spaced.starts_with(**prefix))?;
+    Some(title.chars().skip(prefix.chars().count()).collect())
+}

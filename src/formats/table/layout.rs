@@ -1,0 +1,179 @@
+//! Telling from its first lines which table a file is, how it is separated and where its rows begin.
+
+use std::io::Read;
+
+use chrono_tz::Tz;
+use csv::{ByteRecord, Reader, ReaderBuilder, StringRecord};
+
+use super::scrobblers::{ARTIST, DAY, MOMENT, TITLE};
+use crate::formats::times::Clock;
+use crate::formats::{Format, Options};
+
+/// How far down the header, or the first good row, may be.
+const ROWS_SEARCHED: usize = 50;
+
+const ROCKBOX_COLUMNS: &str = "artist album title number length rating timestamp";
+const LASTFM_COLUMNS: &str = "artist album title date";
+
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    separator: u8,
+    quoted: bool,
+}
+
+impl Dialect {
+    pub fn reader<R: Read>(self, input: R) -> Reader<R> {
+        ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(self.separator)
+            .quoting(self.quoted)
+            .from_reader(input)
+    }
+
+    fn first_rows(self, head: &str) -> Vec<StringRecord> {
+        self.reader(head.as_bytes()).into_records().take(ROWS_SEARCHED).flatten().collect()
+    }
+}
+
+pub struct Layout {
+    pub format: Format,
+    pub dialect: Dialect,
+    pub rows_before_data: usize,
+    /// Whether a Rockbox log says that its times are UTC.
+    pub is_utc: bool,
+    /// In lower case, and with only their letters and digits.
+    columns: Vec<String>,
+}
+
+pub fn recognise(head: &str) -> Option<Layout> {
+    let is_json = ["{\"", "[{", "[\n", "[\r", "{\n", "{\r"]
+        .iter()
+        .any(|start| head.trim_start().starts_with(start));
+    if is_json {
+        return None;
+    }
+    let dialects = [b',', b';', b'\t', b'|'].map(|separator| Dialect { separator, quoted: true });
+    let tables = dialects.map(|dialect| (dialect, dialect.first_rows(head)));
+    let with_header = || tables.iter().find_map(|(dialect, rows)| with_header(*dialect, rows));
+    let headerless = || tables.iter().find_map(|(dialect, rows)| lastfm_headerless(*dialect, rows));
+    dialects
+        .into_iter()
+        .find_map(|dialect| rockbox(dialect, head))
+        .or_else(with_header)
+        .or_else(headerless)
+}
+
+fn with_header(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> {
+    rows.iter().enumerate().find_map(|(index, row)| {
+        let columns: Vec<_> = row.iter().map(column_name).collect();
+        let has = |names: &[&str]| columns.iter().any(|column| names.contains(&column.as_str()));
+        let format = if has(&["eventstarttimestamp"]) && has(&["songname", "contentname"]) {
+            Format::ApplePlayActivity
+        } else if has(&["dateplayed"]) && has(&["hours"]) && has(&["trackdescription"]) {
+            Format::AppleDailyTracks
+        } else if !(has(ARTIST) && has(TITLE) && (has(MOMENT) || has(DAY))) {
+            return None;
+        } else if has(&["uts"]) {
+            Format::LastfmUts
+        } else if has(&["albumid"]) && row.iter().any(|cell| cell.contains('#')) {
+            Format::LastfmStats
+        } else if columns.len() == 4 && rows[index + 1..].iter().any(has_lastfm_date) {
+            // People give that export a header by hand.
+            Format::LastfmHeaderless
+        } else {
+            Format::Csv
+        };
+        Some(Layout { format, dialect, rows_before_data: index + 1, is_utc: false, columns })
+    })
+}
+
+/// lastfmstats.com calls one column `Date#user`.
+fn column_name(cell: &str) -> String {
+    let name = cell
+        .split_once('#')
+        .filter(|(name, _)| name.eq_ignore_ascii_case("date"))
+        .map_or(cell, |(name, _)| name);
+    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+fn has_lastfm_date(row: &StringRecord) -> bool {
+    row.get(3).is_some_and(|cell| {
+        chrono::NaiveDateTime::parse_from_str(cell.trim(), "%d %b %Y %H:%M").is_ok()
+    })
+}
+
+fn lastfm_headerless(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> {
+    let mut clock = Clock::new(Options { time_zone: Tz::UTC, date_order: None });
+    let mut is_play = |row: &StringRecord| {
+        let is_dated = row
+            .get(3)
+            .is_some_and(|cell| cell.contains(':') && clock.time(Some(cell.trim())).is_ok());
+        is_dated && row.iter().skip(4).all(|cell| cell.trim().is_empty())
+    };
+    rows.iter()
+        .any(&mut is_play)
+        .then(|| headerless(Format::LastfmHeaderless, dialect, LASTFM_COLUMNS, rows))
+}
+
+fn rockbox(dialect: Dialect, head: &str) -> Option<Layout> {
+    // Rockbox itself writes tabs, and a quote is then ordinary text.
+    let dialect = Dialect { quoted: dialect.separator != b'\t', ..dialect };
+    let rows = dialect.first_rows(head);
+    let is_play = |row: &StringRecord| {
+        let is_rated =
+            row.get(5).is_some_and(|rating| matches!(rating.trim(), "L" | "S" | "l" | "s"));
+        is_rated
+            && row.get(6).is_some_and(|time| time.trim().starts_with(|c: char| c.is_ascii_digit()))
+    };
+    let is_empty_log = !dialect.quoted
+        && head.starts_with("#AUDIOSCROBBLER/")
+        && rows.iter().all(|row| row[0].starts_with('#'));
+    (rows.iter().any(is_play) || is_empty_log).then(|| Layout {
+        is_utc: rows.iter().any(|row| row[0].trim().eq_ignore_ascii_case("#TZ/UTC")),
+        ..headerless(Format::Rockbox, dialect, ROCKBOX_COLUMNS, &rows)
+    })
+}
+
+/// Rows at the top with only one cell filled are a title.
+fn headerless(format: Format, dialect: Dialect, columns: &str, rows: &[StringRecord]) -> Layout {
+    let is_title =
+        |row: &&StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count() <= 1;
+    let columns = columns.split(' ').map(str::to_owned).collect();
+    Layout {
+        format,
+        dialect,
+        rows_before_data: rows.iter().take_while(is_title).count(),
+        is_utc: false,
+        columns,
+    }
+}
+
+impl Layout {
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column == name)
+    }
+
+    /// Whether it is blank, a comment, or the header again, as where files were joined.
+    pub fn is_no_data(&self, row: &ByteRecord) -> bool {
+        let cell = |index| str::from_utf8(row.get(index).unwrap_or_default()).unwrap_or_default();
+        let is_comment = self.format == Format::Rockbox
+            && cell(0).starts_with('#')
+            && (cell(0).starts_with("# FAILED") || !matches!(cell(5).trim(), "L" | "S"));
+        let is_header = || {
+            self.columns.iter().enumerate().all(|(index, name)| column_name(cell(index)) == *name)
+        };
+        row.as_slice().trim_ascii().is_empty() || is_comment || is_header()
+    }
+
+    /// A filled cell past the last column means that a separator in a name has shifted the rest.
+    pub fn fits(&self, row: &StringRecord) -> bool {
+        match self.format {
+            Format::Rockbox => row.len() >= self.columns.len(),
+            _ => {
+                row.len() > 1
+                    && row.iter().skip(self.columns.len()).all(|cell| cell.trim().is_empty())
+            }
+        }
+    }
+}

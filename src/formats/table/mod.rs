@@ -1,0 +1,80 @@
+//! Exports that are tables, as their services write them and as spreadsheets save them again.
+
+mod apple;
+mod layout;
+mod scrobblers;
+
+use std::io::Read;
+
+use anyhow::{Result, anyhow};
+use csv::{ByteRecord, StringRecord};
+
+pub use self::apple::PlayActivity;
+pub use self::layout::{Layout, recognise};
+use super::harvest::Harvests;
+use super::metered::Meter;
+use super::times::number;
+use super::{Format, Reason};
+
+/// One row, with its cells by name.
+struct Row<'a> {
+    layout: &'a Layout,
+    cells: StringRecord,
+}
+
+impl Row<'_> {
+    /// The first of these columns that has something in it.
+    fn text(&self, names: &[&str]) -> Option<&str> {
+        let cells = names.iter().filter_map(|name| self.cells.get(self.layout.column(name)?));
+        cells.map(str::trim).find(|cell| !cell.is_empty())
+    }
+
+    fn owned(&self, names: &[&str]) -> Option<String> {
+        self.text(names).map(str::to_owned)
+    }
+
+    fn number(&self, names: &[&str]) -> Option<f64> {
+        number(self.text(names)?)
+    }
+}
+
+pub fn read(input: impl Read, layout: &Layout, harvests: &mut Harvests) -> Result<()> {
+    harvests.recognised(layout.format)?;
+    let meter = Meter::default();
+    let mut table = layout.dialect.reader(meter.watch(input));
+    let mut record = ByteRecord::new();
+    let mut index = 0;
+    while table
+        .read_byte_record(&mut record)
+        .map_err(|error| anyhow!("{error}; is a quote left open?"))?
+    {
+        meter.start_row();
+        index += 1;
+        // The reader's own count is of the line where it began to look, which may be a blank one.
+        let newlines_within =
+            record.as_slice().iter().filter(|byte| **byte == b'\n').count() as u64;
+        let line = (table.position().line() - 1)
+            .saturating_sub(newlines_within)
+            .max(record.position().map_or(1, |start| start.line()));
+        if index <= layout.rows_before_data || layout.is_no_data(&record) {
+            continue;
+        }
+        match StringRecord::from_byte_record(record.clone()) {
+            Ok(cells) => take(&Row { layout, cells }, line, harvests)?,
+            Err(_) => harvests.current().take(line, Err(Reason::NotUtf8))?,
+        }
+    }
+    Ok(())
+}
+
+fn take(row: &Row<'_>, line: u64, harvests: &mut Harvests) -> Result<()> {
+    let heard = match row.layout.format {
+        _ if !row.layout.fits(&row.cells) => Err(Reason::Malformed),
+        Format::AppleDailyTracks => return apple::take_daily_track(row, line, harvests),
+        Format::ApplePlayActivity => return apple::take_event(row, line, harvests),
+        Format::Rockbox => scrobblers::rockbox(row, harvests),
+        Format::Csv => scrobblers::plain(row, harvests),
+        _ => scrobblers::lastfm(row, &mut harvests.clock),
+    };
+    harvests.current().take(line, heard)
+}

@@ -1,0 +1,116 @@
+//! Tables with a play in each row: Last.fm's, Rockbox's, and anybody's own.
+
+use chrono::{DateTime, Utc};
+
+use super::Row;
+use crate::formats::harvest::{Harvests, Heard};
+use crate::formats::times::{Clock, Written};
+use crate::formats::{Format, Reason};
+
+// What each column may be called, the likeliest meaning first.
+pub const ARTIST: &[&str] = &["artist", "artistname", "artists", "artistnames", "performer"];
+pub const TITLE: &[&str] =
+    &["title", "tracktitle", "trackname", "songtitle", "songname", "song", "track", "name"];
+const ALBUM: &[&str] = &["album", "albumname", "albumtitle", "releasename", "release"];
+pub const MOMENT: &[&str] = &[
+    "uts",
+    "seenat",
+    "playedat",
+    "listenedat",
+    "timestamp",
+    "datetime",
+    "utctime",
+    "timeutc",
+    "playedtime",
+    "starttime",
+    "played",
+    "time",
+];
+pub const DAY: &[&str] = &["date", "dateplayed", "day"];
+
+pub fn lastfm(row: &Row<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+    let time = row.text(MOMENT).or(row.text(DAY));
+    if time.is_none() && row.layout.format == Format::LastfmHeaderless {
+        return Err(Reason::NowPlaying);
+    }
+    // Where a spreadsheet has rounded `uts` away, the minute is still beside it.
+    let started_at =
+        clock.utc(time).or_else(|reason| clock.utc(row.text(&["utctime"])).or(Err(reason)))?;
+    Ok(named(row, started_at))
+}
+
+pub fn rockbox(row: &Row<'_>, harvests: &mut Harvests) -> Result<Heard, Reason> {
+    match row.text(&["rating"]) {
+        Some("L" | "l") => {}
+        Some("S" | "s") => return Err(Reason::MarkedSkipped),
+        _ => return Err(Reason::Malformed),
+    }
+    if row.text(ARTIST).is_some_and(|artist| artist.eq_ignore_ascii_case("<UNTAGGED>")) {
+        return Err(Reason::NoName);
+    }
+    // Unless the log says UTC, the number is the player's wall clock, written as if it were UTC.
+    let written = harvests.clock.utc(row.text(MOMENT))?;
+    let written = if row.layout.is_utc {
+        Written::Absolute(written)
+    } else {
+        Written::Local(written.naive_utc())
+    };
+    let duration_ms = row.number(&["length"]).map(|seconds| seconds * 1000.0);
+    Ok(Heard { duration_ms, ..named(row, placed(written, harvests)?) })
+}
+
+pub fn plain(row: &Row<'_>, harvests: &mut Harvests) -> Result<Heard, Reason> {
+    let written = match (row.text(DAY), row.text(MOMENT)) {
+        // `time` may be the whole moment, the time of that day, or the track's length.
+        (Some(day), Some(moment)) => (harvests.clock.time(Some(moment)))
+            .or_else(|_| harvests.clock.time(Some(day)))
+            .or_else(|_| harvests.clock.time(Some(&format!("{day} {moment}")))),
+        (day, moment) => harvests.clock.time(day.or(moment)),
+    };
+    let is_utc = ["utctime", "timeutc"].iter().any(|name| row.layout.column(name).is_some());
+    let started_at =
+        if is_utc { written?.in_zone(chrono_tz::UTC) } else { placed(written?, harvests)? };
+    let heard = named(row, started_at);
+    Ok(Heard {
+        artist: heard.artist.map(unguarded),
+        title: heard.title.map(unguarded),
+        album: heard.album.map(unguarded),
+        duration_ms: row.number(&["durationms"]),
+        ..heard
+    })
+}
+
+fn named(row: &Row<'_>, started_at: DateTime<Utc>) -> Heard {
+    // Only the first title column that exists counts: `track` beside `title` is a number.
+    let title = TITLE
+        .iter()
+        .find(|name| row.layout.column(name).is_some())
+        .and_then(|name| row.owned(&[name]));
+    Heard {
+        started_at,
+        artist: row.owned(ARTIST),
+        title,
+        album: row.owned(ALBUM),
+        ..Heard::default()
+    }
+}
+
+fn placed(written: Written, harvests: &mut Harvests) -> Result<DateTime<Utc>, Reason> {
+    let zone = harvests.clock.time_zone;
+    if let Written::Local(local) = written {
+        if !(1970..=9999).contains(&chrono::Datelike::year(&local)) {
+            return Err(Reason::BadTime);
+        }
+        harvests.current().tally.warn(&format!(
+            "its times name no zone and were read as {zone}; --time-zone sets another"
+        ));
+    }
+    Ok(written.in_zone(zone))
+}
+
+/// Without the apostrophe that kept a spreadsheet from taking it for a formula.
+fn unguarded(text: String) -> String {
+    let guarded =
+        text.strip_prefix('\'').filter(|rest| rest.starts_with(crate::formats::FORMULA_STARTS));
+    guarded.map(str::to_owned).unwrap_or(text)
+}

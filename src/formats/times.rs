@@ -1,0 +1,282 @@
+//! Times and numbers as services write them, and as spreadsheets write them again.
+
+use anyhow::{Result, bail};
+use chrono::{
+    DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeDelta,
+    TimeZone, Utc,
+};
+use chrono_tz::Tz;
+use serde::Deserialize;
+
+use super::{Options, Reason};
+use crate::wire::unix_time;
+
+/// 1 October 2002. Services use earlier times as placeholders.
+pub const FIRST_REAL_SECOND: i64 = 1_033_430_400;
+
+/// Spellings that leave no doubt about the day and the month.
+const PLAIN_DATES: [&str; 9] = [
+    "%Y-%m-%d",
+    "%d %B %Y",
+    "%Y/%m/%d",
+    "%d.%m.%Y",
+    "%Y.%m.%d",
+    "%d-%B-%Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+    "%d. %B %Y",
+];
+
+const TIMES_OF_DAY: [&str; 5] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H.%M.%S"];
+
+/// The day numbers that a spreadsheet gives the years 1970 to 2173.
+const SERIAL_DAYS: std::ops::Range<f64> = 25_569.0..100_000.0;
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum DateOrder {
+    /// Day first: 03/04/2024 is in April
+    Dmy,
+    /// Month first: 03/04/2024 is in March
+    Mdy,
+}
+
+/// A time as written, which may not say where.
+#[derive(Clone, Copy)]
+pub enum Written {
+    Absolute(DateTime<Utc>),
+    Local(NaiveDateTime),
+}
+
+impl Written {
+    pub fn in_zone(self, zone: Tz) -> DateTime<Utc> {
+        match self {
+            Self::Absolute(time) => time,
+            Self::Local(local) => match zone.from_local_datetime(&local).earliest() {
+                Some(time) => time.to_utc(),
+                // The clock skipped this hour, but the device had not been set forward yet.
+                None => (local
+                    - zone.offset_from_utc_datetime(&(local - TimeDelta::days(1))).fix())
+                .and_utc(),
+            },
+        }
+    }
+}
+
+/// Reads one file's dates, and gathers what they show about the order of day and month.
+pub struct Clock {
+    pub time_zone: Tz,
+    order: Option<DateOrder>,
+    /// The first date that is only day-first, only month-first, and either.
+    examples: [Option<String>; 3],
+}
+
+impl Clock {
+    pub fn new(options: Options) -> Self {
+        Self {
+            time_zone: options.time_zone,
+            order: options.date_order,
+            examples: Default::default(),
+        }
+    }
+
+    /// `None` if no date needed the order.
+    pub fn order_to_read_again_with(&self) -> Result<Option<DateOrder>> {
+        let advice = "say which with --date-order dmy or --date-order mdy";
+        match &self.examples {
+            [Some(day_first), Some(month_first), _] => {
+                bail!(
+                    "the date {day_first:?} has its day first, and {month_first:?} its month; {advice}"
+                )
+            }
+            [_, _, None] => Ok(None),
+            [Some(_), ..] => Ok(Some(DateOrder::Dmy)),
+            [_, Some(_), _] => Ok(Some(DateOrder::Mdy)),
+            [.., Some(either)] => {
+                bail!("the date {either:?} could have its day or its month first; {advice}")
+            }
+        }
+    }
+
+    /// A time in a format whose service writes UTC.
+    pub fn utc(&mut self, text: Option<&str>) -> Result<DateTime<Utc>, Reason> {
+        Ok(self.time(text)?.in_zone(Tz::UTC))
+    }
+
+    pub fn time(&mut self, text: Option<&str>) -> Result<Written, Reason> {
+        let text = text.ok_or(Reason::NoTime)?;
+        if let Ok(time) = DateTime::parse_from_rfc3339(text) {
+            return Ok(Written::Absolute(time.to_utc()));
+        }
+        if let Some(number) = number(text) {
+            return numeric_time(text, number);
+        }
+        let Some((date, rest)) = self.leading_date(text) else {
+            return DateTime::parse_from_rfc2822(text)
+                .map(|time| Written::Absolute(time.to_utc()))
+                .or(Err(Reason::BadTime));
+        };
+        let rest = rest.trim_start_matches([',', 'T', ' ']).trim_start_matches("at ");
+        if rest.is_empty() {
+            return Err(Reason::NoTime);
+        }
+        let parsed = TIMES_OF_DAY
+            .iter()
+            .find_map(|format| NaiveTime::parse_and_remainder(rest, format).ok());
+        let (time_of_day, zone) = parsed.ok_or(Reason::BadTime)?;
+        let local = date.and_time(time_of_day);
+        let offset = match zone.trim().trim_start_matches("UTC").trim_start_matches("GMT") {
+            _ if zone.trim().is_empty() => return Ok(Written::Local(local)),
+            "" | "Z" => Some(Utc.fix()),
+            offset => {
+                offset.parse::<FixedOffset>().or_else(|_| format!("{offset}:00").parse()).ok()
+            }
+        };
+        Ok(Written::Absolute((local - offset.ok_or(Reason::BadTime)?).and_utc()))
+    }
+
+    /// A day by itself, also as `20240301`.
+    pub fn day(&mut self, text: &str) -> Option<NaiveDate> {
+        match number(text) {
+            Some(days) if SERIAL_DAYS.contains(&days) => Some(serial_time(days).date()),
+            Some(digits) => NaiveDate::parse_from_str(&digits.to_string(), "%Y%m%d").ok(),
+            None => self.leading_date(text).map(|(date, _)| date),
+        }
+    }
+
+    fn leading_date<'a>(&mut self, text: &'a str) -> Option<(NaiveDate, &'a str)> {
+        if let Some(found) = PLAIN_DATES.iter().find_map(|format| date_as(text, format)) {
+            return Some(found);
+        }
+        let day_first = date_as(text, "%d/%m/%Y").or_else(|| date_as(text, "%d-%m-%Y"));
+        let month_first = date_as(text, "%m/%d/%Y").or_else(|| date_as(text, "%m-%d-%Y"));
+        let kind = match (self.order, day_first, month_first) {
+            (Some(DateOrder::Dmy), ..) => return day_first,
+            (Some(DateOrder::Mdy), ..) => return month_first,
+            (None, day_first, month_first) if day_first == month_first => return day_first,
+            (None, _, None) => 0,
+            (None, None, _) => 1,
+            (None, ..) => 2,
+        };
+        self.examples[kind].get_or_insert_with(|| text.chars().take(40).collect());
+        day_first.or(month_first)
+    }
+}
+
+/// A year that comes last may have two digits.
+fn date_as<'a>(text: &'a str, format: &str) -> Option<(NaiveDate, &'a str)> {
+    let (date, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
+    match date.year() {
+        _ if rest.starts_with(|c: char| c.is_ascii_digit()) => None,
+        1000..=9999 => Some((date, rest)),
+        0..=99 if format.ends_with("%Y") => {
+            NaiveDate::parse_and_remainder(text, &format.replace('Y', "y")).ok()
+        }
+        _ => None,
+    }
+}
+
+fn numeric_time(text: &str, number: f64) -> Result<Written, Reason> {
+    if SERIAL_DAYS.contains(&number) && text.contains(['.', ',']) {
+        return Ok(Written::Local(serial_time(number)));
+    }
+    // A spreadsheet that writes 1.70925E+09 has thrown the hours and minutes away.
+    let digits_kept =
+        text.split_once(['e', 'E']).map(|(mantissa, _)| mantissa.matches(char::is_numeric).count());
+    if digits_kept.is_some_and(|digits| digits < 10) {
+        return Err(Reason::BadTime);
+    }
+    unix_time(number).map(Written::Absolute).ok_or(Reason::BadTime)
+}
+
+fn serial_time(days: f64) -> NaiveDateTime {
+    let seconds = ((days - SERIAL_DAYS.start) * 86_400.0).round() as i64;
+    DateTime::UNIX_EPOCH.naive_utc() + TimeDelta::seconds(seconds)
+}
+
+/// Also with its thousands grouped, or a decimal comma. No column that is read has a fraction of
+/// three digits after at most three, so `215.000` is thousands.
+pub fn number(text: &str) -> Option<f64> {
+    if !text.bytes().next_back()?.is_ascii_digit() || text.contains([':', '/']) {
+        return None;
+    }
+    let text = text.replace([' ', '\'', '\u{a0}', '\u{202f}'], "");
+    let groups: Vec<&str> = text.split([',', '.']).collect();
+    let (last, before) = groups.split_last()?;
+    let is_grouped = |groups: &[&str]| {
+        groups[0].trim_start_matches('-').len() <= 3
+            && groups[1..].iter().all(|group| group.len() == 3)
+    };
+    let plain = if before.is_empty() || is_grouped(&groups) {
+        groups.concat()
+    } else if before.len() == 1 || is_grouped(before) {
+        format!("{}.{last}", before.concat())
+    } else {
+        return None;
+    };
+    plain.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn clock() -> Clock {
+        Clock::new(Options { time_zone: Tz::UTC, date_order: None })
+    }
+
+    #[test]
+    fn one_moment_in_many_spellings() {
+        for text in [
+            "2024-03-21T14:05:00Z",
+            "2024-03-21 15:05:00+01:00",
+            "2024-03-21 15:05:00 +0100",
+            "2024-03-21 09:05:00-05",
+            "2024-03-21 14:05 UTC",
+            "2024/03/21 14:05:00.000",
+            "21 Mar 2024, 14:05",
+            "21 MARCH 2024 14:05",
+            "21-Mar-24 14:05",
+            "March 21, 2024 at 2:05 PM",
+            "Thu, 21 Mar 2024 06:05:00 -0800",
+            "21.03.24 14:05",
+            "21/03/2024 14:05",
+            "3/21/24 2:05:00 pm",
+            "1711029900",
+            "1,711,029,900",
+            "1711029900,0",
+            "1711029900000",
+            "45372.586805556",
+        ] {
+            assert_eq!(
+                clock().utc(Some(text)).map(|time| time.timestamp()),
+                Ok(1_711_029_900),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn what_is_not_a_whole_time_is_not_guessed_at() {
+        for (text, reason) in [
+            ("2024-03-21", Reason::NoTime),
+            ("1.71103E+09", Reason::BadTime),
+            ("2024-03-21 14:05 CET", Reason::BadTime),
+            ("2024-02-30 14:05", Reason::BadTime),
+            ("soon", Reason::BadTime),
+        ] {
+            assert_eq!(clock().utc(Some(text)), Err(reason), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_local_time_is_placed_across_both_clock_changes() {
+        for (local, utc) in [
+            ("2024-03-31 02:30", "2024-03-31T01:30:00Z"),
+            ("2024-10-27 02:30", "2024-10-27T00:30:00Z"),
+        ] {
+            let placed = clock().time(Some(local)).unwrap().in_zone(Tz::Europe__Oslo);
+            assert_eq!(placed, utc.parse::<DateTime<Utc>>().unwrap());
+        }
+    }
+}

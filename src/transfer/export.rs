@@ -1,0 +1,134 @@
+//! Writing out one account, a page at a time.
+
+use std::borrow::Cow;
+use std::pin::pin;
+
+use anyhow::Result;
+use chrono::{SecondsFormat, Utc};
+use futures_util::TryStreamExt;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::io::{AsyncWrite, AsyncWriteExt};
+
+use crate::formats::{FORMULA_STARTS, Record, StoredPlay, write_header, write_trailer};
+use crate::store::{Account, Cursor, Deletion, Span, Store};
+use crate::wire::{Play, SongStat};
+
+type Line = Record<Play, SongStat>;
+
+const STATS_AT_ONCE: u32 = 2000;
+const CSV_COLUMNS: [&str; 9] =
+    ["time", "artist", "title", "album", "duration_ms", "track_id", "url", "isrc", "source"];
+
+#[derive(Clone, Copy, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum ExportFormat {
+    /// Everything, for `import` to restore exactly
+    #[value(alias = "spinslip")]
+    Jsonl,
+    /// The plays, for a spreadsheet
+    Csv,
+    /// The plays, as ListenBrainz's JSON Lines
+    Listenbrainz,
+}
+
+/// Returns the number of plays written.
+pub async fn export(
+    store: &Store,
+    account: &Account,
+    format: ExportFormat,
+    output: impl AsyncWrite,
+) -> Result<u64> {
+    let (mut output, mut page) = (pin!(output), Vec::new());
+    match format {
+        ExportFormat::Jsonl => write_header(&mut page, &account.name.to_string(), Utc::now())?,
+        // Without the byte-order mark, Excel does not take it for UTF-8.
+        ExportFormat::Csv => {
+            page.extend(format!("\u{feff}{}\r\n", CSV_COLUMNS.join(",")).as_bytes())
+        }
+        ExportFormat::Listenbrainz => {}
+    }
+
+    let mut plays = 0;
+    let mut pages = pin!(store.walk_plays(account.id, Span::ALL));
+    while let Some(rows) = pages.try_next().await? {
+        for row in rows.into_iter().filter(|row| row.is_visible || format == ExportFormat::Jsonl) {
+            plays += 1;
+            match format {
+                ExportFormat::Jsonl => {
+                    Line::Play(StoredPlay {
+                        play: row.play,
+                        source: row.source,
+                        played_ms: row.played_ms,
+                    })
+                    .write(&mut page)?;
+                }
+                ExportFormat::Csv => write_csv_row(&mut page, &row.play, &row.source)?,
+                ExportFormat::Listenbrainz => {
+                    let listen = json!({"listened_at": row.play.seen_at.timestamp(), "track_metadata": row.play.track.listenbrainz_metadata()});
+                    page.extend(format!("{listen}\n").as_bytes());
+                }
+            }
+        }
+        output.write_all(&std::mem::take(&mut page)).await?;
+    }
+    output.write_all(&page).await?;
+
+    if format == ExportFormat::Jsonl {
+        let others = write_stats_and_deletions(store, account, &mut output).await?;
+        let mut trailer = Vec::new();
+        write_trailer(&mut trailer, plays + others)?;
+        output.write_all(&trailer).await?;
+    }
+    output.flush().await?;
+    Ok(plays)
+}
+
+async fn write_stats_and_deletions(
+    store: &Store,
+    account: &Account,
+    output: &mut (impl AsyncWrite + Unpin),
+) -> Result<u64> {
+    let (mut records, mut after) = (0, None);
+    loop {
+        let page = store.song_stats(account.id, after, STATS_AT_ONCE).await?;
+        records += write_lines(output, page.rows.into_iter().map(Line::SongStat).collect()).await?;
+        after = page.next.as_deref().and_then(Cursor::decode);
+        if after.is_none() {
+            break;
+        }
+    }
+    let deletions = store.deletions(account.id).await?.into_iter();
+    let deletions =
+        deletions.map(|Deletion { id, seen_at, source }| Line::Deletion { id, seen_at, source });
+    Ok(records + write_lines(output, deletions.collect()).await?)
+}
+
+async fn write_lines(output: &mut (impl AsyncWrite + Unpin), lines: Vec<Line>) -> Result<u64> {
+    let mut page = Vec::new();
+    lines.iter().try_for_each(|line| line.write(&mut page))?;
+    output.write_all(&page).await?;
+    Ok(lines.len() as u64)
+}
+
+fn write_csv_row(page: &mut Vec<u8>, play: &Play, source: &str) -> Result<()> {
+    let (track, time) = (&play.track, play.seen_at.to_rfc3339_opts(SecondsFormat::AutoSi, true));
+    let duration_ms = track.duration_ms.map(|milliseconds| milliseconds.to_string());
+    let optional = [&track.album, &duration_ms, &track.track_id, &track.url, &track.isrc]
+        .map(|cell| cell.as_deref().unwrap_or_default());
+    let cells =
+        [time.as_str(), &track.artist, &track.title].into_iter().chain(optional).chain([source]);
+    // Every cell is quoted, so that a spreadsheet that splits at semicolons finds no formula either.
+    let mut row = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::Always)
+        .terminator(csv::Terminator::CRLF)
+        .buffer_capacity(512)
+        .from_writer(page);
+    row.write_record(cells.map(|cell| guarded(cell).into_owned()))?;
+    Ok(row.flush()?)
+}
+
+/// An apostrophe makes a spreadsheet take the cell as text.
+fn guarded(cell: &str) -> Cow<'_, str> {
+    if cell.starts_with(FORMULA_STARTS) { format!("'{cell}").into() } else { cell.into() }
+}

@@ -1,0 +1,10 @@
+//! Import and export, for the command line and the pages alike.
+
+mod export;
+mod import;
+mod matching;
+mod report;
+
+pub use self::export::{ExportFormat, export};
+pub use self::import::{Import, Stage};
+pub use self::report::FileReport;
