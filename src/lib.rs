@@ -7,6 +7,7 @@
 mod card;
 mod cli;
 mod client;
+mod conform;
 mod covers;
 mod formats;
 mod postgres;

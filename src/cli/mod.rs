@@ -5,6 +5,7 @@ mod admin_link;
 mod admin_token;
 mod arguments;
 mod client;
+mod conform;
 mod database;
 mod export;
 mod import;
@@ -49,6 +50,8 @@ enum Command {
     AdminToken(admin_token::Args),
     #[command(flatten)]
     Client(client::Command),
+    /// Prove a server, or a phone app, against the table
+    Conform(conform::Args),
 }
 
 /// Runs the command that the process's arguments name.
@@ -67,6 +70,7 @@ pub fn run() -> ExitCode {
         Command::AdminLink(args) => block_on(admin_link::run(args)),
         Command::AdminToken(args) => block_on(admin_token::run(args)),
         Command::Client(command) => client::run(command),
+        Command::Conform(args) => return conform::run(args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

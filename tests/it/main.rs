@@ -9,6 +9,7 @@ mod client;
 mod collapse;
 mod commands;
 mod concurrency;
+mod conform;
 mod connections;
 mod covers;
 mod crashes;
