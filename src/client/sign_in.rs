@@ -86,7 +86,7 @@ fn close_provisional_spool(profile: &Profile) -> Result<()> {
     Ok(provisional.delete()?)
 }
 
-/// Deletes the credential and, unless another profile shares it, the spool.
+/// Deletes the credential and, unless another profile may share it, the spool.
 ///
 /// `list` sees each entry, or why it is unreadable, before it is dropped. If that fails, none is.
 pub fn sign_out(
@@ -96,7 +96,7 @@ pub fn sign_out(
     let _accounts = profile.home.change_accounts()?;
     let credential = profile.credential()?.ok_or_else(|| profile.not_signed_in())?;
     let spool = profile.home.spool(credential.spool());
-    if !is_shared(&spool, profile)? {
+    if !may_be_shared(&spool, profile)? {
         spool.contents()?.into_iter().try_for_each(|(shelf, entry)| list(shelf, entry))?;
         // The spool goes first, or a crash would leave entries that a later sign-in sends.
         spool.delete()?;
@@ -107,8 +107,22 @@ pub fn sign_out(
     Ok(credential)
 }
 
-fn is_shared(spool: &Spool, profile: &Profile) -> Result<bool> {
-    let profiles = profile.home.profiles()?;
-    let others = profiles.iter().filter(|other| other.name != profile.name);
-    Ok(others.filter_map(|other| other.credential().ok()?).any(|it| it.spool() == spool.id))
+/// A credential that cannot be read may be for this account, and its profile has not logged out.
+fn may_be_shared(spool: &Spool, profile: &Profile) -> Result<bool> {
+    let mut unreadable = None;
+    for other in profile.home.profiles()?.into_iter().filter(|other| other.name != profile.name) {
+        match other.credential() {
+            Ok(Some(credential)) if credential.spool() == spool.id => return Ok(true),
+            Ok(_) => {}
+            Err(_) => unreadable = Some(other.name),
+        }
+    }
+    let Some(name) = unreadable else { return Ok(false) };
+    let count @ 1.. = spool.contents()?.len() else { return Ok(false) };
+    profile.home.notices().leave(&format!(
+        "logout kept {} that may belong to profile {}, whose credential cannot be read",
+        entries(count),
+        name.as_str()
+    ));
+    Ok(true)
 }

@@ -112,3 +112,17 @@ async fn an_unreadable_credential_is_an_error_and_not_a_logout() {
     rig.login(&rig.app.token, &[]).await.success();
     assert_eq!(rig.machine.run(&["flush"]).await.success(), "1 new, 0 dup");
 }
+
+#[tokio::test]
+async fn logout_keeps_the_plays_of_a_profile_whose_credential_is_unreadable() {
+    let rig = Rig::start().await;
+    let second = ["--profile", "second"];
+    rig.login(&rig.app.token, &second).await.success();
+    rig.machine.post("T", &second).await.success();
+    fs::write(rig.machine.path("state/profiles/second/credential.json"), "{").unwrap();
+    rig.machine.run(&["logout"]).await.success();
+    let notice = rig.machine.run(&["status"]).await.stderr;
+    assert!(notice.starts_with("notice: logout kept 1 entry that may belong to profile second"));
+    rig.login(&rig.app.token, &second).await.success();
+    assert_eq!(rig.machine.run(&["flush", "--profile", "second"]).await.success(), "1 new, 0 dup");
+}
