@@ -24,7 +24,7 @@ use crate::conform::samples::{items, plays};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 /// How long an overlapping sync may take before it is thought to wait for the first one's lock.
-const OVERLAP: Duration = Duration::from_secs(2);
+const OVERLAP: Duration = Duration::from_secs(5);
 const MAX_PLAYS_PER_SYNC: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -131,10 +131,10 @@ impl Stage {
         let mut slow = self.start(first)?;
         wait(PATIENCE, || !lock(&self.script).attempts.is_empty() || slow.has_ended());
         let mut second = self.start(&[])?;
-        wait(OVERLAP, || second.has_ended());
+        let takes_turns = !wait(OVERLAP, || second.has_ended());
         lock(&self.script).cues = [Cue::Status(503)].into();
         let mut third = self.start(late)?;
-        wait(OVERLAP, || third.has_ended());
+        wait(if takes_turns { OVERLAP / 5 } else { OVERLAP }, || third.has_ended());
         lock(&self.script).holding = false;
         [slow, second, third].into_iter().try_for_each(Run::finish)?;
         self.some_attempts()

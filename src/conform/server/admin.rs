@@ -4,7 +4,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::target::{Target, id_of};
-use crate::conform::case::{Case, Checked, Stop};
+use crate::conform::case::{Case, Checked, Stop, require};
 use crate::conform::samples::{items, play, plays, text, with};
 
 const CLAUSE: &str = "docs/api.md#admin";
@@ -34,13 +34,20 @@ pub const CASES: &[Case<Target>] = &[
         "a resend brings a deleted play back",
         delete_play,
     ),
+    Case::must(
+        "admin/grace",
+        CLAUSE,
+        "The old token works during its grace",
+        "phones stall during a planned rotation",
+        grace,
+    ),
 ];
 
 fn closed(target: &Target) -> Checked {
     let impostor = Target { admin_token: Some(target.token.clone()), ..target.clone() };
     let reply = impostor.manage(Method::GET, "/tokens", Value::Null)?;
     // The reply is not quoted: it may list secrets.
-    crate::conform::case::require(
+    require(
         reply.status == 401,
         "GET the account's tokens, with an ingest token",
         401,
@@ -56,6 +63,14 @@ fn rotate(target: &Target) -> Checked {
         .is(201)?;
     old.ingest(&plays(1))?.error(401)?;
     target.with_token(text(&new.json, "token")).ingest(&batch)?.receipt(0, 1)
+}
+
+fn grace(target: &Target) -> Checked {
+    let (id, old) = target.new_token()?;
+    target
+        .manage(Method::POST, &format!("/tokens/{id}/rotate"), json!({"grace_seconds": 3600}))?
+        .is(201)?;
+    old.ingest(&plays(1))?.receipt(1, 0)
 }
 
 fn revoke(target: &Target) -> Checked {

@@ -1,5 +1,7 @@
 //! Credentials, paths, receipts and what is stored.
 
+use std::collections::HashSet;
+
 use chrono::DateTime;
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -64,6 +66,13 @@ pub const CASES: &[Case<Target>] = &[
         "Song stats are replaced; the last in a batch wins",
         "play counts grow with each resend",
         stats,
+    ),
+    Case::must(
+        "read/pages",
+        "docs/api.md#reading-back",
+        "Plays are listed newest first, a page at a time",
+        "an export misses or repeats plays",
+        pages,
     ),
 ];
 
@@ -173,6 +182,20 @@ fn stats(target: &Target) -> Checked {
         "one row with 7",
         json!(rows),
     )
+}
+
+fn pages(target: &Target) -> Checked {
+    target.ingest(&plays(4))?.is(200)?;
+    let first = target.get("/v1/plays?limit=2")?.is(200)?;
+    first.shows(first.json["next"].is_string(), "a cursor in \"next\"")?;
+    let cursor = serde_urlencoded::to_string([("cursor", text(&first.json, "next"))])?;
+    let second = target.get(&format!("/v1/plays?limit=2&{cursor}"))?.is(200)?;
+    let rows = [items(&first.json, "plays"), items(&second.json, "plays")].concat();
+    let ids: HashSet<_> = rows.iter().map(|row| text(row, "id")).collect();
+    let oldest_first =
+        rows.iter().rev().map(|row| DateTime::parse_from_rfc3339(text(row, "seen_at")).ok());
+    let holds = rows.len() == 4 && ids.len() == 4 && oldest_first.is_sorted();
+    require(holds, "two pages of 2", "4 different plays, newest first", json!(rows))
 }
 
 /// The rows, on any page of a list, that share a field with `item`.

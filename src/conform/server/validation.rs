@@ -48,6 +48,13 @@ pub const CASES: &[Case<Target>] = &[
         BLOCKED,
         extremes,
     ),
+    Case::must(
+        "limit/body",
+        CLAUSE,
+        "A body of 4 MiB passes, and a larger one gets 413",
+        BLOCKED,
+        body_size,
+    ),
 ];
 
 fn stats(count: usize) -> Vec<Value> {
@@ -63,6 +70,13 @@ fn hundred(target: &Target) -> Checked {
 fn hundred_and_one(target: &Target) -> Checked {
     target.ingest(&plays(101))?.error(400)?;
     target.post(INGEST, json!({"song_stats": stats(101)}))?.error(400)
+}
+
+fn body_size(target: &Target) -> Checked {
+    let nothing = r#"{"plays":[]}"#;
+    let largest = nothing.to_owned() + &" ".repeat((4 << 20) - nothing.len());
+    target.post(INGEST, &largest)?.receipt(0, 0)?;
+    target.post(INGEST, largest + " ")?.error(413)
 }
 
 fn atomic(target: &Target) -> Checked {
