@@ -64,6 +64,12 @@ impl Home {
         Ok(names.map(|name| self.profile(name)).collect())
     }
 
+    pub(super) fn spools(&self) -> io::Result<Vec<Spool>> {
+        let names = disk::names(&self.root.join(SPOOLS))?;
+        let ids = names.into_iter().filter_map(|name| name.into_string().ok()?.try_into().ok());
+        Ok(ids.map(|id| self.spool(id)).collect())
+    }
+
     /// The latest credential for a spool's account, or `None` if nobody is signed in as it.
     pub(super) fn credential_for(&self, spool: &SpoolId) -> Result<Option<Credential>> {
         let (mut candidates, mut unreadable) = (Vec::<SignedIn>::new(), None::<Error>);

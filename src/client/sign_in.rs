@@ -6,7 +6,7 @@ use chrono::Utc;
 use super::disk::{self, Lock};
 use super::notices::entries;
 use super::profile::SignedIn;
-use super::{Credential, Entry, Limits, Profile, Shelf, Spool, bookmark, stored};
+use super::{Credential, Entry, Home, Limits, Profile, Shelf, Spool, bookmark, stored};
 
 /// A sign-in under way. Dropping it, or dying, abandons it.
 pub struct SignIn<'a> {
@@ -31,7 +31,9 @@ impl<'a> SignIn<'a> {
         let (profile, home) = (self.profile, &self.profile.home);
         let _accounts = home.change_accounts()?;
         // Signing in is how an unreadable credential is mended. Its spool is left alone.
-        let former = profile.credential().ok().flatten();
+        let former = profile.credential();
+        let was_unreadable = former.is_err();
+        let former = former.ok().flatten();
         let former = former.filter(|former| former.spool() != credential.spool());
         let former_spool = former.as_ref().map(|former| home.spool(former.spool()));
         if let Some((former, spool)) = former.as_ref().zip(former_spool.as_ref())
@@ -54,8 +56,27 @@ impl<'a> SignIn<'a> {
         if let Some(former) = moved.filter(|it| matches!(home.credential_for(&it.id), Ok(None))) {
             former.delete()?;
         }
+        if was_unreadable {
+            report_stranded(home)?;
+        }
         close_provisional_spool(profile)
     }
+}
+
+/// An unreadable credential no longer names its spool, which no command would mention again.
+fn report_stranded(home: &Home) -> Result<()> {
+    for spool in home.spools()? {
+        if let waiting @ 1.. = spool.count(Shelf::Queue)?
+            && !matches!(home.credential_for(&spool.id), Ok(Some(_)))
+        {
+            home.notices().leave(&format!(
+                "{} in {} cannot be sent until a profile signs in to that account",
+                entries(waiting),
+                spool.folder.display()
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Deals with what was posted during a sign-in that has ended without doing so itself.

@@ -126,3 +126,17 @@ async fn logout_keeps_the_plays_of_a_profile_whose_credential_is_unreadable() {
     rig.login(&rig.app.token, &second).await.success();
     assert_eq!(rig.machine.run(&["flush", "--profile", "second"]).await.success(), "1 new, 0 dup");
 }
+
+#[tokio::test]
+async fn plays_left_behind_by_an_unreadable_credential_get_a_notice() {
+    let rig = Rig::start().await;
+    rig.app.server.new_account("other").await;
+    let (token, _) = rig.app.server.new_token("other").await;
+    rig.machine.post("T", &[]).await.success();
+    fs::write(rig.machine.path("state/profiles/default/credential.json"), "{").unwrap();
+    rig.login(&token, &["--move-spool"]).await.success();
+    let notice = rig.machine.run(&["status"]).await.stderr;
+    assert!(notice.starts_with("notice: 1 entry in ") && notice.contains("cannot be sent until"));
+    rig.login(&rig.app.token, &[]).await.success();
+    assert_eq!(rig.machine.run(&["flush"]).await.success(), "1 new, 0 dup");
+}
