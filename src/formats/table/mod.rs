@@ -38,10 +38,12 @@ impl Row<'_> {
     }
 }
 
-pub fn read(input: impl Read, layout: &Layout, harvests: &mut Harvests) -> Result<()> {
+pub fn read(input: impl Read, head: &str, layout: &Layout, harvests: &mut Harvests) -> Result<()> {
     harvests.recognised(layout.format)?;
     let meter = Meter::default();
-    let mut table = layout.dialect.reader(meter.watch(input));
+    // The reader stops at the first byte of a line's end, so it has counted only a bare line feed.
+    let (line_end, counted) = if head.contains("\r\n") { ("\r\n", 0) } else { ("\n", 1) };
+    let mut table = layout.dialect.reader(meter.watch(input.chain(line_end.as_bytes())));
     let mut record = ByteRecord::new();
     let mut index = 0;
     while table
@@ -53,9 +55,8 @@ pub fn read(input: impl Read, layout: &Layout, harvests: &mut Harvests) -> Resul
         // The reader's own count is of the line where it began to look, which may be a blank one.
         let newlines_within =
             record.as_slice().iter().filter(|byte| **byte == b'\n').count() as u64;
-        let line = (table.position().line() - 1)
-            .saturating_sub(newlines_within)
-            .max(record.position().map_or(1, |start| start.line()));
+        let line =
+            table.position().line().saturating_sub(counted + newlines_within).max(index as u64);
         if index <= layout.rows_before_data || layout.is_no_data(&record) {
             continue;
         }
