@@ -73,12 +73,13 @@ CREATE TABLE spinslip.song_stats (
 );
 
 -- The UTC days on which an account's visible plays may have changed, so that totals can be
--- worked out outside the ingest transaction. Remove marks only under the account's exclusive
--- lock: a batch in flight adds no mark where it finds one.
+-- worked out outside the ingest transaction. Each write adds marks of its own, even for a day
+-- that has one, so that neither side ever waits for the other.
 CREATE TABLE spinslip.changed_days (
     account_id bigint NOT NULL,
+    id         bigint GENERATED ALWAYS AS IDENTITY,
     day        date NOT NULL,
-    PRIMARY KEY (account_id, day)
+    PRIMARY KEY (account_id, day, id)
 );
 
 CREATE TABLE spinslip.rejected_batches (

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::builder::BoolishValueParser;
 use clap::value_parser;
+use futures_util::future::OptionFuture;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use url::Url;
@@ -38,6 +39,10 @@ pub struct Args {
     /// Where clients reach this server, if through a proxy or by name
     #[arg(long, value_name = "URL", env = "SPINSLIP_PUBLIC_URL", value_parser = parse_public_url)]
     public_url: Option<String>,
+
+    /// Also serve /metrics here, with no token; keep it to a private network
+    #[arg(long, value_name = "HOST:PORT", env = "SPINSLIP_METRICS_LISTEN")]
+    metrics_listen: Option<String>,
 
     /// Serve HTTPS with this PEM certificate chain
     #[arg(long, value_name = "FILE", env = "SPINSLIP_TLS_CERT", requires = "tls_key")]
@@ -83,6 +88,9 @@ pub async fn run(args: Args) -> Result<()> {
         .await
         .with_context(|| format!("cannot listen on {} (--listen, SPINSLIP_LISTEN)", args.listen))?;
     let address = listener.local_addr()?;
+    let metrics_listener =
+        OptionFuture::from(args.metrics_listen.as_deref().map(listen_for_metrics));
+    let metrics_listener = metrics_listener.await.transpose()?;
 
     let serve = async |store: &Store| {
         check_durability(store, args.allow_fsync_off).await?;
@@ -93,7 +101,7 @@ pub async fn run(args: Args) -> Result<()> {
         let stop = stop_signal()?;
         tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
         welcome(store, &args.database, &base_url(&settings, address)).await?;
-        server::serve(listener, store.clone(), admin_key, settings, stop).await;
+        server::serve(listener, metrics_listener, store.clone(), admin_key, settings, stop).await;
         Ok(())
     };
     args.database.with_store_for(Purpose::Server { connections: args.pool_size }, serve).await
@@ -110,6 +118,14 @@ impl Args {
             tls: tls_files.map(|(certificate, key)| load_tls(certificate, key)).transpose()?,
         })
     }
+}
+
+async fn listen_for_metrics(address: &str) -> Result<TcpListener> {
+    let listener = TcpListener::bind(address).await.with_context(|| {
+        format!("cannot listen on {address} (--metrics-listen, SPINSLIP_METRICS_LISTEN)")
+    })?;
+    tracing::info!(metrics_address = %listener.local_addr()?, "listening for scrapes");
+    Ok(listener)
 }
 
 pub fn parse_public_url(text: &str) -> Result<String, &'static str> {

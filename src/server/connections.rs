@@ -1,26 +1,29 @@
 //! Accepting connections, closing those that stall, and stopping without cutting a request.
 
+use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::extract::Request;
+use axum::http::HeaderValue;
+use axum::http::header::CONNECTION;
+use axum::response::Response;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
-use nix::sys::resource::{Resource, getrlimit};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
-use tokio_rustls::TlsAcceptor;
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 use tower::ServiceExt;
 
-use super::Shared;
+use super::App;
+use super::card::reuse;
 use super::compat::mend_url;
 use super::malformed::Guarded;
 
@@ -29,34 +32,37 @@ const MAX_CONNECTIONS: u64 = 10_000;
 /// File descriptors that clients cannot take, so that the database can still be reached.
 const RESERVED_FILES: u64 = 128;
 
+/// For a request's head, and for each read of its body.
+const MAX_BUFFER_BYTES: usize = 64 * 1024;
+
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(20);
 
 /// How long a client may be silent before we take it that its upload has ended.
 const LINGER_SILENCE: Duration = Duration::from_millis(500);
 
-#[derive(Clone)]
 struct Service {
     router: Router,
-    tls: Option<TlsAcceptor>,
+    app: App,
     stall_timeout: Duration,
-    stopping: CancellationToken,
+    /// With more connections than this, none is kept alive, so that newcomers get their turn.
+    crowd: usize,
 }
 
 pub async fn serve(
     listener: TcpListener,
     router: Router,
-    app: &Shared,
+    app: &App,
     stop: impl Future<Output = ()>,
 ) {
     let service = Service {
         router,
-        tls: app.settings.tls.clone(),
+        app: app.clone(),
         stall_timeout: app.settings.stall_timeout,
-        stopping: app.stopping.clone(),
+        crowd: limit() / 4 * 3,
     };
-    let connections = TaskTracker::new();
+    let connections = &app.connections;
     tokio::select! {
-        () = accept(listener, &service, &connections) => {}
+        () = accept(listener, Arc::new(service)) => {}
         () = stop => {}
     }
 
@@ -64,19 +70,19 @@ pub async fn serve(
         connections = connections.len(),
         "stopping once the requests in flight are done"
     );
-    service.stopping.cancel();
+    app.stopping.cancel();
     connections.close();
     if timeout(SHUTDOWN_PATIENCE, connections.wait()).await.is_err() {
         tracing::warn!(connections = connections.len(), "cutting the connections that are left");
     }
 }
 
-async fn accept(listener: TcpListener, service: &Service, connections: &TaskTracker) {
+async fn accept(listener: TcpListener, service: Arc<Service>) {
     let slots = Arc::new(Semaphore::new(limit()));
     while let Ok(slot) = slots.clone().acquire_owned().await {
         match listener.accept().await {
             Ok((socket, _)) => {
-                let service = service.clone();
+                let (connections, service) = (&service.app.connections, service.clone());
                 connections.spawn(async move {
                     service.serve_socket(socket).await;
                     drop(slot);
@@ -87,6 +93,14 @@ async fn accept(listener: TcpListener, service: &Service, connections: &TaskTrac
                 sleep(Duration::from_millis(100)).await;
             }
         }
+    }
+}
+
+/// The usual soft limit of 1,024 files is for programs that use `select`.
+pub fn raise_file_limit() {
+    if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        let wanted = (MAX_CONNECTIONS + RESERVED_FILES).clamp(soft, hard);
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, wanted, hard);
     }
 }
 
@@ -102,11 +116,12 @@ impl Service {
         let mut socket = TimeoutWriter::new(socket);
         socket.set_timeout(Some(self.stall_timeout));
         let mut socket = pin!(socket);
-        match &self.tls {
+        match &self.app.settings.tls {
             None => self.serve_stream(&mut socket).await,
             Some(tls) => {
                 let handshake = timeout(self.stall_timeout, tls.accept(&mut socket));
-                if let Some(Ok(Ok(stream))) = self.stopping.run_until_cancelled(handshake).await {
+                if let Some(Ok(Ok(stream))) = self.app.stopping.run_until_cancelled(handshake).await
+                {
                     self.serve_stream(stream).await;
                 }
             }
@@ -122,18 +137,34 @@ impl Service {
 
     /// A connection whose headers stall is closed unanswered: a 408 would discard a batch.
     async fn serve_http(&self, stream: impl AsyncRead + AsyncWrite + Unpin) {
-        let service = self.router.clone().map_request(mend_url::<Incoming>);
+        let service = service_fn(|request| self.answer(request));
         let mut connection = pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())
                 .header_read_timeout(self.stall_timeout)
                 .half_close(true)
-                .serve_connection(TokioIo::new(stream), TowerToHyperService::new(service))
+                .max_buf_size(MAX_BUFFER_BYTES)
+                .serve_connection(TokioIo::new(stream), service)
         );
-        if self.stopping.run_until_cancelled(&mut connection).await.is_none() {
+        if self.app.stopping.run_until_cancelled(&mut connection).await.is_none() {
             connection.as_mut().graceful_shutdown();
             let _ = connection.await;
         }
+    }
+
+    async fn answer(&self, request: Request<Incoming>) -> Result<Response, Infallible> {
+        let route = |request| async {
+            let Ok(response) = self.router.clone().oneshot(mend_url(request)).await;
+            response
+        };
+        let mut response = match reuse::Key::of(&request) {
+            Some(key) => reuse::reuse_or(&self.app, key, request, route).await,
+            None => route(request).await,
+        };
+        if self.app.connections.len() > self.crowd {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        Ok(response)
     }
 }
 

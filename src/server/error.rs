@@ -100,6 +100,7 @@ pub enum Curable {
 
 impl Curable {
     pub const BAD_TOKEN: Self = Self::Unauthorized("the token is unknown, revoked or expired");
+    pub const OVERLOADED: Self = Self::Unavailable("the server is overloaded; try again");
 }
 
 impl From<StoreError> for Curable {

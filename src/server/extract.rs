@@ -1,6 +1,7 @@
 //! Reading requests. These stand in for axum's extractors, whose refusals are not JSON and have
 //! statuses of their own choosing.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
@@ -8,14 +9,16 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
+use futures_util::TryStreamExt;
 use headers::{HeaderMapExt, Host};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 use tower_http::timeout::TimeoutBody;
 
 use super::App;
 use super::error::{ApiError, Curable};
+use super::room::Seat;
 use crate::store::Cursor;
 
 const MAX_SMALL_BODY_BYTES: usize = 64 * 1024;
@@ -28,21 +31,33 @@ pub fn bearer_credential(headers: &HeaderMap) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then(|| credential.trim())
 }
 
-/// The whole body, or `None` if it is over `max_bytes`.
+/// The whole body, or `None` if it is over `max_bytes`. It is counted against the seat as it
+/// comes, since a length costs nothing to declare.
 pub async fn read_body(
     body: Body,
+    mut seat: Option<&mut Seat<'_>>,
     max_bytes: usize,
     stall_timeout: Duration,
 ) -> Result<Option<Bytes>, Curable> {
     if body.size_hint().lower() > max_bytes as u64 {
         return Ok(None);
     }
-    let upload = Limited::new(TimeoutBody::new(stall_timeout, body), max_bytes).collect();
-    match timeout(stall_timeout * STALLS_PER_UPLOAD, upload).await {
-        Ok(Ok(collected)) => Ok(Some(collected.to_bytes())),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Ok(None),
-        _ => Err(Curable::Unavailable("the upload was cut or too slow; send it again")),
-    }
+    const CUT: Curable = Curable::Unavailable("the upload was cut or too slow; send it again");
+    let upload = async {
+        let mut chunks = pin!(TimeoutBody::new(stall_timeout, body).into_data_stream());
+        let mut bytes = Vec::new();
+        while let Some(chunk) = chunks.try_next().await.map_err(|_| CUT)? {
+            if bytes.len() + chunk.len() > max_bytes {
+                return Ok(None);
+            }
+            if let Some(seat) = &mut seat {
+                seat.widen(chunk.len())?;
+            }
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(Some(bytes.into()))
+    };
+    timeout(stall_timeout * STALLS_PER_UPLOAD, upload).await.map_err(|_| CUT)?
 }
 
 /// Path parameters. One that does not parse names nothing, so it is a 404.
@@ -120,8 +135,10 @@ impl<T: DeserializeOwned> FromRequest<App> for FormBody<T> {
 }
 
 async fn small_body(request: Request, app: &App) -> Result<Bytes, ApiError> {
+    // No seat: the owner must get in, whoever has filled the room.
     let body =
-        read_body(request.into_body(), MAX_SMALL_BODY_BYTES, app.settings.stall_timeout).await?;
+        read_body(request.into_body(), None, MAX_SMALL_BODY_BYTES, app.settings.stall_timeout)
+            .await?;
     body.ok_or_else(|| ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 64 KiB"))
 }
 

@@ -1,7 +1,7 @@
 //! Ingest tokens at the door: whose a request is, and whether it is within its rate.
 
 use std::num::NonZeroU32;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::extract::FromRequestParts;
 use axum::http::HeaderMap;
@@ -9,21 +9,30 @@ use axum::http::request::Parts;
 use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use moka::sync::Cache;
+use tokio::sync::Semaphore;
 use uuid::Uuid;
 
-use super::App;
 use super::error::{ApiError, Curable};
 use super::extract::bearer_credential;
+use super::room::{Seat, Sender};
+use super::{App, Shared};
 use crate::store::{Bearer, Store, TokenHash, TokenSecret};
 
 pub const TOKEN_HEADER: &str = "x-ingest-token";
 
-const REMEMBER_FOR: Duration = Duration::from_secs(60);
+/// How often a token in use is looked up, which is what notes its use.
+const VERIFY_EVERY: Duration = Duration::from_secs(60);
 const MAX_REMEMBERED: u64 = 10_000;
+
+/// Look-ups at once of tokens that were never good here, so that a flood of made-up ones leaves
+/// room for the others.
+const MAX_STRANGERS: usize = 256;
 
 pub struct Gate {
     store: Store,
-    remembered: Cache<TokenHash, Bearer>,
+    /// With when each was last found good.
+    remembered: Cache<TokenHash, (Bearer, Instant)>,
+    strangers: Semaphore,
     limiter: Option<DefaultKeyedRateLimiter<Uuid>>,
 }
 
@@ -31,21 +40,21 @@ impl Gate {
     pub fn new(store: Store, requests_per_minute: Option<NonZeroU32>) -> Self {
         Self {
             store,
-            remembered: Cache::builder()
-                .max_capacity(MAX_REMEMBERED)
-                .time_to_live(REMEMBER_FOR)
-                .build(),
+            remembered: Cache::new(MAX_REMEMBERED),
+            strangers: Semaphore::new(MAX_STRANGERS),
             limiter: requests_per_minute.map(|rate| RateLimiter::keyed(Quota::per_minute(rate))),
         }
     }
 
     /// Asks the database whose token this is.
     pub async fn verify(&self, token: TokenHash) -> Result<Bearer, Curable> {
+        let place = (!self.remembered.contains_key(&token)).then(|| self.strangers.try_acquire());
+        let _place = place.transpose().map_err(|_| Curable::OVERLOADED)?;
         let Some(bearer) = self.store.bearer(token).await? else {
             self.forget(token);
             return Err(Curable::BAD_TOKEN);
         };
-        self.remembered.insert(token, bearer.clone());
+        self.remembered.insert(token, (bearer.clone(), Instant::now()));
         Ok(bearer)
     }
 
@@ -53,8 +62,8 @@ impl Gate {
     /// ends in a write as this bearer, which checks the token again.
     pub async fn recall(&self, token: TokenHash) -> Result<Bearer, Curable> {
         match self.remembered.get(&token) {
-            Some(bearer) => Ok(bearer),
-            None => self.verify(token).await,
+            Some((bearer, verified_at)) if verified_at.elapsed() < VERIFY_EVERY => Ok(bearer),
+            _ => self.verify(token).await,
         }
     }
 
@@ -75,6 +84,15 @@ impl Gate {
         limiter.check_key(&bearer.token_id).map_err(|not_until| Curable::RateLimited {
             retry_after: not_until.wait_time_from(limiter.clock().now()),
         })
+    }
+}
+
+impl Shared {
+    /// Like `Gate::admit`, but the request takes its place in its account's room before it waits
+    /// for the database.
+    pub async fn admit_with_seat(&self, token: TokenHash) -> Result<(Bearer, Seat<'_>), Curable> {
+        let seat = self.room.seat(Sender::Account(self.gate.recall(token).await?.account_id))?;
+        Ok((self.gate.admit(token).await?, seat))
     }
 }
 

@@ -13,7 +13,8 @@ use super::App;
 use super::error::{ApiError, Curable, ErrorBody};
 use super::extract::read_body;
 use super::gate::presented_token;
-use crate::store::{Origin, StoreError, TokenHash, Writer};
+use super::room::Sender;
+use crate::store::{Origin, StoreError, TokenHash};
 use crate::wire::{Batch, MAX_BODY_BYTES, Receipt, Refusal};
 
 pub const PATH: &str = "/v1/ingest";
@@ -94,20 +95,24 @@ async fn store_body(app: &App, token: TokenHash, body: Body) -> Result<Receipt, 
     let bearer = app.gate.recall(token).await?;
     app.gate.charge(&bearer)?;
 
-    let Some(body) = read_body(body, MAX_BODY_BYTES, app.settings.stall_timeout).await? else {
+    let mut seat = app.room.seat(Sender::Account(bearer.account_id))?;
+    let Some(body) =
+        read_body(body, Some(&mut seat), MAX_BODY_BYTES, app.settings.stall_timeout).await?
+    else {
         app.gate.verify(token).await?;
         return Err(IngestError::TooLarge);
     };
-    let (writer, account) = (Writer::from(&bearer), &bearer.account_name);
+    let account = &bearer.account_name;
     match Batch::parse(&body) {
         Ok(batch) => {
-            let receipt = app.store.add_batch(writer, Origin::INGEST, &batch).await?;
+            drop(body);
+            let receipt = app.store_batch(&bearer, Origin::INGEST.source, batch).await?;
             let Receipt { inserted, duplicates, song_stats, .. } = receipt;
             tracing::debug!(%account, inserted, duplicates, song_stats, "stored a batch");
             Ok(receipt)
         }
         Err(refusal) => {
-            app.store.keep_rejected(writer, &body, &refusal.to_string()).await?;
+            app.keep_rejected(&bearer, &body, &refusal.to_string()).await?;
             tracing::warn!(%account, %refusal, "rejected a batch; see `spinslip rejected list`");
             Err(IngestError::Rejected(refusal))
         }

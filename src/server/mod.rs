@@ -10,10 +10,12 @@ mod gate;
 mod health;
 mod ingest;
 mod malformed;
+mod metrics;
 mod openapi;
 mod pages;
 mod reads;
 mod revalidate;
+mod room;
 mod router;
 mod tls;
 mod unrouted;
@@ -25,14 +27,19 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 pub use self::admin::AdminKey;
 use self::card::Live;
+use self::card::reuse::RecentCards;
 use self::gate::Gate;
+use self::metrics::Metrics;
 pub use self::pages::SIGN_IN_PATH;
+use self::room::Room;
 pub use self::tls::load_tls;
 use crate::covers::{CoverHosts, Covers};
-use crate::store::Store;
+use crate::store::{Bearer, Lanes, Store, StoreError};
+use crate::wire::{Batch, Receipt};
 
 pub struct Settings {
     /// Where clients reach this server, without a trailing slash, if the owner said.
@@ -50,24 +57,55 @@ struct Shared {
     store: Store,
     /// For visitors and for long reads, which must leave connections for ingest.
     rationed_store: Store,
+    lanes: Lanes,
     gate: Gate,
+    room: Room,
     admin_key: AdminKey,
     covers: Covers,
     live: Live,
+    recent_cards: RecentCards,
+    metrics: Metrics,
+    connections: TaskTracker,
     settings: Settings,
     stopping: CancellationToken,
 }
 
 type App = Arc<Shared>;
 
+impl Shared {
+    async fn store_batch(
+        &self,
+        bearer: &Bearer,
+        source: &'static str,
+        batch: Batch,
+    ) -> Result<Receipt, StoreError> {
+        let receipt = self.lanes.add(bearer.into(), source, batch).await?;
+        self.metrics.count_plays(source, &receipt);
+        Ok(receipt)
+    }
+
+    async fn keep_rejected(
+        &self,
+        bearer: &Bearer,
+        body: &[u8],
+        error: &str,
+    ) -> Result<(), StoreError> {
+        self.store.keep_rejected(bearer.into(), body, error).await?;
+        self.metrics.count_rejected_batch();
+        Ok(())
+    }
+}
+
 /// Serves until `stop`, then finishes the requests in flight.
 pub async fn serve(
     listener: TcpListener,
+    metrics_listener: Option<TcpListener>,
     store: Store,
     admin_key: AdminKey,
     settings: Settings,
     stop: impl Future<Output = ()>,
 ) {
+    connections::raise_file_limit();
     let rationed_store = store.rationed();
     let app = Arc::new(Shared {
         gate: Gate::new(store.clone(), settings.rate_limit),
@@ -75,10 +113,20 @@ pub async fn serve(
         // Viewers stay connected, so they get no more than half of the connections.
         live: Live::new(connections::limit() / 2),
         stopping: CancellationToken::new(),
+        lanes: Lanes::new(store.clone()),
+        room: Room::default(),
+        recent_cards: RecentCards::new(),
+        metrics: Metrics::new(),
+        connections: TaskTracker::new(),
         store,
         rationed_store,
         admin_key,
         settings,
     });
+    if let Some(listener) = metrics_listener {
+        tokio::spawn(
+            axum::serve(listener, metrics::routes().with_state(app.clone())).into_future(),
+        );
+    }
     connections::serve(listener, router::router(&app), &app, stop).await;
 }

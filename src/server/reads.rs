@@ -98,7 +98,7 @@ async fn list_plays(
     Query(paging): Query<Paging>,
 ) -> Result<Json<PlayPage>, ApiError> {
     let Page { rows, next } =
-        app.store.plays(bearer.account_id, paging.after()?, paging.limit()?).await?;
+        app.rationed_store.plays(bearer.account_id, paging.after()?, paging.limit()?).await?;
     Ok(Json(PlayPage { plays: rows, next }))
 }
 
@@ -112,7 +112,7 @@ async fn get_play(
     bearer: Bearer,
     Path(id): Path<Uuid>,
 ) -> Result<Json<Play>, ApiError> {
-    Ok(Json(app.store.play(bearer.account_id, id).await?))
+    Ok(Json(app.rationed_store.play(bearer.account_id, id).await?))
 }
 
 /// List the song stats
@@ -126,7 +126,7 @@ async fn list_song_stats(
     Query(paging): Query<Paging>,
 ) -> Result<Json<SongStatPage>, ApiError> {
     let Page { rows, next } =
-        app.store.song_stats(bearer.account_id, paging.after()?, paging.limit()?).await?;
+        app.rationed_store.song_stats(bearer.account_id, paging.after()?, paging.limit()?).await?;
     Ok(Json(SongStatPage { song_stats: rows, next }))
 }
 

@@ -17,12 +17,18 @@ pub fn revalidated(
     let body = body.into();
     let etag = format!("\"{}\"", hex::encode(&Sha256::digest(&body)[..16]));
     let etag: ETag = etag.parse().expect("hex in quotes is an entity tag");
-    let condition = request_headers.typed_get::<IfNoneMatch>();
-    let mut response = if condition.is_some_and(|condition| !condition.precondition_passes(&etag)) {
+    let mut tagged = HeaderMap::new();
+    tagged.typed_insert(etag);
+    let response = if is_unchanged(request_headers, &tagged) {
         StatusCode::NOT_MODIFIED.into_response()
     } else {
         ([(CONTENT_TYPE, content_type)], body).into_response()
     };
-    response.headers_mut().typed_insert(etag);
-    ([(CACHE_CONTROL, "no-cache")], response).into_response()
+    (tagged, [(CACHE_CONTROL, "no-cache")], response).into_response()
+}
+
+/// Whether the request says that it already has the reply with these headers.
+pub fn is_unchanged(request_headers: &HeaderMap, reply_headers: &HeaderMap) -> bool {
+    let Some(condition) = request_headers.typed_get::<IfNoneMatch>() else { return false };
+    reply_headers.typed_get::<ETag>().is_some_and(|etag| !condition.precondition_passes(&etag))
 }

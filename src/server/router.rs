@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use axum::error_handling::HandleErrorLayer;
-use axum::extract::{MatchedPath, Request};
+use axum::extract::{MatchedPath, Request, State};
 use axum::http::header::{CACHE_CONTROL, ETAG, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, Method, StatusCode, Uri};
-use axum::middleware::{Next, from_fn};
+use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{BoxError, Json, Router};
@@ -24,23 +24,29 @@ use super::{App, admin, card, health, ingest, openapi, pages, reads, unrouted};
 /// For each group of routes, so that a flood of one leaves room for the others.
 const MAX_REQUESTS_IN_FLIGHT: usize = 256;
 
+/// For the groups that take plays: well above what one account, or unknown tokens, can hold.
+const MAX_SUBMISSIONS_IN_FLIGHT: usize = 1024;
+
 pub fn router(app: &App) -> Router {
-    let cross_origin = shedding(ingest::routes(), as_it_is)
-        .merge(shedding(reads::routes(), as_it_is))
-        .merge(shedding(card::routes(), as_it_is))
-        .merge(shedding(listenbrainz::routes(), |_, error| error.with_retry_code().into_response()))
-        .merge(shedding(lastfm::routes(), lastfm::early_failure))
+    let taking_plays = |routes, shape| shedding(routes, MAX_SUBMISSIONS_IN_FLIGHT, shape);
+    let group = |routes| shedding(routes, MAX_REQUESTS_IN_FLIGHT, as_it_is);
+    let cross_origin = taking_plays(ingest::routes(), as_it_is)
+        .merge(taking_plays(listenbrainz::submit::routes(), with_code))
+        .merge(taking_plays(lastfm::routes(), lastfm::early_failure))
+        .merge(shedding(listenbrainz::reads::routes(), MAX_REQUESTS_IN_FLIGHT, with_code))
+        .merge(group(reads::routes()))
+        .merge(group(card::routes()))
         .route_layer(cors());
     let (router, document) = cross_origin
-        .merge(shedding(admin::routes(app), as_it_is))
-        .merge(shedding(health::readiness(), as_it_is))
-        .merge(shedding(pages::routes().into(), as_it_is))
+        .merge(group(admin::routes(app)))
+        .merge(group(health::readiness()))
+        .merge(group(pages::routes().into()))
         .merge(health::liveness())
         .split_for_parts();
     let document = Json(openapi::complete(document, app.settings.public_url.as_deref()));
 
     let wrappers = ServiceBuilder::new()
-        .layer(from_fn(log_request))
+        .layer(from_fn_with_state(app.clone(), log_request))
         .layer(SetResponseHeaderLayer::if_not_present(
             CACHE_CONTROL,
             HeaderValue::from_static("no-store"),
@@ -62,21 +68,25 @@ pub fn router(app: &App) -> Router {
 /// Answers 503 at once when the group is full, in the shape that its clients understand.
 fn shedding(
     routes: OpenApiRouter<App>,
+    limit: usize,
     shape: fn(&Uri, ApiError) -> Response,
 ) -> OpenApiRouter<App> {
-    let overloaded = move |uri: Uri, _: BoxError| async move {
-        shape(&uri, Curable::Unavailable("the server is overloaded; try again").into())
-    };
+    let overloaded =
+        move |uri: Uri, _: BoxError| async move { shape(&uri, Curable::OVERLOADED.into()) };
     routes.route_layer(
         ServiceBuilder::new()
             .layer(HandleErrorLayer::new(overloaded))
             .load_shed()
-            .layer(GlobalConcurrencyLimitLayer::new(MAX_REQUESTS_IN_FLIGHT)),
+            .layer(GlobalConcurrencyLimitLayer::new(limit)),
     )
 }
 
 fn as_it_is(_: &Uri, error: ApiError) -> Response {
     error.into_response()
+}
+
+fn with_code(_: &Uri, error: ApiError) -> Response {
+    error.with_retry_code().into_response()
 }
 
 /// Any page may call these routes. None of them reads a cookie.
@@ -95,13 +105,14 @@ fn answer_panic(_: Box<dyn std::any::Any + Send>) -> Response {
 }
 
 /// Logs the route's pattern, never the URL: people paste tokens into paths and queries.
-async fn log_request(request: Request, next: Next) -> Response {
+async fn log_request(State(app): State<App>, request: Request, next: Next) -> Response {
     let started = Instant::now();
     let method = request.method().clone();
     let route = request.extensions().get::<MatchedPath>().cloned();
     let response = next.run(request).await;
 
     let route = route.as_ref().map_or("(no route)", MatchedPath::as_str);
+    app.metrics.count_request(route, response.status(), started.elapsed());
     let status = response.status().as_u16();
     let elapsed_ms = started.elapsed().as_millis() as u64;
     if method.is_safe() && matches!(status, ..400 | 404) {

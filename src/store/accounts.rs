@@ -143,26 +143,34 @@ impl Store {
         .bind(changes.public_history)
         .bind(changes.time_zone.map(<&str>::from));
         let changed = self.run(async |db| query.fetch_optional(db).await).await?;
-        changed.ok_or_else(|| no_account(name))
+        let account: Account = changed.ok_or_else(|| no_account(name))?;
+        self.changes.note(account.id);
+        Ok(account)
     }
 
     /// Deletes the account with all its data.
     pub async fn delete_account(&self, account: AccountId) -> Result<()> {
-        let query = sqlx::query(
+        // First, since it waits for whoever is updating the totals.
+        let delete_row = sqlx::query("DELETE FROM spinslip.accounts WHERE id = $1").bind(account);
+        let delete_data = sqlx::query(
             "WITH plays AS (DELETE FROM spinslip.plays WHERE account_id = $1),
                   stats AS (DELETE FROM spinslip.song_stats WHERE account_id = $1),
                   matches AS (DELETE FROM spinslip.import_matches WHERE account_id = $1),
-                  marks AS (DELETE FROM spinslip.changed_days WHERE account_id = $1)
-             DELETE FROM spinslip.accounts WHERE id = $1",
+                  marks AS (DELETE FROM spinslip.changed_days WHERE account_id = $1),
+                  days AS (DELETE FROM spinslip.counted_days WHERE account_id = $1)
+             DELETE FROM spinslip.totals WHERE account_id = $1",
         )
         .bind(account);
         self.run_long(async |db| {
             let mut transaction = db.begin().await?;
             lock_exclusively(&mut transaction, account).await?;
-            query.execute(&mut *transaction).await?;
+            delete_row.execute(&mut *transaction).await?;
+            delete_data.execute(&mut *transaction).await?;
             transaction.commit().await
         })
-        .await
+        .await?;
+        self.changes.note(account);
+        Ok(())
     }
 }
 

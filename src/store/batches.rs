@@ -1,6 +1,6 @@
 //! Storing a batch. Every way in ends here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use chrono::{DateTime, Utc};
 use uuid::Uuid;
@@ -11,7 +11,7 @@ use super::{AccountId, Bearer, Result, Store, StoreError};
 use crate::wire::{Batch, Play, Receipt, SongStat};
 
 /// On whose authority something is written. It is checked again inside the write.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Writer {
     pub(super) account: AccountId,
     pub(super) token: Option<Uuid>,
@@ -66,7 +66,7 @@ const ADD_BATCH: &str = concat!(
              track_key, title, artist, album, track_id, duration_ms, artwork_url, url, isrc, source, played_ms)
          WHERE (SELECT admitted FROM writer)
          ON CONFLICT DO NOTHING
-         RETURNING seen_at
+         RETURNING id, seen_at
      ),
      stats AS (
          INSERT INTO spinslip.song_stats AS stored (account_id, import_id, reported_at, track_id_sha256,
@@ -81,7 +81,7 @@ const ADD_BATCH: &str = concat!(
      ),
      marks AS (",
     mark_changed_days!(),
-    ") SELECT admitted, (SELECT count(*) FROM changed) FROM writer"
+    ") SELECT admitted, ARRAY(SELECT id FROM changed) FROM writer"
 );
 
 impl Store {
@@ -92,16 +92,30 @@ impl Store {
         origin: Origin<'_>,
         batch: &Batch,
     ) -> Result<Receipt> {
+        Ok(self.add_batches(writer, origin, &[batch]).await?.remove(0))
+    }
+
+    /// Stores all or none, with the receipts that they would get one after the other.
+    pub(super) async fn add_batches(
+        &self,
+        writer: Writer,
+        origin: Origin<'_>,
+        batches: &[&Batch],
+    ) -> Result<Vec<Receipt>> {
+        let all_plays = || batches.iter().flat_map(|batch| &batch.plays);
+        let all_stats = batches.iter().flat_map(|batch| &batch.song_stats);
         // Rows go in once each and in key order, or two overlapping batches could deadlock.
         // A map keeps the last value for a key: the first play of an id, the last stat.
         let plays: BTreeMap<Uuid, &Play> =
-            batch.plays.iter().rev().map(|play| (play.id, &**play)).collect();
-        let provenance: BTreeMap<Uuid, &Provenance> =
-            batch.plays.iter().map(|play| play.id).zip(origin.provenance).rev().collect();
+            all_plays().rev().map(|play| (play.id, &**play)).collect();
+        let mut provenance: BTreeMap<Uuid, &Provenance> = BTreeMap::new();
+        for (play, known) in all_plays().zip(origin.provenance) {
+            provenance.entry(play.id).or_insert(known);
+        }
         let stats: BTreeMap<[u8; 32], &SongStat> =
-            batch.song_stats.iter().map(|stat| (track_id_sha256(stat), &**stat)).collect();
+            all_stats.map(|stat| (track_id_sha256(stat), &**stat)).collect();
 
-        let query = sqlx::query_as::<_, (bool, i64)>(ADD_BATCH)
+        let query = sqlx::query_as::<_, (bool, Vec<Uuid>)>(ADD_BATCH)
             .bind(writer.account)
             .bind(writer.token)
             .bind(origin.source)
@@ -130,10 +144,16 @@ impl Store {
 
         // The row can arrive before the commit. `fetch_one` reads on to the end of the exchange,
         // which follows the commit, and so reports one that fails. A stream would not.
-        match self.run(async |db| query.fetch_one(db).await).await? {
-            (true, inserted) => Ok(Receipt::new(batch, inserted as usize)),
-            _ => Err(StoreError::NotAdmitted),
-        }
+        let stored = self.change(writer.account, async |db| query.fetch_one(db).await);
+        let (true, inserted) = stored.await? else { return Err(StoreError::NotAdmitted) };
+        let mut unclaimed: HashSet<Uuid> = inserted.into_iter().collect();
+        let receipts = batches.iter().map(|batch| {
+            Receipt::new(
+                batch,
+                batch.plays.iter().filter(|play| unclaimed.remove(&play.id)).count(),
+            )
+        });
+        Ok(receipts.collect())
     }
 }
 

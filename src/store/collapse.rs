@@ -28,13 +28,20 @@ macro_rules! play_is_visible {
     };
 }
 
-/// For `FROM`: the rows that people see, of the account `$1`, from `$2` up to `$3`. Nearly every
-/// row follows a second of silence, and is then visible without a probe.
+/// For `FROM`: the rows that people see, of the account `$1`, from `$2` up to `$3` or between
+/// the times given. Nearly every row follows a second of silence, and is then visible without a probe.
 macro_rules! visible_plays_in_span {
     () => {
+        $crate::store::collapse::visible_plays_in_span!("$2", "$3")
+    };
+    ($start:literal, $end:literal) => {
         concat!(
             "(SELECT *, lag(seen_at) OVER (ORDER BY seen_at, id) AS previous_at FROM spinslip.plays
-              WHERE account_id = $1 AND NOT deleted AND seen_at >= $2 AND seen_at < $3) play
+              WHERE account_id = $1 AND NOT deleted AND seen_at >= ",
+            $start,
+            " AND seen_at < ",
+            $end,
+            ") play
              WHERE previous_at <= seen_at - interval '1 second' OR ",
             $crate::store::collapse::play_is_visible!()
         )
@@ -42,15 +49,13 @@ macro_rules! visible_plays_in_span {
 }
 
 /// Marks the days of the rows in `changed`, for the account `$1`. A row in the last second of a
-/// day can hide one in the next, so that is marked too. The order rules out a deadlock.
+/// day can hide one in the next, so that is marked too.
 macro_rules! mark_changed_days {
     () => {
         "INSERT INTO spinslip.changed_days (account_id, day)
          SELECT $1, (seen_at AT TIME ZONE 'UTC')::date FROM changed
          UNION
-         SELECT $1, (seen_at AT TIME ZONE 'UTC' + interval '1 second')::date FROM changed
-         ORDER BY 2
-         ON CONFLICT DO NOTHING"
+         SELECT $1, (seen_at AT TIME ZONE 'UTC' + interval '1 second')::date FROM changed"
     };
 }
 

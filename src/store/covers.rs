@@ -74,7 +74,7 @@ impl Store {
         )
         .bind(account)
         .bind(MAX_COVERS);
-        self.run(async |db| {
+        self.change(account, async |db| {
             keep.execute(&mut *db).await?;
             trim.execute(db).await.map(drop)
         })

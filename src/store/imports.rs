@@ -204,8 +204,8 @@ impl Store {
             transaction.commit().await?;
             Ok(undone)
         });
-        undone
-            .await?
-            .ok_or_else(|| StoreError::NotFound(format!("import {import} in this account")))
+        let undone = undone.await?;
+        self.changes.note(account);
+        undone.ok_or_else(|| StoreError::NotFound(format!("import {import} in this account")))
     }
 }

@@ -2,10 +2,12 @@
 
 mod accounts;
 mod batches;
+mod changes;
 mod collapse;
 mod covers;
 mod imports;
 mod installation;
+mod lanes;
 mod now_playing;
 mod page;
 mod passes;
@@ -19,12 +21,14 @@ mod span;
 mod token_secret;
 mod tokens;
 mod top;
+mod totals;
 mod walk;
 
 pub use accounts::{Account, AccountChanges, AccountId, AccountList, AccountName, TimeZone};
 pub use batches::{Origin, Provenance, Writer};
 pub use covers::{CoverKey, StoredCover};
 pub use imports::{ImportSummary, Undone};
+pub use lanes::Lanes;
 pub use page::{Cursor, Page};
 pub use passes::Pass;
 pub use pool::Store;
@@ -36,9 +40,11 @@ pub use tokens::{Bearer, Grace, Label, NewToken, Token, TokenList, TokenRequest}
 pub use top::{Period, Ranked, TopKind};
 pub use walk::Deletion;
 
+use std::sync::Arc;
+
 use crate::wire::Refusal;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum StoreError {
     #[error("there is no {0}")]
     NotFound(String),
@@ -48,20 +54,20 @@ pub enum StoreError {
     #[error("the token or its account no longer exists")]
     NotAdmitted,
     #[error("nothing can be replayed: {0}")]
-    Unsalvageable(Refusal),
+    Unsalvageable(Arc<Refusal>),
     #[error("another import into this account is running")]
     ImportRunning,
     #[error("the database did not answer in time")]
     TimedOut,
     #[error("the database failed: {}", describe(.0))]
-    Database(sqlx::Error),
+    Database(Arc<sqlx::Error>),
 }
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         match error {
             sqlx::Error::PoolTimedOut => Self::TimedOut,
-            error => Self::Database(error),
+            error => Self::Database(error.into()),
         }
     }
 }

@@ -120,7 +120,7 @@ impl Store {
         ))
         .bind(account)
         .bind(id);
-        let deleted = self.run(async |db| {
+        let deleted = self.change(account, async |db| {
             let mut transaction = db.begin().await?;
             lock_exclusively(&mut transaction, account).await?;
             let deleted: bool = query.fetch_one(&mut *transaction).await?;

@@ -10,10 +10,11 @@ use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use super::{Result, StoreError};
+use super::changes::Changes;
+use super::{AccountId, Result, StoreError};
 
 /// Leaves time to answer 503 within five seconds.
-const DEADLINE: Duration = Duration::from_secs(4);
+pub(super) const DEADLINE: Duration = Duration::from_secs(4);
 
 /// For work over a whole history, such as counting or deleting a million plays.
 const LONG_DEADLINE: Duration = Duration::from_secs(600);
@@ -38,6 +39,7 @@ const SESSION_SETTINGS: &str = "
 pub struct Store {
     pool: PgPool,
     ration: Option<Arc<Semaphore>>,
+    pub(super) changes: Arc<Changes>,
 }
 
 impl Store {
@@ -60,18 +62,24 @@ impl Store {
                 })
             })
             .connect_lazy_with(options.disable_statement_logging());
-        Self { pool, ration: None }
+        Self { pool, ration: None, changes: Arc::new(Changes::new()) }
     }
 
     /// A handle that, with its clones, uses no more than half of the connections.
     pub fn rationed(&self) -> Self {
         let half = self.pool.options().get_max_connections().div_ceil(2);
-        Self { pool: self.pool.clone(), ration: Some(Arc::new(Semaphore::new(half as usize))) }
+        Self { ration: Some(Arc::new(Semaphore::new(half as usize))), ..self.clone() }
     }
 
-    /// Says goodbye to the database, unless that would mean waiting for it.
+    pub fn busy_connections(&self) -> usize {
+        (self.pool.size() as usize).saturating_sub(self.pool.num_idle())
+    }
+
+    /// Says goodbye to the database, unless that would mean waiting for it. Once this returns,
+    /// every server's cards show what was written.
     pub async fn close(&self) {
         let _ = timeout(Duration::from_secs(1), self.pool.close()).await;
+        self.changes.until_seen_everywhere().await;
     }
 
     /// One that is not the pool's, for a lock that lasts as long as it does.
@@ -85,6 +93,17 @@ impl Store {
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T> {
         self.run_within(DEADLINE, work).await
+    }
+
+    /// Like `run`, for a write that can change the account's card.
+    pub(super) async fn change<T>(
+        &self,
+        account: AccountId,
+        work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
+    ) -> Result<T> {
+        let outcome = self.run(work).await;
+        self.changes.note(account);
+        outcome
     }
 
     pub(super) async fn run_long<T>(

@@ -113,7 +113,8 @@ impl Store {
     /// Stores a rejected batch's good items. The batch stays: it is the only copy of the bad ones.
     pub async fn replay_rejected(&self, account: AccountId, id: Uuid) -> Result<ReplayReceipt> {
         let rejected = self.rejected_batch(account, id).await?;
-        let (batch, skipped) = Batch::salvage(&rejected.body).map_err(StoreError::Unsalvageable)?;
+        let (batch, skipped) = Batch::salvage(&rejected.body)
+            .map_err(|refusal| StoreError::Unsalvageable(refusal.into()))?;
         let origin = Origin { sent_at: Some(rejected.summary.received_at), ..Origin::INGEST };
         let receipt = self.add_batch(Writer::owner(account), origin, &batch).await?;
 

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::PgConnectOptions;
-use sqlx::{Connection, PgConnection};
+use sqlx::{Connection, PgConnection, Row};
 use tokio::time::timeout;
 
 use super::{Result, Store, describe};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const SECOND_SESSION_TIMEOUT: Duration = Duration::from_secs(2);
 const OLDEST_VERSION_NUM: i32 = 150_000;
 
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +23,11 @@ pub enum OpenError {
         "the database's encoding is {0}, which cannot hold every title; create it with ENCODING 'UTF8'"
     )]
     Encoding(String),
+    #[error(
+        "the database is behind a pooler in transaction or statement mode, which loses the settings, \
+         locks and prepared statements of a session; use pool_mode = session, or connect directly"
+    )]
+    TransactionPooling,
     #[error("a newer spinslip has upgraded this database; run that version or a later one")]
     FromTheFuture,
     #[error("cannot set up the schema spinslip: {0}")]
@@ -54,7 +60,10 @@ pub struct Durability {
 impl Store {
     /// Connects and brings the schema up to date. Safe when several processes do so at once.
     pub async fn open(options: PgConnectOptions, connections: u32) -> Result<Self, OpenError> {
+        // PgBouncer refuses this start-up parameter, and no float is stored.
+        let options = options.extra_float_digits(None);
         let mut connection = connect(&options).await?;
+        check_sessions_are_kept(&mut connection, &options).await?;
         check_suitable(&mut connection).await?;
         migrate(&mut connection).await?;
         connection.close().await?;
@@ -81,6 +90,29 @@ async fn connect(options: &PgConnectOptions) -> Result<PgConnection, OpenError> 
         None => format!("{}:{}", options.get_host(), options.get_port()),
     };
     Err(OpenError::Unreachable { address, reason })
+}
+
+/// A pooler in transaction mode hands an idle session to the next client, so two connections that
+/// are both open meet in one, or one changes its own. No prepared statement is left behind here.
+async fn check_sessions_are_kept(
+    first: &mut PgConnection,
+    options: &PgConnectOptions,
+) -> Result<(), OpenError> {
+    async fn session_of(db: &mut PgConnection) -> sqlx::Result<i32> {
+        sqlx::raw_sql("SELECT pg_backend_pid()").fetch_one(db).await?.try_get(0)
+    }
+    let session = session_of(first).await?;
+    let ask_second = async {
+        let mut second = PgConnection::connect_with(options).await?;
+        let session = session_of(&mut second).await?;
+        second.close().await.map(|()| session)
+    };
+    // A database that has no second session to give is not sharing the first.
+    let other = timeout(SECOND_SESSION_TIMEOUT, ask_second).await.ok().and_then(Result::ok);
+    if other == Some(session) || session_of(first).await? != session {
+        return Err(OpenError::TransactionPooling);
+    }
+    Ok(())
 }
 
 async fn check_suitable(db: &mut PgConnection) -> Result<(), OpenError> {

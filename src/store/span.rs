@@ -1,6 +1,6 @@
 //! The plays that people see within a span of time: listed, counted and timed.
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, NaiveTime, TimeDelta, Utc};
 
 use super::collapse::{play_is_visible, visible_plays_in_span};
 use super::{AccountId, Result, Store};
@@ -10,7 +10,7 @@ use crate::wire::Play;
 const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(5);
 
 /// From `start` up to, and not including, `end`.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Span {
     pub(super) start: DateTime<Utc>,
     pub(super) end: DateTime<Utc>,
@@ -30,6 +30,13 @@ impl Span {
 
     pub fn before(self, end: DateTime<Utc>) -> Self {
         Self { end: self.end.min(end).max(DateTime::UNIX_EPOCH), ..self }
+    }
+
+    /// The UTC days that lie wholly within it, if any do.
+    fn whole_days(self) -> Option<Self> {
+        let midnight = |time: DateTime<Utc>| time.date_naive().and_time(NaiveTime::MIN).and_utc();
+        let start = midnight(self.start.checked_add_signed(TimeDelta::days(1))?);
+        Some(Self { start, end: midnight(self.end) }).filter(|days| days.start < days.end)
     }
 }
 
@@ -79,10 +86,24 @@ impl Store {
     }
 
     pub async fn count_plays(&self, account: AccountId, span: Span) -> Result<i64> {
-        let query = sqlx::query_scalar(concat!("SELECT count(*) FROM ", visible_plays_in_span!()))
-            .bind(account)
-            .bind(span.start)
-            .bind(span.end);
+        let totalled = match span.whole_days() {
+            Some(days) if self.update_totals(account).await => days,
+            _ => Span { start: span.end, ..span },
+        };
+        let query = sqlx::query_scalar(concat!(
+            "SELECT (SELECT coalesce(sum(plays), 0) FROM spinslip.counted_days WHERE account_id = $1
+                     AND day >= ($3 AT TIME ZONE 'UTC')::date AND day < ($4 AT TIME ZONE 'UTC')::date)
+                  + (SELECT count(*) FROM ",
+            visible_plays_in_span!("$2", "$3"),
+            ") + (SELECT count(*) FROM ",
+            visible_plays_in_span!("$4", "$5"),
+            ")"
+        ))
+        .bind(account)
+        .bind(span.start)
+        .bind(totalled.start)
+        .bind(totalled.end)
+        .bind(span.end);
         self.run_long(async |db| query.fetch_one(db).await).await
     }
 

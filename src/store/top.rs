@@ -11,12 +11,13 @@ use super::collapse::visible_plays_in_span;
 use super::{AccountId, Result, Span, Store};
 use crate::wire::fold;
 
+// The numbers are stored with the totals.
 #[derive(Debug, Clone, Copy, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum TopKind {
-    Artists,
-    Albums,
-    Tracks,
+    Artists = 0,
+    Albums = 1,
+    Tracks = 2,
 }
 
 /// So many times 24 hours up to now, or everything.
@@ -64,6 +65,14 @@ macro_rules! counted {
     };
 }
 
+/// Every spelling of the `$3` most played, and of any that tie with the last of them.
+const LEADING_TOTALS: &str = "
+    SELECT name, artist, plays FROM spinslip.totals
+    WHERE account_id = $1 AND kind = $2 AND folded_key = ANY (ARRAY(
+        SELECT folded_key FROM spinslip.totals WHERE account_id = $1 AND kind = $2
+        GROUP BY 1 ORDER BY sum(plays) DESC FETCH FIRST ($3) ROWS WITH TIES
+    ))";
+
 impl Store {
     /// Most played first, and then by name.
     pub async fn top(
@@ -73,12 +82,16 @@ impl Store {
         span: Span,
         limit: u32,
     ) -> Result<Vec<Ranked>> {
-        let sql = match kind {
-            TopKind::Artists => counted!("artist, NULL::text"),
-            TopKind::Albums => counted!("album, artist"),
-            TopKind::Tracks => counted!("title, artist"),
+        let query = if span == Span::ALL && self.update_totals(account).await {
+            sqlx::query_as(LEADING_TOTALS).bind(account).bind(kind as i16).bind(i64::from(limit))
+        } else {
+            let sql = match kind {
+                TopKind::Artists => counted!("artist, NULL::text"),
+                TopKind::Albums => counted!("album, artist"),
+                TopKind::Tracks => counted!("title, artist"),
+            };
+            sqlx::query_as(sql).bind(account).bind(span.start).bind(span.end)
         };
-        let query = sqlx::query_as(sql).bind(account).bind(span.start).bind(span.end);
         let spellings: Vec<(Option<String>, Option<String>, i64)> =
             self.run_long(async |db| query.fetch_all(db).await).await?;
         let named = spellings

@@ -15,15 +15,16 @@ use utoipa_axum::router::OpenApiRouter;
 use uuid::Uuid;
 
 pub use self::key::AdminKey;
-use super::App;
 use super::error::{ApiError, Curable};
 use super::extract::{Path, bearer_credential};
+use super::{App, metrics};
 use crate::store::{Account, AccountName};
 
 pub(super) fn routes(app: &App) -> OpenApiRouter<App> {
     let routes = accounts::routes().merge(tokens::routes()).merge(rejected::routes());
     OpenApiRouter::new()
         .nest("/admin/v1", routes)
+        .merge(metrics::routes().into())
         .route_layer(from_fn_with_state(app.clone(), require_admin))
 }
 

@@ -26,6 +26,7 @@ type Latest = Option<Arc<Card>>;
 pub struct Live {
     watched: Mutex<HashMap<AccountName, watch::Sender<Latest>>>,
     seats: Arc<Semaphore>,
+    max_viewers: usize,
 }
 
 struct Viewer {
@@ -36,7 +37,15 @@ struct Viewer {
 
 impl Live {
     pub fn new(max_viewers: usize) -> Self {
-        Self { watched: Mutex::default(), seats: Arc::new(Semaphore::new(max_viewers)) }
+        Self {
+            watched: Mutex::default(),
+            seats: Arc::new(Semaphore::new(max_viewers)),
+            max_viewers,
+        }
+    }
+
+    pub fn viewers(&self) -> usize {
+        self.max_viewers - self.seats.available_permits()
     }
 
     fn watched(&self) -> MutexGuard<'_, HashMap<AccountName, watch::Sender<Latest>>> {
@@ -80,7 +89,7 @@ async fn poll(app: App, name: AccountName, sender: watch::Sender<Latest>) {
     let mut published = String::new();
     loop {
         let is_over = match load_card(&app, &name, MAX_LIMIT, CoversAs::Links).await {
-            Ok(card) => {
+            Ok((_, card)) => {
                 let json = card.to_json(MAX_LIMIT);
                 if json != published {
                     published = json;

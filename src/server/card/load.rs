@@ -2,6 +2,7 @@
 
 use chrono::Utc;
 
+use super::reuse::CardOf;
 use crate::card::{Card, Cover};
 use crate::server::Shared;
 use crate::server::error::ApiError;
@@ -29,7 +30,7 @@ pub async fn load_card(
     name: &AccountName,
     limit: u32,
     covers_as: CoversAs,
-) -> Result<Card, ApiError> {
+) -> Result<(CardOf, Card), ApiError> {
     let account = public_account(app, name).await?;
     let now_playing = app.rationed_store.now_playing(account.id).await?;
     let (now, newest) = (Utc::now(), Slice::Newest { limit, skip: 0 });
@@ -41,12 +42,13 @@ pub async fn load_card(
     let covers = ready.into_iter().map(|(url, stored)| {
         (url, Cover { path: format!("covers/{}", stored.key.to_hex()), jpeg: stored.jpeg })
     });
-    Ok(Card {
+    let card = Card {
         account: name.to_string(),
         covers: covers.collect(),
         now_playing,
         plays,
         now,
         time_zone: account.time_zone.0,
-    })
+    };
+    Ok((CardOf(account.id), card))
 }

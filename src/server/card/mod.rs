@@ -2,9 +2,11 @@
 
 mod live;
 mod load;
+pub mod reuse;
 
 use std::convert::Infallible;
 
+use axum::Extension;
 use axum::extract::{FromRequestParts, State};
 use axum::http::HeaderMap;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFRESH, VARY};
@@ -88,14 +90,17 @@ async fn card_html(
     headers: HeaderMap,
     CardRequest { account, look }: CardRequest,
 ) -> Result<Response, ApiError> {
-    let card = load_card(&app, &account, look.rows(), CoversAs::Links).await?;
-    let is_alone =
-        headers.get("sec-fetch-dest").is_some_and(|destination| destination == "document");
-    let html = card.to_html(&look, if is_alone { Setting::Alone } else { Setting::Embedded });
+    let (owner, card) = load_card(&app, &account, look.rows(), CoversAs::Links).await?;
+    let setting = if is_opened_alone(&headers) { Setting::Alone } else { Setting::Embedded };
+    let page = revalidated(&headers, "text/html; charset=utf-8", card.to_html(&look, setting));
     // With no script, only a reload ends "now playing" in a page that is left open.
     let refresh = (look.refresh_seconds > 0).then_some([(REFRESH, look.refresh_seconds)]);
     let fixed = [(CONTENT_SECURITY_POLICY, POLICY), (VARY, "sec-fetch-dest")];
-    Ok((fixed, refresh, revalidated(&headers, "text/html; charset=utf-8", html)).into_response())
+    Ok((Extension(owner), fixed, refresh, page).into_response())
+}
+
+fn is_opened_alone(headers: &HeaderMap) -> bool {
+    headers.get("sec-fetch-dest").is_some_and(|destination| destination == "document")
 }
 
 /// The card as JSON
@@ -108,8 +113,9 @@ async fn card_json(
     headers: HeaderMap,
     CardRequest { account, look }: CardRequest,
 ) -> Result<Response, ApiError> {
-    let card = load_card(&app, &account, look.limit, CoversAs::Links).await?;
-    Ok(revalidated(&headers, "application/json", card.to_json(look.limit)))
+    let (owner, card) = load_card(&app, &account, look.limit, CoversAs::Links).await?;
+    let json = revalidated(&headers, "application/json", card.to_json(look.limit));
+    Ok((Extension(owner), json).into_response())
 }
 
 /// The card as a self-contained image
@@ -122,9 +128,9 @@ async fn card_svg(
     headers: HeaderMap,
     CardRequest { account, look }: CardRequest,
 ) -> Result<Response, ApiError> {
-    let card = load_card(&app, &account, look.rows(), CoversAs::Images).await?;
+    let (owner, card) = load_card(&app, &account, look.rows(), CoversAs::Images).await?;
     let image = revalidated(&headers, "image/svg+xml; charset=utf-8", card.to_svg(&look));
-    Ok(([(CONTENT_SECURITY_POLICY, POLICY)], image).into_response())
+    Ok((Extension(owner), [(CONTENT_SECURITY_POLICY, POLICY)], image).into_response())
 }
 
 /// The card's JSON as server-sent events: at once, and after each change

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::server::Shared;
-use crate::store::{Bearer, Origin, StoreError, Writer};
+use crate::store::{Bearer, StoreError};
 use crate::wire::{Batch, Checked, Fault, MAX_TEXT_CHARS, Play, Track, derived_id, unix_time};
 
 /// Ten times what either service allows in a request.
@@ -107,13 +107,10 @@ pub async fn submit(
     }
 
     // If either write fails the client resends, and neither then adds anything twice.
-    let writer = Writer::from(bearer);
-    app.store.add_batch(writer, Origin { source, ..Origin::INGEST }, &batch).await?;
+    app.store_batch(bearer, source, batch).await?;
     if let Some(fault) = faults.iter().flatten().next() {
         let error = format!("plays[0].{fault} (sent through the {source} API)");
-        app.store
-            .keep_rejected(writer, json!({"plays": bad}).to_string().as_bytes(), &error)
-            .await?;
+        app.keep_rejected(bearer, json!({"plays": bad}).to_string().as_bytes(), &error).await?;
         tracing::warn!(account = %bearer.account_name, items = bad.len(), error, "kept bad listens among the rejected");
     }
     Ok(faults)

@@ -20,6 +20,7 @@ use self::reply::{Code, Failure};
 use crate::server::App;
 use crate::server::error::ApiError;
 use crate::server::extract::read_body;
+use crate::server::room::Sender;
 use crate::server::unrouted::wrong_path;
 
 pub const PATH: &str = "/2.0/";
@@ -49,32 +50,49 @@ pub fn early_failure(uri: &Uri, error: ApiError) -> Response {
     ),
 )]
 async fn call(State(app): State<App>, uri: Uri, body: Body) -> Response {
-    let body = match read_body(body, MAX_BODY_BYTES, app.settings.stall_timeout).await {
-        Ok(Some(body)) => body,
-        Ok(None) => {
-            return early_failure(
-                &uri,
-                ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 1 MiB"),
-            );
-        }
-        Err(failure) => return early_failure(&uri, failure.into()),
+    let (parameters, size) = match read_call(&app, &uri, body).await {
+        Ok(call) => call,
+        Err(error) => return early_failure(&uri, error),
     };
-    let parameters = Parameters::parse(uri.query(), &body);
     // A batch for another API, or one that a redirect has stripped of its body.
     let Some(method) = parameters.get("method") else { return wrong_path(&app).into_response() };
-    match dispatch(&app, method, &parameters).await {
+    match dispatch(&app, &method.to_ascii_lowercase(), &parameters, size).await {
         Ok(content) => parameters.format().success(&content),
         Err(failure) => failure.reply(parameters.format()),
     }
 }
 
-async fn dispatch(app: &App, method: &str, parameters: &Parameters) -> Result<Value, Failure> {
-    match method.to_ascii_lowercase().as_str() {
-        "auth.getmobilesession" => session::sign_in(app, parameters).await,
-        "track.scrobble" => scrobble::scrobble(app, parameters).await,
-        "track.updatenowplaying" => scrobble::update_now_playing(app, parameters).await,
-        "user.getrecenttracks" => reads::recent_tracks(app, parameters).await,
-        "user.getinfo" => reads::user_info(app, parameters).await,
+/// The parameters, and the size of the body.
+async fn read_call(app: &App, uri: &Uri, body: Body) -> Result<(Parameters, usize), ApiError> {
+    let mut seat = app.room.seat(Sender::NotYetKnown)?;
+    let body = read_body(body, Some(&mut seat), MAX_BODY_BYTES, app.settings.stall_timeout).await?;
+    let body =
+        body.ok_or_else(|| ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 1 MiB"))?;
+    Ok((Parameters::parse(uri.query(), &body), body.len()))
+}
+
+async fn dispatch(
+    app: &App,
+    method: &str,
+    parameters: &Parameters,
+    size: usize,
+) -> Result<Value, Failure> {
+    let (sender, mut seat) = match method {
+        "track.scrobble" | "track.updatenowplaying" => {
+            let (bearer, seat) = app.admit_with_seat(session::presented_key(parameters)?).await?;
+            (Some(bearer), seat)
+        }
+        _ => (None, app.room.seat(Sender::Reader)?),
+    };
+    seat.widen(size)?;
+    match (method, &sender) {
+        ("track.scrobble", Some(bearer)) => scrobble::scrobble(app, bearer, parameters).await,
+        ("track.updatenowplaying", Some(bearer)) => {
+            scrobble::update_now_playing(app, bearer, parameters).await
+        }
+        ("auth.getmobilesession", _) => session::sign_in(app, parameters).await,
+        ("user.getrecenttracks", _) => reads::recent_tracks(app, parameters).await,
+        ("user.getinfo", _) => reads::user_info(app, parameters).await,
         _ => Err(Failure::new(
             Code::NoSuchMethod,
             ApiError::bad_request("this server does not have that method"),

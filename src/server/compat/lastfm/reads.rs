@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::parameters::Parameters;
 use super::reply::{Code, Failure};
-use super::session::bearer;
+use super::session::presented_key;
 use crate::card::web_url;
 use crate::server::App;
 use crate::server::compat::history::{readable_account, seconds_span, whole_number};
@@ -71,7 +71,7 @@ pub async fn user_info(app: &App, parameters: &Parameters) -> Result<Value, Fail
 /// The account that `user` names, or else the session's own.
 async fn account(app: &App, parameters: &Parameters) -> Result<Account, Failure> {
     let bearer = match parameters.get("sk") {
-        Some(_) => Some(bearer(app, parameters).await?),
+        Some(_) => Some(app.gate.admit(presented_key(parameters)?).await?),
         None => None,
     };
     let own_name = bearer.as_ref().map(|bearer| bearer.account_name.to_string());

@@ -7,16 +7,19 @@ use serde_json::{Value, json};
 
 use super::parameters::Parameters;
 use super::reply::{Code, Failure};
-use super::session::bearer;
 use crate::server::App;
 use crate::server::compat::listen::{Listen, MAX_LISTENS, announce, submit};
 use crate::server::error::ApiError;
+use crate::store::Bearer;
 use crate::wire::Fault;
 
 const IDENTIFYING_FIELDS: [&str; 3] = ["artist", "track", "timestamp"];
 
-pub async fn scrobble(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
-    let bearer = bearer(app, parameters).await?;
+pub async fn scrobble(
+    app: &App,
+    bearer: &Bearer,
+    parameters: &Parameters,
+) -> Result<Value, Failure> {
     let suffixes = suffixes(parameters);
     if suffixes.is_empty() {
         return Err(Failure::new(
@@ -30,7 +33,7 @@ pub async fn scrobble(app: &App, parameters: &Parameters) -> Result<Value, Failu
     }
     let listens: Vec<_> = suffixes.iter().map(|suffix| read_listen(parameters, suffix)).collect();
     // The request as a whole holds the session key, so nothing of it is kept but these fields.
-    let faults = submit(app, &bearer, "lastfm", &listens, |_| None).await?;
+    let faults = submit(app, bearer, "lastfm", &listens, |_| None).await?;
 
     let ignored = faults.iter().flatten().count();
     let mut echoes: Vec<_> =
@@ -41,10 +44,13 @@ pub async fn scrobble(app: &App, parameters: &Parameters) -> Result<Value, Failu
     )
 }
 
-pub async fn update_now_playing(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
-    let bearer = bearer(app, parameters).await?;
+pub async fn update_now_playing(
+    app: &App,
+    bearer: &Bearer,
+    parameters: &Parameters,
+) -> Result<Value, Failure> {
     let listen = read_listen(parameters, suffixes(parameters).first().unwrap_or(&""));
-    let fault = announce(app, &bearer, &listen).await?;
+    let fault = announce(app, bearer, &listen).await?;
     Ok(json!({"nowplaying": echo(&listen, fault.as_ref())}))
 }
 

@@ -6,7 +6,7 @@ use super::parameters::Parameters;
 use super::reply::{Code, Failure};
 use crate::server::App;
 use crate::server::error::Curable;
-use crate::store::{AccountName, Bearer, TokenSecret};
+use crate::store::{AccountName, TokenHash, TokenSecret};
 
 pub async fn sign_in(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
     let signed_in = async {
@@ -43,21 +43,15 @@ async fn session_key(app: &App, parameters: &Parameters) -> Result<TokenSecret, 
     let Ok(account) = AccountName::try_from(username.to_ascii_lowercase()) else {
         return Err(refusal);
     };
-    let digests = app.store.legacy_digests(&account).await?;
+    let digests = app.rationed_store.legacy_digests(&account).await?;
     digests.iter().find_map(|digest| digest.sign_in(username, auth_token)).ok_or(refusal)
 }
 
-/// Whose session `sk` is. The ingest token itself serves as one too.
-pub async fn bearer(app: &App, parameters: &Parameters) -> Result<Bearer, Curable> {
+/// The session key in `sk`. The ingest token itself serves as one too.
+pub fn presented_key(parameters: &Parameters) -> Result<TokenHash, Curable> {
     let key = parameters
         .get("sk")
         .and_then(|key| TokenSecret::parse_session_key(key).or(TokenSecret::parse(key)));
-    app.gate
-        .admit(
-            key.ok_or(Curable::Unauthorized(
-                "the session key is missing or no good; sign in again",
-            ))?
-            .hash(),
-        )
-        .await
+    let refusal = Curable::Unauthorized("the session key is missing or no good; sign in again");
+    Ok(key.ok_or(refusal)?.hash())
 }

@@ -1,23 +1,17 @@
 //! The ListenBrainz API, at `/1/`.
 
-mod reads;
-mod submit;
+pub mod reads;
+pub mod submit;
 
 use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use utoipa_axum::router::OpenApiRouter;
 
-use crate::server::App;
 use crate::server::error::{ApiError, Curable};
 use crate::server::gate::hash_of;
 use crate::store::{StoreError, TokenHash};
 
 pub const SUBMIT_PATH: &str = "/1/submit-listens";
-
-pub fn routes() -> OpenApiRouter<App> {
-    submit::routes().merge(reads::routes())
-}
 
 /// An error in ListenBrainz's shape, `{"code":…,"error":…}`.
 ///

@@ -43,8 +43,8 @@ async fn submit_listens(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Value>, Failure> {
-    let bearer = app.gate.admit(presented_token(&headers)?).await?;
-    let body = read_body(body, MAX_BODY_BYTES, app.settings.stall_timeout).await?;
+    let (bearer, mut seat) = app.admit_with_seat(presented_token(&headers)?).await?;
+    let body = read_body(body, Some(&mut seat), MAX_BODY_BYTES, app.settings.stall_timeout).await?;
     let too_large = || {
         ApiError::new(
             StatusCode::PAYLOAD_TOO_LARGE,
@@ -65,7 +65,7 @@ async fn submit_listens(
         Ok(Submission::Misaddressed) => return Err(wrong_path(&app).into()),
         Err(problem) => {
             let error = format!("{problem} (sent through the listenbrainz API)");
-            app.store.keep_rejected((&bearer).into(), &body, &error).await?;
+            app.keep_rejected(&bearer, &body, &error).await?;
             return Err(ApiError::bad_request(problem).into());
         }
     }
@@ -81,7 +81,7 @@ async fn delete_playing_now(
     State(app): State<App>,
     headers: HeaderMap,
 ) -> Result<Json<Value>, Failure> {
-    let bearer = app.gate.admit(presented_token(&headers)?).await?;
+    let (bearer, _seat) = app.admit_with_seat(presented_token(&headers)?).await?;
     app.store.clear_now_playing(bearer.account_id).await?;
     Ok(Json(json!({"status": "ok"})))
 }

@@ -1,0 +1,151 @@
+//! Giving one rendered card to all who ask for it at about the same time, ahead of the router.
+//!
+//! Those who ask while it is being read wait for that read, so a flood of visitors costs the
+//! database a few queries a second.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::body::{Body, Bytes, to_bytes};
+use axum::extract::Request;
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, IF_NONE_MATCH};
+use axum::http::{HeaderMap, Method, StatusCode};
+use axum::response::Response;
+use moka::sync::Cache;
+use tokio::sync::RwLock;
+
+use super::is_opened_alone;
+use crate::server::Shared;
+use crate::server::revalidate::is_unchanged;
+use crate::store::{AccountId, Store};
+
+const CARD_NAMES: [&str; 3] = ["now", "now.json", "now.svg"];
+
+const MAX_KEPT_BYTES: u64 = 8 * 1024 * 1024;
+
+/// What a kept reply counts for beyond its URL and body.
+const OVERHEAD_BYTES: usize = 2048;
+
+const FORGET_AFTER: Duration = Duration::from_secs(10);
+
+/// Among a reply's extensions: whose card it is.
+#[derive(Clone, Copy)]
+pub struct CardOf(pub AccountId);
+
+/// Everything that a card's reply depends on.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Key {
+    url: Box<str>,
+    is_opened_alone: bool,
+}
+
+impl Key {
+    /// `None` unless the request is for a card.
+    pub fn of<B>(request: &Request<B>) -> Option<Self> {
+        let url = request.uri().path_and_query()?;
+        let (prefix, name) = url.path().rsplit_once('/')?;
+        let is_card = request.method() == Method::GET
+            && CARD_NAMES.contains(&name)
+            && (prefix.is_empty() || prefix.starts_with("/u/"));
+        is_card.then(|| Self {
+            url: url.as_str().into(),
+            is_opened_alone: is_opened_alone(request.headers()),
+        })
+    }
+}
+
+struct Reply {
+    status: StatusCode,
+    headers: HeaderMap,
+    body: Bytes,
+    account: Option<AccountId>,
+    read_at: Instant,
+}
+
+type Slot = Arc<RwLock<Option<Reply>>>;
+
+pub struct RecentCards(Cache<Key, (Slot, u32)>);
+
+impl RecentCards {
+    pub fn new() -> Self {
+        let cache = Cache::builder()
+            .weigher(|_, (_, bytes): &(Slot, u32)| *bytes)
+            .max_capacity(MAX_KEPT_BYTES)
+            .time_to_live(FORGET_AFTER);
+        Self(cache.build())
+    }
+
+    fn slot(&self, key: &Key) -> (Slot, u32) {
+        self.0.get_with_by_ref(key, || (Slot::default(), weight(key, &[])))
+    }
+}
+
+/// Answers with a recent reply that will do, or else with what `route` makes of the request.
+pub async fn reuse_or<B, F: Future<Output = Response>>(
+    app: &Shared,
+    key: Key,
+    mut request: Request<B>,
+    route: impl FnOnce(Request<B>) -> F,
+) -> Response {
+    let asked_at = Instant::now();
+    let (slot, weighed) = app.recent_cards.slot(&key);
+    let reuse = |kept: &Option<Reply>| {
+        let reply = kept.as_ref().filter(|reply| reply.will_do(&app.store, asked_at))?;
+        app.metrics.count_reused_card();
+        Some(reply.to(request.headers()))
+    };
+    if let Some(response) = reuse(&*slot.read().await) {
+        return response;
+    }
+    let mut kept = slot.write().await;
+    if let Some(response) = reuse(&kept) {
+        return response;
+    }
+
+    // Others may need the body that this visitor already has.
+    let headers = request.headers().clone();
+    request.headers_mut().remove(IF_NONE_MATCH);
+    let reply = kept.insert(Reply::read(route(request)).await);
+    if weight(&key, &reply.body) != weighed {
+        app.recent_cards.0.insert(key.clone(), (slot.clone(), weight(&key, &reply.body)));
+    }
+    reply.to(&headers)
+}
+
+fn weight(key: &Key, body: &[u8]) -> u32 {
+    u32::try_from(key.url.len() + body.len() + OVERHEAD_BYTES).unwrap_or(u32::MAX)
+}
+
+impl Reply {
+    async fn read(response: impl Future<Output = Response>) -> Self {
+        let started_at = Instant::now();
+        let (head, body) = response.await.into_parts();
+        Self {
+            body: to_bytes(body, usize::MAX).await.expect("a card is rendered in memory"),
+            account: head.extensions.get().map(|CardOf(account)| *account),
+            // A failure goes to all who waited for it. In turn, each would wait as long again.
+            read_at: if head.status.is_server_error() { Instant::now() } else { started_at },
+            status: head.status,
+            headers: head.headers,
+        }
+    }
+
+    fn will_do(&self, store: &Store, asked_at: Instant) -> bool {
+        asked_at < self.read_at
+            || self.account.is_some_and(|account| store.is_current(account, self.read_at, asked_at))
+    }
+
+    fn to(&self, request_headers: &HeaderMap) -> Response {
+        let mut response = Response::new(Body::empty());
+        *response.headers_mut() = self.headers.clone();
+        if is_unchanged(request_headers, &self.headers) {
+            *response.status_mut() = StatusCode::NOT_MODIFIED;
+            response.headers_mut().remove(CONTENT_LENGTH);
+            response.headers_mut().remove(CONTENT_TYPE);
+        } else {
+            *response.status_mut() = self.status;
+            *response.body_mut() = self.body.clone().into();
+        }
+        response
+    }
+}

@@ -1,0 +1,133 @@
+//! Prometheus metrics. No label holds anything that a user or a visitor chose.
+
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use axum::routing::get;
+use prometheus_client::encoding::text::encode;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::{Metric, Registry};
+
+use super::App;
+use crate::wire::Receipt;
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+type Labels<const N: usize> = [(&'static str, String); N];
+
+pub struct Metrics {
+    registry: Registry,
+    requests: Family<Labels<2>, Counter>,
+    request_seconds: Family<Labels<1>, Histogram>,
+    plays: Family<[(&'static str, &'static str); 2], Counter>,
+    rejected_batches: Counter,
+    reused_cards: Counter,
+    connections: Gauge,
+    live_viewers: Gauge,
+    request_bytes: Gauge,
+    busy_database_connections: Gauge,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+            registry.register(name, help, metric.clone());
+            metric
+        }
+        let mut registry = Registry::with_prefix("spinslip");
+        let to = &mut registry;
+        let from_half_a_millisecond: fn() -> Histogram =
+            || Histogram::new(exponential_buckets(0.0005, 4.0, 8));
+        Self {
+            requests: add(
+                to,
+                "requests",
+                "Requests answered, but for reused cards",
+                Family::default(),
+            ),
+            request_seconds: add(
+                to,
+                "request_seconds",
+                "The time until a reply begins",
+                Family::new_with_constructor(from_half_a_millisecond),
+            ),
+            plays: add(to, "plays", "Plays acknowledged", Family::default()),
+            rejected_batches: add(
+                to,
+                "rejected_batches",
+                "Batches kept among the rejected",
+                Counter::default(),
+            ),
+            reused_cards: add(
+                to,
+                "reused_cards",
+                "Card requests answered from memory",
+                Counter::default(),
+            ),
+            connections: add(to, "connections", "Open connections", Gauge::default()),
+            live_viewers: add(to, "live_viewers", "Open streams of card changes", Gauge::default()),
+            request_bytes: add(
+                to,
+                "request_bytes",
+                "The room taken by requests with a body",
+                Gauge::default(),
+            ),
+            busy_database_connections: add(
+                to,
+                "busy_database_connections",
+                "Database connections in use",
+                Gauge::default(),
+            ),
+            registry,
+        }
+    }
+
+    pub fn count_request(&self, route: &str, status: StatusCode, elapsed: Duration) {
+        let route = || ("route", route.to_owned());
+        self.requests.get_or_create(&[route(), ("status", status.as_str().to_owned())]).inc();
+        self.request_seconds.get_or_create(&[route()]).observe(elapsed.as_secs_f64());
+    }
+
+    pub fn count_plays(&self, source: &'static str, receipt: &Receipt) {
+        for (outcome, plays) in [("new", receipt.inserted), ("duplicate", receipt.duplicates)] {
+            self.plays
+                .get_or_create(&[("source", source), ("outcome", outcome)])
+                .inc_by(plays as u64);
+        }
+    }
+
+    pub fn count_rejected_batch(&self) {
+        self.rejected_batches.inc();
+    }
+
+    pub fn count_reused_card(&self) {
+        self.reused_cards.inc();
+    }
+}
+
+/// Unguarded: for a listener of its own, or to go behind the admin token.
+pub fn routes() -> Router<App> {
+    Router::new().route("/metrics", get(scrape))
+}
+
+async fn scrape(State(app): State<App>) -> impl IntoResponse {
+    let metrics = &app.metrics;
+    for (gauge, value) in [
+        (&metrics.connections, app.connections.len()),
+        (&metrics.live_viewers, app.live.viewers()),
+        (&metrics.request_bytes, app.room.bytes_taken()),
+        (&metrics.busy_database_connections, app.store.busy_connections()),
+    ] {
+        gauge.set(value as i64);
+    }
+    let mut text = String::new();
+    encode(&mut text, &metrics.registry).expect("a string takes any text");
+    ([(CONTENT_TYPE, OPEN_METRICS)], text)
+}

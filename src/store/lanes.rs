@@ -1,0 +1,101 @@
+//! Storing the batches that arrive over HTTP. Those of one account that overlap share a commit,
+//! which makes single plays cheap and keeps a flood to two connections.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+
+use super::pool::DEADLINE;
+use super::{AccountId, Origin, Result, Store, StoreError, Writer};
+use crate::wire::{Batch, Receipt};
+
+/// One can write rows while the other waits for the disk.
+const WORKERS_PER_LANE: usize = 2;
+
+/// A group takes no further batch once it has this many items.
+const FULL_GROUP: usize = 1000;
+
+#[derive(Clone)]
+pub struct Lanes {
+    store: Store,
+    busy: Arc<Mutex<HashMap<AccountId, Lane>>>,
+}
+
+#[derive(Default)]
+struct Lane {
+    waiting: VecDeque<Job>,
+    workers: usize,
+}
+
+struct Job {
+    writer: Writer,
+    source: &'static str,
+    batch: Batch,
+    outcome: oneshot::Sender<Result<Receipt>>,
+}
+
+impl Lanes {
+    pub fn new(store: Store) -> Self {
+        Self { store, busy: Arc::default() }
+    }
+
+    /// Returns a receipt only once the batch is committed.
+    pub async fn add(&self, writer: Writer, source: &'static str, batch: Batch) -> Result<Receipt> {
+        let (sender, outcome) = oneshot::channel();
+        {
+            let mut busy = self.busy();
+            let lane = busy.entry(writer.account).or_default();
+            lane.waiting.push_back(Job { writer, source, batch, outcome: sender });
+            if lane.workers < WORKERS_PER_LANE {
+                lane.workers += 1;
+                tokio::spawn(self.clone().work(writer.account));
+            }
+        }
+        timeout(DEADLINE, outcome).await.ok().and_then(Result::ok).ok_or(StoreError::TimedOut)?
+    }
+
+    async fn work(self, account: AccountId) {
+        while let Some(group) = self.next_group(account) {
+            let (writer, origin) =
+                (group[0].writer, Origin { source: group[0].source, ..Origin::INGEST });
+            let batches: Vec<_> = group.iter().map(|job| &job.batch).collect();
+            let receipts = self.store.add_batches(writer, origin, &batches).await;
+            let outcomes: Vec<_> = match receipts {
+                Ok(receipts) => receipts.into_iter().map(Ok).collect(),
+                Err(error) => group.iter().map(|_| Err(error.clone())).collect(),
+            };
+            for (job, outcome) in group.into_iter().zip(outcomes) {
+                let _ = job.outcome.send(outcome);
+            }
+        }
+    }
+
+    /// The oldest job and those like it that follow. With none left, the worker is signed off.
+    fn next_group(&self, account: AccountId) -> Option<Vec<Job>> {
+        let mut busy = self.busy();
+        let lane = busy.get_mut(&account)?;
+        // These were answered 503, and will be sent again.
+        lane.waiting.retain(|job| !job.outcome.is_closed());
+        let Some(kind) = lane.waiting.front().map(|job| (job.writer, job.source)) else {
+            lane.workers -= 1;
+            if lane.workers == 0 {
+                busy.remove(&account);
+            }
+            return None;
+        };
+        let (mut group, mut items) = (Vec::new(), 0);
+        while let Some(job) =
+            lane.waiting.pop_front_if(|job| items < FULL_GROUP && (job.writer, job.source) == kind)
+        {
+            items += job.batch.plays.len() + job.batch.song_stats.len();
+            group.push(job);
+        }
+        Some(group)
+    }
+
+    fn busy(&self) -> MutexGuard<'_, HashMap<AccountId, Lane>> {
+        self.busy.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
