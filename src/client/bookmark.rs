@@ -15,8 +15,8 @@ use super::detect::new_plays;
 use super::disk::{self, Lock};
 use super::source::Listed;
 use super::stored::{self, Unreadable};
-use super::{Entry, Limits, Profile, Spool};
-use crate::wire::{Checked, Play};
+use super::{Admitted, Door, Entry, Profile, Settings};
+use crate::wire::Play;
 
 const BOOKMARK: &str = "bookmark.json";
 const PENDING: &str = "pending.json";
@@ -39,14 +39,14 @@ pub struct Found {
 /// Reads the list, queues what is new in it and moves the bookmark.
 pub fn catch_up(
     profile: &Profile,
-    limits: &Limits,
+    settings: &Settings,
     read_list: impl FnOnce() -> Result<Vec<Listed>>,
 ) -> Result<Found> {
     // Taken before the list is read, or a slow run could put an old list over a newer bookmark.
     let _sync = Lock::exclusive(&profile.folder.join("sync.lock"))?;
     let mut found = Found::default();
     if let Some(poll) = load(profile, PENDING)? {
-        profile.with_spool(limits, |spool| commit(profile, &spool, limits, &poll))?;
+        profile.at_door(settings, |door| commit(profile, &door, &poll))?;
         found.plays += poll.entries.len();
     }
 
@@ -57,12 +57,12 @@ pub fn catch_up(
         return Ok(found);
     }
     let new = &listed[..new_plays(&previous, &list)];
-    let poll = Poll { entries: entries(new, Utc::now(), &mut found.skipped), list };
-    profile.with_spool(limits, |spool| {
+    found.plays += profile.at_door(settings, |door| {
+        let entries = door.keyed(admit(&door, new, Utc::now(), &mut found.skipped))?;
+        let poll = Poll { entries, list };
         profile.home.drafts().replace(&profile.folder.join(PENDING), &stored::encode(&poll)?)?;
-        commit(profile, &spool, limits, &poll)
+        commit(profile, &door, &poll).map(|()| poll.entries.len())
     })?;
-    found.plays += poll.entries.len();
     Ok(Found { is_first_run: previous.is_empty(), ..found })
 }
 
@@ -73,21 +73,21 @@ pub(super) fn forget(profile: &Profile) -> io::Result<()> {
 }
 
 /// A full second apart, which is what keeps the card from taking two for one.
-fn entries(new: &[Listed], polled_at: DateTime<Utc>, skipped: &mut Vec<String>) -> Vec<Entry> {
-    let mut entries = Vec::new();
+fn admit(door: &Door, new: &[Listed], polled_at: DateTime<Utc>, skipped: &mut Vec<String>) -> Vec<Admitted> {
+    let mut admitted = Vec::new();
     for item in new {
-        let seen_at = polled_at - TimeDelta::seconds(entries.len() as i64);
-        match Checked::new(Play { id: Uuid::now_v7(), track: item.track.clone(), seen_at }) {
-            Ok(play) => entries.push(Entry::Play(play)),
+        let seen_at = polled_at - TimeDelta::seconds(admitted.len() as i64);
+        match door.admit(Play { id: Uuid::now_v7(), track: item.track.clone(), seen_at }) {
+            Ok(play) => admitted.push(play),
             Err(fault) => skipped.push(format!("{item}: {fault}")),
         }
     }
-    entries.reverse();
-    entries
+    admitted.reverse();
+    admitted
 }
 
-fn commit(profile: &Profile, spool: &Spool, limits: &Limits, poll: &Poll) -> Result<()> {
-    spool.push(&poll.entries, limits)?;
+fn commit(profile: &Profile, door: &Door, poll: &Poll) -> Result<()> {
+    door.spool.push(&poll.entries, &door.limits)?;
     disk::rename(&profile.folder.join(PENDING), &profile.folder.join(BOOKMARK))?;
     Ok(disk::sync_folder(&profile.folder)?)
 }

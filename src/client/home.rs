@@ -70,8 +70,8 @@ impl Home {
         Ok(ids.map(|id| self.spool(id)).collect())
     }
 
-    /// The latest credential for a spool's account, or `None` if nobody is signed in as it.
-    pub(super) fn credential_for(&self, spool: &SpoolId) -> Result<Option<Credential>> {
+    /// The latest to a spool's account, or `None` if nobody is signed in as it.
+    pub(super) fn latest_sign_in(&self, spool: &SpoolId) -> Result<Option<SignedIn>> {
         let (mut candidates, mut unreadable) = (Vec::<SignedIn>::new(), None::<Error>);
         for profile in self.profiles()? {
             match profile.signed_in() {
@@ -80,9 +80,22 @@ impl Home {
             }
         }
         match candidates.into_iter().max_by_key(|candidate| candidate.at) {
-            Some(latest) => Ok(Some(latest.credential)),
+            Some(latest) => Ok(Some(latest)),
             None => unreadable.map_or(Ok(None), Err),
         }
+    }
+
+    /// Changes nothing where a `login` or `logout` has come between.
+    pub(super) fn replace_credential(&self, old: &Credential, new: &Credential) -> io::Result<()> {
+        let _accounts = self.change_accounts()?;
+        for profile in self.profiles()? {
+            if let Ok(Some(signed_in)) = profile.signed_in()
+                && signed_in.credential == *old
+            {
+                profile.save(&SignedIn { credential: new.clone(), ..signed_in })?;
+            }
+        }
+        Ok(())
     }
 
     /// While this is held, no profile changes its spool. Never held across a request.

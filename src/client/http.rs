@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
 const MAX_REPLY_BYTES: u64 = 64 * 1024 * 1024;
+const MAX_DOCUMENT_BYTES: u64 = 64 * 1024;
+const MAX_DOCUMENT_REDIRECTS: usize = 3;
 const MAX_EXCERPT_CHARS: usize = 200;
 
 /// A token. It has no `Debug`, to keep it out of messages.
@@ -35,10 +37,18 @@ impl Secret {
     }
 
     pub(super) fn header(&self) -> Result<HeaderValue> {
-        let mut value = HeaderValue::from_str(&self.0)?;
-        value.set_sensitive(true);
-        Ok(value)
+        sensitive(&self.0)
     }
+
+    pub(super) fn bearer(&self) -> Result<HeaderValue> {
+        sensitive(&format!("Bearer {}", self.0))
+    }
+}
+
+fn sensitive(text: &str) -> Result<HeaderValue> {
+    let mut value = HeaderValue::from_str(text)?;
+    value.set_sensitive(true);
+    Ok(value)
 }
 
 pub struct Reply {
@@ -50,12 +60,21 @@ pub struct Reply {
 /// Requests to one origin, over one connection where that stays open.
 pub struct Http {
     timeout: Duration,
+    max_reply_bytes: u64,
+    max_redirects: usize,
     client: OnceCell<Client>,
 }
 
 impl Http {
     pub fn new(timeout: Duration) -> Self {
-        Self { timeout, client: OnceCell::new() }
+        // A redirect would turn a POST into a GET, or hand the token to another host.
+        Self { timeout, max_reply_bytes: MAX_REPLY_BYTES, max_redirects: 0, client: OnceCell::new() }
+    }
+
+    /// For one small public file, which may have moved to another HTTPS address.
+    pub(super) fn for_document(timeout: Duration) -> Self {
+        let (max_reply_bytes, max_redirects) = (MAX_DOCUMENT_BYTES, MAX_DOCUMENT_REDIRECTS);
+        Self { max_reply_bytes, max_redirects, ..Self::new(timeout) }
     }
 
     /// An error means that no whole reply came.
@@ -67,7 +86,7 @@ impl Http {
     ) -> Result<Reply> {
         let origin = url.origin().ascii_serialization();
         let request = self.client(&url)?.request(method, url).timeout(self.timeout);
-        exchange(complete(request))
+        exchange(complete(request), self.max_reply_bytes)
             .map_err(|error| anyhow!("no answer from {origin}: {}", error.root_cause()))
     }
 
@@ -75,9 +94,14 @@ impl Http {
         if let Some(client) = self.client.get() {
             return Ok(client);
         }
-        // A redirect would turn a POST into a GET, or hand the token to another host.
+        let max_redirects = self.max_redirects;
+        let redirects = Policy::custom(move |attempt| {
+            let is_public = attempt.url().scheme() == "https" && !is_loopback(attempt.url());
+            let is_allowed = is_public && attempt.previous().len() <= max_redirects;
+            if is_allowed { attempt.follow() } else { attempt.stop() }
+        });
         let mut builder = Client::builder()
-            .redirect(Policy::none())
+            .redirect(if max_redirects == 0 { Policy::none() } else { redirects })
             .user_agent(concat!("spinslip/", env!("CARGO_PKG_VERSION")));
         if url.scheme() == "http" {
             // Loading the system's authorities takes longer than the request.
@@ -91,13 +115,14 @@ impl Http {
     }
 }
 
-fn exchange(request: RequestBuilder) -> Result<Reply> {
+fn exchange(request: RequestBuilder, max_bytes: u64) -> Result<Reply> {
     let response = request.send()?;
     let status = response.status().as_u16();
     let retry_after = response.headers().get(RETRY_AFTER);
     let retry_after = retry_after.and_then(|value| wait_asked(value.to_str().ok()?, Utc::now()));
     let mut body = Vec::new();
-    response.take(MAX_REPLY_BYTES).read_to_end(&mut body)?;
+    response.take(max_bytes + 1).read_to_end(&mut body)?;
+    ensure!(body.len() as u64 <= max_bytes, "the reply is over {} KiB", max_bytes / 1024);
     Ok(Reply { status, retry_after, body })
 }
 
@@ -107,7 +132,7 @@ fn wait_asked(retry_after: &str, now: DateTime<Utc>) -> Option<Duration> {
     retry_after.parse().ok().map(Duration::from_secs).or_else(until_date)
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub(super) fn is_loopback(url: &Url) -> bool {
     url.host().is_some_and(|host| match host {
         Host::Domain(name) => name == "localhost",
         Host::Ipv4(address) => address.is_loopback(),

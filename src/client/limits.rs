@@ -24,6 +24,9 @@ impl Limits {
         http_timeout_seconds: 30,
     };
 
+    pub const FOR_PDS: Self =
+        Self { pace: 5, max_items: 1000, max_age_seconds: Some(86_400), ..Self::FOR_SERVER };
+
     pub fn give_up(&self) -> Duration {
         Duration::from_secs(self.give_up_seconds.into())
     }

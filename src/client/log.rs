@@ -32,7 +32,7 @@ pub struct Run {
 pub enum Outcome {
     /// The queue was emptied.
     Ok,
-    /// No pass was asked for.
+    /// No pass was asked for, or one that could not wait left the rest to a later one.
     Queued,
     /// The queue was emptied, but not all of it was taken.
     Refused,
@@ -62,10 +62,11 @@ impl Run {
         Self { outcome: Outcome::Error, error: Some(format!("{error:#}")), ..self }
     }
 
-    pub(super) fn with_pass(self, pass: &Pass) -> Self {
+    pub(super) fn with_pass(self, pass: &Pass, is_cut_short: bool) -> Self {
         let (outcome, error) = match (&pass.stop, &pass.refusal) {
             (Some(stop), _) => (Outcome::Error, Some(stop.to_string())),
             (None, Some(refusal)) => (Outcome::Refused, Some(refusal.clone())),
+            (None, None) if is_cut_short => (Outcome::Queued, None),
             (None, None) => (Outcome::Ok, None),
         };
         let Pass { sent, duplicates, refused, .. } = *pass;
@@ -100,7 +101,7 @@ pub fn runs(spool: &Spool) -> io::Result<Vec<Run>> {
 
 /// The last error, unless a pass has succeeded since.
 pub fn last_error(spool: &Spool) -> io::Result<Option<String>> {
-    let last = runs(spool)?.into_iter().rfind(|run| run.outcome != Outcome::Queued);
+    let last = runs(spool)?.into_iter().rfind(|run| run.outcome != Outcome::Queued || run.sent > 0);
     Ok(last.and_then(|run| run.error))
 }
 

@@ -7,8 +7,9 @@ use anyhow::{Context, Error, Result, anyhow};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::atproto::Handle;
 use super::disk::Lock;
-use super::{Credential, Home, Limits, Spool, SpoolId, stored};
+use super::{Credential, Door, Home, Limits, Settings, Spool, SpoolId, stored};
 
 /// Safe as a folder's name, also where file names ignore case.
 #[derive(Clone, PartialEq)]
@@ -56,16 +57,18 @@ impl Profile {
         self.current_spool()
     }
 
-    /// Runs `work` on the spool, which no `login` or `logout` can take away meanwhile.
-    pub fn with_spool<T>(
-        &self,
-        limits: &Limits,
-        work: impl FnOnce(Spool) -> Result<T>,
-    ) -> Result<T> {
+    /// Runs `work` at the spool's door, which no `login` or `logout` can move meanwhile.
+    pub fn at_door<T>(&self, settings: &Settings, work: impl FnOnce(Door) -> Result<T>) -> Result<T> {
         let _accounts = self.home.hold_accounts()?;
         let spool = self.current_spool()?.ok_or_else(|| self.not_signed_in())?;
-        spool.prepare(limits)?;
-        work(spool)
+        let repo = match self.credential()? {
+            Some(Credential::Server(_)) => None,
+            Some(Credential::Pds(pds)) => Some(pds.did().to_string()),
+            None => stored::load::<Handle>(&self.handle_file())?.map(|handle| handle.to_string()),
+        };
+        let limits = settings.limits(if repo.is_some() { Limits::FOR_PDS } else { Limits::FOR_SERVER });
+        spool.prepare(&limits)?;
+        work(Door { spool, limits, repo, play_collection: &settings.play_collection })
     }
 
     pub fn not_signed_in(&self) -> Error {
@@ -84,6 +87,10 @@ impl Profile {
             .context("the credential cannot be read, so plays wait for a `spinslip login`")
     }
 
+    pub(super) fn save(&self, signed_in: &SignedIn) -> io::Result<()> {
+        self.home.drafts().replace(&self.credential_file(), &stored::encode(signed_in)?)
+    }
+
     pub(super) fn is_signing_in(&self) -> io::Result<bool> {
         Ok(self.folder.is_dir() && Lock::is_held(&self.sign_in_lock())?)
     }
@@ -95,6 +102,11 @@ impl Profile {
 
     pub(super) fn credential_file(&self) -> PathBuf {
         self.folder.join("credential.json")
+    }
+
+    /// Names the account of a sign-in to a PDS while that is under way.
+    pub(super) fn handle_file(&self) -> PathBuf {
+        self.folder.join("sign-in.json")
     }
 
     pub(super) fn sign_in_lock(&self) -> PathBuf {

@@ -3,10 +3,11 @@
 use anyhow::{Context, Result, bail};
 use chrono::Utc;
 
+use super::atproto::Handle;
 use super::disk::{self, Lock};
 use super::notices::entries;
 use super::profile::SignedIn;
-use super::{Credential, Entry, Home, Limits, Profile, Shelf, Spool, bookmark, stored};
+use super::{Credential, Entry, Home, Profile, Settings, Shelf, Spool, bookmark, stored};
 
 /// A sign-in under way. Dropping it, or dying, abandons it.
 pub struct SignIn<'a> {
@@ -15,19 +16,24 @@ pub struct SignIn<'a> {
 }
 
 impl<'a> SignIn<'a> {
-    pub fn begin(profile: &'a Profile) -> Result<Self> {
+    /// `handle` is given for a PDS, so that what is posted meanwhile can be made a record.
+    pub fn begin(profile: &'a Profile, handle: Option<&Handle>) -> Result<Self> {
         let _accounts = profile.home.change_accounts()?;
         disk::create_folder(&profile.folder)?;
         let under_way = Lock::try_exclusive(&profile.sign_in_lock())?
             .context("another sign-in to this profile is under way")?;
         // What an earlier attempt left may have been meant for another account.
         close_provisional_spool(profile)?;
+        match handle {
+            Some(it) => profile.home.drafts().replace(&profile.handle_file(), &stored::encode(it)?)?,
+            None => _ = disk::remove(&profile.handle_file())?,
+        }
         Ok(Self { profile, _under_way: under_way })
     }
 
     /// Entries are linked into the new spool before the credential is saved, and leave the old
     /// one after, so that at every moment they are in the spool that the profile points to.
-    pub fn finish(self, credential: Credential, limits: &Limits, move_spool: bool) -> Result<()> {
+    pub fn finish(self, credential: Credential, settings: &Settings, move_spool: bool) -> Result<()> {
         let (profile, home) = (self.profile, &self.profile.home);
         let _accounts = home.change_accounts()?;
         // Signing in is how an unreadable credential is mended. Its spool is left alone.
@@ -48,12 +54,13 @@ impl<'a> SignIn<'a> {
         }
 
         let spool = home.spool(credential.spool());
-        spool.prepare(limits)?;
+        spool.prepare(&settings.limits(credential.default_limits()))?;
         let moved = former_spool.filter(|_| move_spool);
         moved.iter().try_for_each(|former| spool.adopt(former))?;
-        let signed_in = SignedIn { at: Utc::now(), credential };
-        home.drafts().replace(&profile.credential_file(), &stored::encode(&signed_in)?)?;
-        if let Some(former) = moved.filter(|it| matches!(home.credential_for(&it.id), Ok(None))) {
+        profile.save(&SignedIn { at: Utc::now(), credential })?;
+        spool.resume()?;
+        disk::remove(&profile.handle_file())?;
+        if let Some(former) = moved.filter(|it| matches!(home.latest_sign_in(&it.id), Ok(None))) {
             former.delete()?;
         }
         if was_unreadable {
@@ -67,7 +74,7 @@ impl<'a> SignIn<'a> {
 fn report_stranded(home: &Home) -> Result<()> {
     for spool in home.spools()? {
         if let waiting @ 1.. = spool.count(Shelf::Queue)?
-            && !matches!(home.credential_for(&spool.id), Ok(Some(_)))
+            && !matches!(home.latest_sign_in(&spool.id), Ok(Some(_)))
         {
             home.notices().leave(&format!(
                 "{} in {} cannot be sent until a profile signs in to that account",

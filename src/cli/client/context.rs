@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use clap::builder::BoolishValueParser;
 
-use super::limits::LimitArgs;
+use super::settings::SettingArgs;
 use crate::cli::arguments::validated;
 use crate::cli::output::inert;
 use crate::client::log::Run;
 use crate::client::{
-    Cause, Courier, Credential, Home, Http, Limits, Pass, Profile, ProfileName, Spool, SpoolId,
+    Cause, Courier, Credential, Home, Http, Pass, Profile, ProfileName, Settings, Spool, SpoolId,
     drainer,
 };
 
@@ -36,12 +36,14 @@ pub struct ContextArgs {
     no_drainers: bool,
 
     #[command(flatten)]
-    limits: LimitArgs,
+    settings: SettingArgs,
 }
 
 pub struct Context {
     pub profile: Profile,
-    pub limits: Limits,
+    pub settings: Settings,
+    /// Whether the command has more to do than a wait for the pace would allow.
+    pub is_in_a_hurry: bool,
     home: Home,
     may_start_drainers: bool,
     /// The spool that this command has seen to itself.
@@ -55,7 +57,8 @@ impl ContextArgs {
         let home = Home::open(&root.context("there is no home folder; set SPINSLIP_STATE_DIR")?)?;
         let mut context = Context {
             profile: home.profile(self.profile.clone()),
-            limits: self.limits.over(Limits::FOR_SERVER),
+            settings: self.settings.settings(),
+            is_in_a_hurry: false,
             home,
             may_start_drainers: !(self.no_drain || self.no_drainers),
             attended: None,
@@ -69,7 +72,7 @@ impl ContextArgs {
 impl Context {
     /// The profile's spool, with this command's limits saved in it.
     pub fn spool(&self) -> Result<Spool> {
-        self.profile.with_spool(&self.limits, Ok)
+        self.profile.at_door(&self.settings, |door| Ok(door.spool))
     }
 
     pub fn credential(&self) -> Result<Credential> {
@@ -78,12 +81,12 @@ impl Context {
     }
 
     pub fn http(&self) -> Http {
-        Http::new(self.limits.http_timeout())
+        Http::new(self.settings.http_timeout())
     }
 
     /// One pass in the foreground. No drainer follows it to be refused the same token again.
     pub fn pass(&mut self, spool: &Spool, run: Run) -> Pass {
-        let pass = Courier { spool, profile: Some(&self.profile) }.pass(run);
+        let pass = Courier { spool, profile: Some(&self.profile), is_in_a_hurry: self.is_in_a_hurry }.pass(run);
         let is_locked_out = pass.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Credential);
         self.attended = is_locked_out.then(|| spool.id.clone());
         pass

@@ -1,22 +1,26 @@
 //! `spinslip login`
 
 use std::io::{BufRead, IsTerminal, Read, Write, stdin, stdout};
+use std::net::SocketAddr;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context as _, Result, ensure};
+use clap::ArgGroup;
 
-use super::context::ContextArgs;
+use super::context::{Context, ContextArgs};
 use crate::cli::arguments::validated;
+use crate::client::atproto::{Directories, Handle, Located};
 use crate::client::sign_in::SignIn;
-use crate::client::{Credential, Secret, Server, ServerUrl};
+use crate::client::{Credential, Pds, Secret, Server, ServerUrl};
 
 #[derive(clap::Args)]
+#[command(group = ArgGroup::new("account").required(true))]
 pub struct Args {
     /// The server's address, such as https://plays.example.com
-    #[arg(long, value_name = "URL", value_parser = validated::<ServerUrl>)]
-    server: ServerUrl,
+    #[arg(long, value_name = "URL", group = "account", value_parser = validated::<ServerUrl>)]
+    server: Option<ServerUrl>,
 
     /// Read the token from standard input; on a terminal it is asked for
-    #[arg(long)]
+    #[arg(long, conflicts_with = "handle")]
     token_stdin: bool,
 
     /// Send what waits for the profile's former account to this one instead
@@ -24,28 +28,93 @@ pub struct Args {
     move_spool: bool,
 
     #[command(flatten)]
+    pds: PdsArgs,
+
+    #[command(flatten)]
     context: ContextArgs,
 }
 
-pub fn run(args: Args) -> Result<()> {
+#[derive(clap::Args)]
+#[command(next_help_heading = "PDS")]
+struct PdsArgs {
+    /// An AT Protocol account, such as name.example.com. What is posted to it is public
+    #[arg(long, value_name = "NAME", group = "account", value_parser = validated::<Handle>)]
+    handle: Option<Handle>,
+
+    /// The address of its PDS [default: found from the handle]
+    #[arg(long, value_name = "URL", conflicts_with = "server", value_parser = validated::<ServerUrl>)]
+    pds: Option<ServerUrl>,
+
+    /// Read an app password from standard input; on a terminal it is asked for
+    #[arg(long, conflicts_with = "server")]
+    password_stdin: bool,
+
+    /// The directory in which a did:plc is looked up
+    #[arg(long, value_name = "URL", env = "SPINSLIP_PLC_URL", default_value = "https://plc.directory", value_parser = validated::<ServerUrl>, hide_short_help = true)]
+    plc_url: ServerUrl,
+
+    /// The DNS server that is asked for the handle's DID [default: the system's]
+    #[arg(long, value_name = "IP:PORT", env = "SPINSLIP_DNS_SERVER", hide_short_help = true)]
+    dns_server: Option<SocketAddr>,
+}
+
+pub fn run(Args { server, token_stdin, move_spool, pds, context }: Args) -> Result<()> {
+    let secret = if server.is_some() { "token" } else { "password" };
     ensure!(
-        args.token_stdin || stdin().is_terminal(),
-        "there is no terminal to ask for the token; pipe it in, with --token-stdin"
+        token_stdin || pds.password_stdin || stdin().is_terminal(),
+        "there is no terminal to ask for the {secret}; pipe it in, with --{secret}-stdin"
     );
-    args.context.run(|context| {
-        let sign_in = SignIn::begin(&context.profile)?;
-        let token = Secret::new(&read_token().context("cannot read the token")?)?;
-        let credential = Credential::Server(Server::sign_in(&context.http(), args.server, token)?);
-        sign_in.finish(credential.clone(), &context.limits, args.move_spool)?;
-        Ok(writeln!(stdout(), "Signed in as {credential}.")?)
+    context.run(|context| {
+        let sign_in = SignIn::begin(&context.profile, pds.handle.as_ref())?;
+        let credential = match server {
+            Some(url) => {
+                let token = Secret::new(&read_secret("Token")?)?;
+                Credential::Server(Server::sign_in(&context.http(), url, token)?)
+            }
+            None => Credential::Pds(pds.sign_in(context)?),
+        };
+        sign_in.finish(credential.clone(), &context.settings, move_spool)?;
+        let is_public = matches!(credential, Credential::Pds(_));
+        let caution = if is_public { " What is posted there is public." } else { "" };
+        Ok(writeln!(stdout(), "Signed in as {credential}.{caution}")?)
     })
 }
 
-fn read_token() -> std::io::Result<String> {
-    if stdin().is_terminal() {
-        return rpassword::prompt_password("Token: ");
+impl PdsArgs {
+    fn sign_in(self, context: &Context) -> Result<Pds> {
+        let handle = self.handle.context("--server or --handle is required")?;
+        let (url, did) = match self.pds {
+            Some(url) => (url, None),
+            None => {
+                let timeout = context.settings.http_timeout();
+                let directories = Directories { plc: self.plc_url, dns: self.dns_server, timeout };
+                let Located { did, pds } = directories
+                    .locate(&handle)
+                    .with_context(|| format!("cannot find the PDS of {handle} (--pds names it)"))?;
+                (pds, Some(did))
+            }
+        };
+        let password = read_secret(&format!("App password for {handle} at {url}"))?;
+        ensure!(!password.is_empty(), "the password is empty");
+        let collection = context.settings.play_collection.clone();
+        let pds = Pds::sign_in(&context.http(), url, handle, &password, collection)?;
+        ensure!(
+            did.is_none_or(|did| did == *pds.did()),
+            "{} signed in to another account than that of {}",
+            pds.url,
+            pds.handle
+        );
+        Ok(pds)
     }
+}
+
+fn read_secret(prompt: &str) -> Result<String> {
     let mut line = String::new();
-    stdin().lock().take(Secret::MAX_BYTES as u64 + 1).read_line(&mut line)?;
-    Ok(line)
+    let outcome = if stdin().is_terminal() {
+        rpassword::prompt_password(format!("{prompt}: ")).map(|typed| line = typed)
+    } else {
+        stdin().lock().take(Secret::MAX_BYTES as u64 + 1).read_line(&mut line).map(drop)
+    };
+    outcome.context("cannot read the secret")?;
+    Ok(line.trim_start_matches('\u{feff}').trim().to_owned())
 }

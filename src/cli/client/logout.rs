@@ -4,9 +4,9 @@ use std::io::{Write, stdout};
 
 use anyhow::Result;
 
-use super::context::{ContextArgs, one_line};
-use crate::client::Shelf;
+use super::context::{ContextArgs, one_line, remark};
 use crate::client::sign_in::sign_out;
+use crate::client::{Credential, Shelf};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +21,11 @@ pub fn run(args: Args) -> Result<()> {
             let entry = entry.map_or_else(|why| why, |entry| format!("{} {entry}", entry.key()));
             writeln!(stdout(), "Dropping ({state}): {}", one_line(entry))
         })?;
+        if let Credential::Pds(pds) = &account
+            && let Err(error) = pds.sign_out(&context.http())
+        {
+            remark("warning", format!("the PDS did not end the session ({error}); revoking the app password does"));
+        }
         Ok(writeln!(stdout(), "Signed out of {account}.")?)
     })
 }

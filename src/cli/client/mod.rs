@@ -5,13 +5,13 @@ mod context;
 mod drain;
 mod flush;
 mod input;
-mod limits;
 mod log;
 mod login;
 mod logout;
 mod post;
 mod repo;
 mod retry;
+mod settings;
 mod stats;
 mod status;
 mod sync;
@@ -20,7 +20,7 @@ use anyhow::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Sign in to a server, to send plays to it
+    /// Sign in to a server or a PDS, to send plays to it
     Login(login::Args),
     /// Queue one play and return at once; it is sent in the background
     Post(post::Args),
@@ -34,7 +34,7 @@ pub enum Command {
     Log(log::Args),
     /// Queue again what failed, expired or was dropped
     Retry(retry::Args),
-    /// List the plays that the server holds
+    /// List the plays that the server or the PDS holds
     Repo(repo::Args),
     /// Send a library's own play counts
     Stats(stats::Args),

@@ -2,25 +2,33 @@
 
 use std::ffi::OsString;
 use std::io::{Write, stdout};
+use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use chrono::{DateTime, Utc};
 use clap::builder::{OsStringValueParser, TypedValueParser};
+use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use super::context::{Context, ContextArgs};
+use super::input;
+use crate::cli::arguments::validated;
+use crate::client::atproto::{Content, Nsid};
 use crate::client::log::Run;
-use crate::client::{Entry, Shelf, Spool};
-use crate::wire::{Checked, Play, Track};
+use crate::client::{Admitted, Shelf, Spool};
+use crate::wire::{Play, Track};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     play: PlayArgs,
 
-    /// Send it now, and fail unless the server takes it
+    /// Send it now, and fail unless it is taken
     #[arg(long)]
     wait: bool,
+
+    #[command(flatten)]
+    pds: PdsArgs,
 
     #[command(flatten)]
     context: ContextArgs,
@@ -29,11 +37,11 @@ pub struct Args {
 #[derive(clap::Args)]
 struct PlayArgs {
     /// Who played it
-    #[arg(long, allow_hyphen_values = true, value_parser = tag())]
-    artist: String,
+    #[arg(long, required_unless_present = "record", allow_hyphen_values = true, value_parser = tag())]
+    artist: Option<String>,
     /// The track's name
-    #[arg(long, allow_hyphen_values = true, value_parser = tag())]
-    title: String,
+    #[arg(long, required_unless_present = "record", allow_hyphen_values = true, value_parser = tag())]
+    title: Option<String>,
     /// The release that it is on
     #[arg(long, allow_hyphen_values = true, value_parser = tag())]
     album: Option<String>,
@@ -54,19 +62,55 @@ struct PlayArgs {
     at: Option<DateTime<Utc>>,
 }
 
-pub fn run(args: Args) -> Result<()> {
-    args.context.run(|context| {
+#[derive(clap::Args)]
+#[command(next_help_heading = "PDS")]
+struct PdsArgs {
+    /// Post this JSON record in place of a play; - for standard input
+    #[arg(long, value_name = "FILE", requires = "collection", conflicts_with = "PlayArgs")]
+    record: Option<PathBuf>,
+    /// The collection that the record goes to
+    #[arg(long, value_name = "NSID", requires = "record", conflicts_with = "PlayArgs", value_parser = validated::<Nsid>)]
+    collection: Option<Nsid>,
+    /// The end of a usage window, which becomes the record's usage unless it has one
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    usage_until: Option<DateTime<Utc>>,
+    /// The record's usage, a JSON object
+    #[arg(long, value_name = "JSON", value_parser = object)]
+    usage: Option<Value>,
+}
+
+pub fn run(Args { play, wait, pds, context }: Args) -> Result<()> {
+    context.run(|context| {
         context.print_notices();
-        let entry = Entry::Play(Checked::new(args.play.into())?);
-        let (key, limits) = (entry.key(), &context.limits);
-        let spool = context.profile.with_spool(limits, |spool| {
-            spool.push(&[entry], limits)?;
-            Ok(spool)
+        // Read first: standard input may take its time, and the door holds up `login`.
+        let record = pds.read_record()?;
+        let (spool, (key, name)) = context.profile.at_door(&context.settings, |door| {
+            ensure!(
+                door.is_to_pds() || (record.is_none() && pds.usage.is_none() && pds.usage_until.is_none()),
+                "--record, --usage and --usage-until need a profile that is signed in to a PDS"
+            );
+            let admitted = match record.map_or_else(|| door.admit(play.into()), Ok)? {
+                Admitted::Record(it) => Admitted::Record(it.with_usage(pds.usage_until, pds.usage)?),
+                play => play,
+            };
+            let posted = door.post(admitted)?;
+            Ok((door.spool, posted))
         })?;
         // Only now, as a printed key is the promise that the play is kept.
-        writeln!(stdout(), "{key}")?;
-        if args.wait { send(context, &spool, &key) } else { Ok(()) }
+        writeln!(stdout(), "{name}")?;
+        if wait { send(context, &spool, &key) } else { Ok(()) }
     })
+}
+
+impl PdsArgs {
+    fn read_record(&self) -> Result<Option<Admitted>> {
+        let Some((file, collection)) = self.record.as_ref().zip(self.collection.clone()) else {
+            return Ok(None);
+        };
+        let value = serde_json::from_str(&input::read(file)?);
+        let value = value.with_context(|| format!("{file:?} is not valid JSON"))?;
+        Ok(Some(Admitted::Record(Content::new(collection, value)?)))
+    }
 }
 
 /// Judges by where the entry is afterwards, since a drainer may have got to it first.
@@ -74,8 +118,8 @@ fn send(context: &mut Context, spool: &Spool, key: &str) -> Result<()> {
     let pass = context.pass(spool, Run::begin("post"));
     match (spool.find(key)?, pass.stop, pass.refusal) {
         (Some(Shelf::Queue), Some(stop), _) => Err(stop.into()),
-        (Some(Shelf::Failed), _, Some(why)) => bail!("{why}; the play is set aside in failed/"),
-        (Some(shelf), ..) => bail!("the play was not sent, and is in {}/", shelf.name()),
+        (Some(Shelf::Failed), _, Some(why)) => bail!("{why}; it is set aside in failed/"),
+        (Some(shelf), ..) => bail!("it was not sent, and is in {}/", shelf.name()),
         (None, ..) => Ok(()),
     }
 }
@@ -88,8 +132,8 @@ impl From<PlayArgs> for Play {
         Self {
             id: Uuid::now_v7(),
             track: Track {
-                title,
-                artist,
+                title: title.unwrap_or_default(),
+                artist: artist.unwrap_or_default(),
                 album,
                 track_id,
                 duration_ms,
@@ -110,6 +154,10 @@ fn tag() -> impl TypedValueParser<Value = String> {
 /// A hook passes an empty value for a stream, which has no length.
 fn milliseconds(text: &str) -> Result<f64, &'static str> {
     if text.is_empty() { Ok(f64::INFINITY) } else { text.parse().map_err(|_| "must be a number") }
+}
+
+fn object(text: &str) -> Result<Value, &'static str> {
+    serde_json::from_str::<Map<_, _>>(text).map(Value::Object).map_err(|_| "must be a JSON object")
 }
 
 fn time(text: &str) -> Result<DateTime<Utc>, &'static str> {

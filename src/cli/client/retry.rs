@@ -14,7 +14,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     args.context.run(|context| {
-        let count = context.profile.with_spool(&context.limits, |spool| Ok(spool.retry()?))?;
+        let count = context.profile.at_door(&context.settings, |door| Ok(door.spool.retry()?))?;
         Ok(writeln!(stdout(), "{count} queued again")?)
     })
 }

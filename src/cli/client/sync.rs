@@ -49,6 +49,8 @@ pub fn run(args: Args) -> Result<()> {
         if args.apple_music {
             args.apple.load()?;
         }
+        // A backlog at five a minute would hold up the polls, and plays would leave the list unseen.
+        context.is_in_a_hurry = true;
         loop {
             let started = Instant::now();
             if let Err(error) = args.sync(context, "timer") {
@@ -64,7 +66,7 @@ impl Args {
     fn sync(&self, context: &mut Context, default_trigger: &str) -> Result<()> {
         let spool = context.spool()?;
         let run = Run::begin(self.trigger.as_deref().unwrap_or(default_trigger));
-        let found = match catch_up(&context.profile, &context.limits, || self.read_list(context)) {
+        let found = match catch_up(&context.profile, &context.settings, || self.read_list(context)) {
             Ok(found) => found,
             Err(error) => {
                 run.with_error(&error).record(&spool);

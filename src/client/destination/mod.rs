@@ -1,5 +1,6 @@
 //! Where entries go. The spool and the drainer know a destination only by what is in this file.
 
+mod pds;
 mod server;
 
 use std::fmt;
@@ -7,11 +8,11 @@ use std::fmt;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+pub use pds::Pds;
 pub use server::{Server, ServerUrl, fitting};
 
-use super::table::Verdict;
-use super::{Entry, Http, SpoolId};
-use crate::wire::{Checked, Play};
+use super::table::{Stop, Verdict};
+use super::{Entry, Http, Limits, SpoolId};
 
 pub trait Destination {
     /// The most entries that one write takes.
@@ -20,10 +21,15 @@ pub trait Destination {
     /// How many of these, from the first, fit in one write. At least one.
     fn fitting(&self, entries: &[Entry]) -> usize;
 
+    /// What must replace the entry on disk before it is sent, if anything, or why it never can be.
+    /// `position` is its place in the queue, in microseconds since 1970.
+    fn seal(&self, entry: &Entry, position: i64) -> Result<Option<Entry>>;
+
+    /// Takes only entries that `seal` leaves as they are.
     fn send(&self, http: &Http, entries: &[Entry]) -> Verdict;
 
-    /// What the account holds, newest first.
-    fn list(&self, http: &Http, most: usize) -> Result<Vec<Checked<Play>>>;
+    /// A credential to replace one that was refused. `None` if only a person can get one.
+    fn renew(&self, http: &Http) -> Option<Result<Credential, Stop>>;
 }
 
 /// An account at a destination, and the secret that opens it.
@@ -31,24 +37,38 @@ pub trait Destination {
 #[serde(rename_all = "snake_case")]
 pub enum Credential {
     Server(Server),
+    Pds(Pds),
 }
 
 impl Credential {
-    pub fn destination(&self) -> &dyn Destination {
-        let Self::Server(server) = self;
-        server
+    pub(super) fn destination(&self) -> &dyn Destination {
+        match self {
+            Self::Server(server) => server,
+            Self::Pds(pds) => pds,
+        }
     }
 
-    /// The same for every secret of one account.
+    pub(super) fn default_limits(&self) -> Limits {
+        match self {
+            Self::Server(_) => Limits::FOR_SERVER,
+            Self::Pds(_) => Limits::FOR_PDS,
+        }
+    }
+
+    /// The same for every secret of one account, and wherever a DID is hosted.
     pub(super) fn spool(&self) -> SpoolId {
-        let Self::Server(server) = self;
-        SpoolId::of_account(&format!("server {} {}", server.url, server.account))
+        SpoolId::of_account(&match self {
+            Self::Server(server) => format!("server {} {}", server.url, server.account),
+            Self::Pds(pds) => format!("pds {}", pds.did()),
+        })
     }
 }
 
 impl fmt::Display for Credential {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::Server(server) = self;
-        write!(formatter, "{} at {}", server.account, server.url)
+        match self {
+            Self::Server(server) => write!(formatter, "{} at {}", server.account, server.url),
+            Self::Pds(pds) => write!(formatter, "{} at {}", pds.handle, pds.url),
+        }
     }
 }

@@ -8,10 +8,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::Destination;
+use super::{Credential, Destination};
 use crate::client::Entry;
 use crate::client::http::{Http, Secret, excerpt};
-use crate::client::table::{Verdict, describe, judge};
+use crate::client::table::{Stop, Verdict, describe, judge};
 use crate::wire::{Batch, Checked, MAX_BATCH_ITEMS, MAX_BODY_BYTES, Play};
 
 const TOKEN_HEADER: &str = "x-ingest-token";
@@ -69,6 +69,28 @@ impl Server {
         Ok(Self { account: excerpt(&account), ..unnamed })
     }
 
+    /// What the account holds, newest first.
+    pub fn list(&self, http: &Http, most: usize) -> Result<Vec<Checked<Play>>> {
+        #[derive(Deserialize)]
+        struct Page {
+            plays: Vec<Checked<Play>>,
+            next: Option<String>,
+        }
+        let (mut plays, mut cursor) = (Vec::new(), None::<String>);
+        while plays.len() < most {
+            let limit = (most - plays.len()).min(MAX_PAGE_ROWS).to_string();
+            let mut query = vec![("limit", limit.as_str())];
+            query.extend(cursor.as_deref().map(|cursor| ("cursor", cursor)));
+            let page: Page = self.get(http, "/v1/plays", &query)?;
+            cursor = page.next.filter(|_| !page.plays.is_empty());
+            plays.extend(page.plays);
+            if cursor.is_none() {
+                break;
+            }
+        }
+        Ok(plays)
+    }
+
     pub(in crate::client) fn ingest(&self, http: &Http, batch: &Batch) -> Verdict {
         let answer = self.token.header().and_then(|token| {
             let url = self.url.join(INGEST_PATH)?;
@@ -99,33 +121,20 @@ impl Destination for Server {
     }
 
     fn fitting(&self, entries: &[Entry]) -> usize {
-        fitting(entries.iter().map(|Entry::Play(play)| play))
+        fitting(entries.iter().filter_map(Entry::play))
+    }
+
+    fn seal(&self, entry: &Entry, _: i64) -> Result<Option<Entry>> {
+        entry.play().map(|_| None).context("a server takes only plays")
     }
 
     fn send(&self, http: &Http, entries: &[Entry]) -> Verdict {
-        let plays = entries.iter().map(|Entry::Play(play)| play.clone()).collect();
+        let plays = entries.iter().filter_map(Entry::play).cloned().collect();
         self.ingest(http, &Batch { plays, ..Batch::default() })
     }
 
-    fn list(&self, http: &Http, most: usize) -> Result<Vec<Checked<Play>>> {
-        #[derive(Deserialize)]
-        struct Page {
-            plays: Vec<Checked<Play>>,
-            next: Option<String>,
-        }
-        let (mut plays, mut cursor) = (Vec::new(), None::<String>);
-        while plays.len() < most {
-            let limit = (most - plays.len()).min(MAX_PAGE_ROWS).to_string();
-            let mut query = vec![("limit", limit.as_str())];
-            query.extend(cursor.as_deref().map(|cursor| ("cursor", cursor)));
-            let page: Page = self.get(http, "/v1/plays", &query)?;
-            cursor = page.next.filter(|_| !page.plays.is_empty());
-            plays.extend(page.plays);
-            if cursor.is_none() {
-                break;
-            }
-        }
-        Ok(plays)
+    fn renew(&self, _: &Http) -> Option<Result<Credential, Stop>> {
+        None
     }
 }
 

@@ -8,12 +8,13 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 
 pub use detach::{Detached, detach};
 
 use super::log::Run;
 use super::spool::Ticket;
-use super::{Cause, Courier, Credential, Home, Profile, Shelf, Spool, SpoolId, sign_in};
+use super::{Cause, Courier, Home, Profile, Shelf, Spool, SpoolId, sign_in};
 
 /// Settles every sign-in that was abandoned, and starts a drainer for each spool that has work
 /// and is `wanted`. Trouble with one profile is returned, and does not hold up the others.
@@ -39,7 +40,7 @@ fn start(spool: &Spool) -> io::Result<()> {
 
 /// Sends until the queue is empty, the credential fails or an outage has lasted too long.
 pub fn run(spool: &Spool) -> io::Result<()> {
-    let courier = Courier { spool, profile: None };
+    let courier = Courier { spool, profile: None, is_in_a_hurry: false };
     while let Some(lock) = spool.lock_drainer()? {
         let stuck_on = persevere(&courier)?;
         // Whoever posted or signed in until now saw the lock and started no drainer. So the lock
@@ -99,17 +100,18 @@ fn rest(spool: &Spool, newest: &Ticket, wait: Duration) -> io::Result<Rest> {
 /// What a pass has to go on.
 struct Work {
     queue: Vec<Ticket>,
-    credential: Option<Credential>,
+    /// Not the credential, which a pass may renew to no avail.
+    signed_in_at: Option<DateTime<Utc>>,
 }
 
 impl Work {
     fn of(courier: &Courier) -> io::Result<Self> {
         let queue = courier.spool.tickets(Shelf::Queue)?;
-        Ok(Self { queue, credential: courier.credential().ok() })
+        Ok(Self { queue, signed_in_at: courier.signed_in().ok().map(|signed_in| signed_in.at) })
     }
 
     fn has_more_than(&self, earlier: &Self) -> bool {
-        self.credential != earlier.credential
+        self.signed_in_at != earlier.signed_in_at
             || self.queue.iter().any(|ticket| earlier.queue.binary_search(ticket).is_err())
     }
 }

@@ -1,28 +1,41 @@
-//! What an entry's file holds. It is complete when queued, so every attempt sends the same.
+//! What an entry's file holds. It is complete before its first attempt, so each sends the same.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::client::atproto::Record;
 use crate::wire::{Checked, Play};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
     Play(Checked<Play>),
+    Record(Record),
 }
 
 impl Entry {
     /// What the destination will know the entry by.
     pub fn key(&self) -> String {
-        let Self::Play(play) = self;
-        play.id.to_string()
+        match self {
+            Self::Play(play) => play.id.to_string(),
+            Self::Record(record) => record.key.to_string(),
+        }
+    }
+
+    pub(in crate::client) fn play(&self) -> Option<&Checked<Play>> {
+        match self {
+            Self::Play(play) => Some(play),
+            Self::Record(record) => record.play(),
+        }
     }
 }
 
 impl fmt::Display for Entry {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::Play(play) = self;
-        write!(formatter, "{} - {}", play.track.artist, play.track.title)
+        match self {
+            Self::Play(play) => write!(formatter, "{} - {}", play.track.artist, play.track.title),
+            Self::Record(record) => record.fmt(formatter),
+        }
     }
 }

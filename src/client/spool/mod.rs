@@ -2,7 +2,9 @@
 
 mod entry;
 mod id;
+mod keys;
 mod pace;
+mod pause;
 mod queue;
 mod ticket;
 
@@ -92,9 +94,13 @@ impl Spool {
         Ok(count)
     }
 
-    /// The saved limits. Those of a server, which expire nothing, stand in for a lost file.
+    /// The saved limits. The destination's own stand in for a lost file, but expire nothing.
     pub(super) fn limits(&self) -> Limits {
-        self.saved_limits().unwrap_or(Limits::FOR_SERVER)
+        self.saved_limits().unwrap_or_else(|| {
+            let signed_in = self.home.latest_sign_in(&self.id).ok().flatten();
+            let defaults = signed_in.map_or(Limits::FOR_SERVER, |it| it.credential.default_limits());
+            Limits { max_age_seconds: None, ..defaults }
+        })
     }
 
     /// Makes the spool ready for entries, under these limits.
@@ -146,9 +152,10 @@ impl Spool {
         Ok(contents)
     }
 
-    /// Held for a pass, so that no two send the same batch.
-    pub(super) fn lock_pass(&self) -> io::Result<Lock> {
-        Lock::exclusive(&self.folder.join("pass.lock"))
+    /// Held for a pass, so that no two send the same batch. `None` if that would mean a wait.
+    pub(super) fn lock_pass(&self, may_wait: bool) -> io::Result<Option<Lock>> {
+        let path = self.folder.join("pass.lock");
+        if may_wait { Lock::exclusive(&path).map(Some) } else { Lock::try_exclusive(&path) }
     }
 
     /// Held for as long as a drainer lives. `None` if there is one already.

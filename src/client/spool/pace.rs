@@ -2,7 +2,8 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use chrono::{DateTime, TimeDelta, Utc};
 
@@ -10,11 +11,28 @@ use super::Spool;
 use crate::client::stored;
 
 const WINDOW: TimeDelta = TimeDelta::seconds(60);
+/// How soon a wait notices a new pace, or that the spool is gone.
+const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 impl Spool {
-    /// How long until another write is within the pace.
-    pub(in crate::client) fn wait_for_pace(&self, pace: u32) -> Duration {
-        if pace == 0 { Duration::ZERO } else { wait(&self.recent_writes(), pace, Utc::now()) }
+    /// Waits until another write is within the pace. If it may not, it says whether one is now.
+    pub(in crate::client) fn keep_pace(&self, may_wait: bool) -> bool {
+        let started = Instant::now();
+        loop {
+            let left = match self.limits().pace {
+                0 => Duration::ZERO,
+                pace => wait(&self.recent_writes(), pace, Utc::now()),
+            };
+            // One window is enough, however far the clock has stepped back.
+            if left.is_zero() || started.elapsed().as_secs_f64() >= WINDOW.as_seconds_f64() {
+                return true;
+            }
+            // Writes dated after now go only with the next, so they must not hold it off for good.
+            if !may_wait && self.recent_writes().iter().all(|write| *write <= Utc::now()) {
+                return false;
+            }
+            sleep(left.min(LOOK_EVERY));
+        }
     }
 
     pub(in crate::client) fn count_write(&self, pace: u32) -> io::Result<()> {

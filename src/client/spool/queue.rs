@@ -4,6 +4,7 @@ use std::io;
 
 use chrono::{TimeDelta, Utc};
 
+use super::keys::first_free;
 use super::{Entry, Shelf, Spool, Standing, Ticket};
 use crate::client::notices::entries;
 use crate::client::{Limits, disk, stored};
@@ -28,6 +29,7 @@ impl Spool {
             return published;
         }
 
+        queue.sort_unstable();
         queue.retain(|ticket| ticket.standing == Standing::New);
         let excess = queue.len().saturating_sub(limits.max_items as usize);
         let why = format!("the spool is full at {} (SPINSLIP_SPOOL_MAX_ITEMS)", limits.max_items);
@@ -38,9 +40,11 @@ impl Spool {
     fn publish(&self, entry: &Entry, queue: &mut Vec<Ticket>) -> io::Result<()> {
         let (key, now) = (entry.key(), Utc::now());
         if queue.iter().all(|ticket| ticket.key != key) {
-            // The clock alone would reorder entries when it steps back.
-            let after_last = queue.last().map_or(0, |last| last.position.saturating_add(1));
-            let position = now.timestamp_micros().max(after_last);
+            let position = match entry {
+                // So the queue is in the order of the keys, whoever took the lock first.
+                Entry::Record(record) => record.key.micros(),
+                Entry::Play(_) => first_free(queue.last().map(|last| last.position), now.timestamp_micros()),
+            };
             let ticket = Ticket::new(position, now, Standing::New, key);
             let draft = self.home.drafts().write(&stored::encode(entry)?)?;
             disk::link(&draft, &self.path(Shelf::Queue, &ticket))?;
@@ -74,6 +78,16 @@ impl Spool {
         Ok((tickets, batch))
     }
 
+    /// Replaces what a queued entry holds, unless it has left the queue.
+    pub(in crate::client) fn rewrite(&self, ticket: &Ticket, entry: &Entry) -> io::Result<()> {
+        let _shelves = self.lock_shelves()?;
+        let path = self.path(Shelf::Queue, ticket);
+        if path.try_exists()? {
+            self.home.drafts().replace(&path, &stored::encode(entry)?)?;
+        }
+        Ok(())
+    }
+
     /// Not synced: an entry that a power cut brings back is resent, and counted as a duplicate.
     pub(in crate::client) fn remove_delivered(&self, tickets: &[Ticket]) -> io::Result<()> {
         let _shelves = self.lock_shelves()?;
@@ -94,6 +108,9 @@ impl Spool {
     pub(in crate::client) fn expire(&self, limits: &Limits) -> io::Result<()> {
         let Some(max_age) = limits.max_age_seconds else { return Ok(()) };
         let cutoff = Utc::now() - TimeDelta::seconds(max_age.into());
+        if self.was_paused_since(cutoff) {
+            return Ok(());
+        }
         let _shelves = self.lock_shelves()?;
         let mut tickets = self.tickets(Shelf::Queue)?;
         tickets.retain(|ticket| ticket.queued_at.is_some_and(|queued_at| queued_at < cutoff));

@@ -10,7 +10,7 @@ use chrono::{DateTime, Utc};
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket {
     /// Microseconds since 1970, raised where need be to follow the entry before.
-    pub(super) position: i64,
+    pub position: i64,
     /// `None` for a file that spinslip did not name.
     pub queued_at: Option<DateTime<Utc>>,
     pub standing: Standing,

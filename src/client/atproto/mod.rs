@@ -1,0 +1,14 @@
+//! The AT Protocol's names and records, and finding the PDS behind a handle.
+
+mod data_model;
+mod names;
+mod record;
+mod resolve;
+mod teal;
+mod tid;
+
+pub use names::{Did, Handle, Nsid};
+pub use record::{Content, Record};
+pub use resolve::{Directories, Located};
+pub use teal::{PLAY_COLLECTION, summary};
+pub use tid::Tid;
