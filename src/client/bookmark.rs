@@ -73,7 +73,12 @@ pub(super) fn forget(profile: &Profile) -> io::Result<()> {
 }
 
 /// A full second apart, which is what keeps the card from taking two for one.
-fn admit(door: &Door, new: &[Listed], polled_at: DateTime<Utc>, skipped: &mut Vec<String>) -> Vec<Admitted> {
+fn admit(
+    door: &Door,
+    new: &[Listed],
+    polled_at: DateTime<Utc>,
+    skipped: &mut Vec<String>,
+) -> Vec<Admitted> {
     let mut admitted = Vec::new();
     for item in new {
         let seen_at = polled_at - TimeDelta::seconds(admitted.len() as i64);

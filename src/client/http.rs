@@ -68,7 +68,12 @@ pub struct Http {
 impl Http {
     pub fn new(timeout: Duration) -> Self {
         // A redirect would turn a POST into a GET, or hand the token to another host.
-        Self { timeout, max_reply_bytes: MAX_REPLY_BYTES, max_redirects: 0, client: OnceCell::new() }
+        Self {
+            timeout,
+            max_reply_bytes: MAX_REPLY_BYTES,
+            max_redirects: 0,
+            client: OnceCell::new(),
+        }
     }
 
     /// For one small public file, which may have moved to another HTTPS address.
@@ -96,8 +101,8 @@ impl Http {
         }
         let max_redirects = self.max_redirects;
         let redirects = Policy::custom(move |attempt| {
-            let is_public = attempt.url().scheme() == "https" && !is_loopback(attempt.url());
-            let is_allowed = is_public && attempt.previous().len() <= max_redirects;
+            let is_allowed =
+                is_named_https(attempt.url()) && attempt.previous().len() <= max_redirects;
             if is_allowed { attempt.follow() } else { attempt.stop() }
         });
         let mut builder = Client::builder()
@@ -130,6 +135,12 @@ fn wait_asked(retry_after: &str, now: DateTime<Utc>) -> Option<Duration> {
     let until_date =
         || (DateTime::parse_from_rfc2822(retry_after).ok()?.to_utc() - now).to_std().ok();
     retry_after.parse().ok().map(Duration::from_secs).or_else(until_date)
+}
+
+/// Where a stranger may send us: to a domain name, which must then show its certificate.
+pub(super) fn is_named_https(url: &Url) -> bool {
+    let name = url.domain().unwrap_or_default().trim_end_matches('.');
+    url.scheme() == "https" && name.contains('.') && !name.ends_with(".localhost")
 }
 
 pub(super) fn is_loopback(url: &Url) -> bool {

@@ -35,7 +35,8 @@ impl Courier<'_> {
         let mut pass = Pass::default();
         // A disk that fails now may work later, like a server.
         pass.stop = self.send_all(&mut pass).unwrap_or_else(|error| Some(Stop::outage(error)));
-        let is_cut_short = self.is_in_a_hurry && self.spool.count(Shelf::Queue).is_ok_and(|n| n > 0);
+        let is_cut_short =
+            self.is_in_a_hurry && self.spool.count(Shelf::Queue).is_ok_and(|n| n > 0);
         run.with_pass(&pass, is_cut_short).record(self.spool);
         pass
     }

@@ -58,7 +58,11 @@ impl Profile {
     }
 
     /// Runs `work` at the spool's door, which no `login` or `logout` can move meanwhile.
-    pub fn at_door<T>(&self, settings: &Settings, work: impl FnOnce(Door) -> Result<T>) -> Result<T> {
+    pub fn at_door<T>(
+        &self,
+        settings: &Settings,
+        work: impl FnOnce(Door) -> Result<T>,
+    ) -> Result<T> {
         let _accounts = self.home.hold_accounts()?;
         let spool = self.current_spool()?.ok_or_else(|| self.not_signed_in())?;
         let repo = match self.credential()? {
@@ -66,7 +70,8 @@ impl Profile {
             Some(Credential::Pds(pds)) => Some(pds.did().to_string()),
             None => stored::load::<Handle>(&self.handle_file())?.map(|handle| handle.to_string()),
         };
-        let limits = settings.limits(if repo.is_some() { Limits::FOR_PDS } else { Limits::FOR_SERVER });
+        let limits =
+            settings.limits(if repo.is_some() { Limits::FOR_PDS } else { Limits::FOR_SERVER });
         spool.prepare(&limits)?;
         work(Door { spool, limits, repo, play_collection: &settings.play_collection })
     }

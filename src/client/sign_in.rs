@@ -25,7 +25,9 @@ impl<'a> SignIn<'a> {
         // What an earlier attempt left may have been meant for another account.
         close_provisional_spool(profile)?;
         match handle {
-            Some(it) => profile.home.drafts().replace(&profile.handle_file(), &stored::encode(it)?)?,
+            Some(it) => {
+                profile.home.drafts().replace(&profile.handle_file(), &stored::encode(it)?)?
+            }
             None => _ = disk::remove(&profile.handle_file())?,
         }
         Ok(Self { profile, _under_way: under_way })
@@ -33,7 +35,12 @@ impl<'a> SignIn<'a> {
 
     /// Entries are linked into the new spool before the credential is saved, and leave the old
     /// one after, so that at every moment they are in the spool that the profile points to.
-    pub fn finish(self, credential: Credential, settings: &Settings, move_spool: bool) -> Result<()> {
+    pub fn finish(
+        self,
+        credential: Credential,
+        settings: &Settings,
+        move_spool: bool,
+    ) -> Result<()> {
         let (profile, home) = (self.profile, &self.profile.home);
         let _accounts = home.change_accounts()?;
         // Signing in is how an unreadable credential is mended. Its spool is left alone.

@@ -86,7 +86,9 @@ impl Context {
 
     /// One pass in the foreground. No drainer follows it to be refused the same token again.
     pub fn pass(&mut self, spool: &Spool, run: Run) -> Pass {
-        let pass = Courier { spool, profile: Some(&self.profile), is_in_a_hurry: self.is_in_a_hurry }.pass(run);
+        let pass =
+            Courier { spool, profile: Some(&self.profile), is_in_a_hurry: self.is_in_a_hurry }
+                .pass(run);
         let is_locked_out = pass.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Credential);
         self.attended = is_locked_out.then(|| spool.id.clone());
         pass

@@ -24,7 +24,12 @@ pub fn run(args: Args) -> Result<()> {
         if let Credential::Pds(pds) = &account
             && let Err(error) = pds.sign_out(&context.http())
         {
-            remark("warning", format!("the PDS did not end the session ({error}); revoking the app password does"));
+            remark(
+                "warning",
+                format!(
+                    "the PDS did not end the session ({error}); revoking the app password does"
+                ),
+            );
         }
         Ok(writeln!(stdout(), "Signed out of {account}.")?)
     })

@@ -86,11 +86,14 @@ pub fn run(Args { play, wait, pds, context }: Args) -> Result<()> {
         let record = pds.read_record()?;
         let (spool, (key, name)) = context.profile.at_door(&context.settings, |door| {
             ensure!(
-                door.is_to_pds() || (record.is_none() && pds.usage.is_none() && pds.usage_until.is_none()),
+                door.is_to_pds()
+                    || (record.is_none() && pds.usage.is_none() && pds.usage_until.is_none()),
                 "--record, --usage and --usage-until need a profile that is signed in to a PDS"
             );
             let admitted = match record.map_or_else(|| door.admit(play.into()), Ok)? {
-                Admitted::Record(it) => Admitted::Record(it.with_usage(pds.usage_until, pds.usage)?),
+                Admitted::Record(it) => {
+                    Admitted::Record(it.with_usage(pds.usage_until, pds.usage)?)
+                }
                 play => play,
             };
             let posted = door.post(admitted)?;

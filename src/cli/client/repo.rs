@@ -30,7 +30,10 @@ pub fn run(Args { limit, collection, output, context }: Args) -> Result<()> {
     let most = limit.unwrap_or(usize::MAX);
     context.run(|context| match context.credential()? {
         Credential::Server(server) => {
-            ensure!(collection.is_none(), "--collection needs a profile that is signed in to a PDS");
+            ensure!(
+                collection.is_none(),
+                "--collection needs a profile that is signed in to a PDS"
+            );
             print_plays(&server, &context.http(), most, &output)
         }
         Credential::Pds(pds) => {
@@ -50,7 +53,13 @@ fn print_plays(server: &Server, http: &Http, most: usize, output: &Output) -> Re
     output.print(&json!({"plays": plays}), text)
 }
 
-fn print_records(pds: &Pds, http: &Http, collection: &Nsid, most: usize, output: &Output) -> Result<()> {
+fn print_records(
+    pds: &Pds,
+    http: &Http,
+    collection: &Nsid,
+    most: usize,
+    output: &Output,
+) -> Result<()> {
     let records = pds.list(http, collection, most)?;
     let rows = records.iter().map(|record| {
         let played = record.value["playedTime"].as_str().unwrap_or("-");

@@ -32,8 +32,8 @@ enum Action {
 pub fn run(Args { action: Action::Push { file, output, context } }: Args) -> Result<()> {
     context.run(|context| {
         let Credential::Server(server) = context.credential()? else {
- bail!("play counts go to a server, and this profile is signed in to a PDS");
-};
+            bail!("play counts go to a server, and this profile is signed in to a PDS");
+        };
         let (good, skipped) =
             stats::sanitize(&input::read(&file)?).with_context(|| format!("{file:?}"))?;
         skipped.iter().for_each(|item| remark("skipped", item));

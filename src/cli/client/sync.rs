@@ -66,7 +66,8 @@ impl Args {
     fn sync(&self, context: &mut Context, default_trigger: &str) -> Result<()> {
         let spool = context.spool()?;
         let run = Run::begin(self.trigger.as_deref().unwrap_or(default_trigger));
-        let found = match catch_up(&context.profile, &context.settings, || self.read_list(context)) {
+        let found = match catch_up(&context.profile, &context.settings, || self.read_list(context))
+        {
             Ok(found) => found,
             Err(error) => {
                 run.with_error(&error).record(&spool);

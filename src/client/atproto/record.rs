@@ -48,7 +48,11 @@ impl Content {
         Ok(Self { play: Some(Box::new(play)), ..Self::new(collection, value)? })
     }
 
-    pub fn with_usage(mut self, until: Option<DateTime<Utc>>, usage: Option<Value>) -> Result<Self> {
+    pub fn with_usage(
+        mut self,
+        until: Option<DateTime<Utc>>,
+        usage: Option<Value>,
+    ) -> Result<Self> {
         if let Some(usage) = usage {
             ensure!(self.value.get(USAGE).is_none(), "the record has a usage already");
             self.value[USAGE] = usage;

@@ -16,7 +16,7 @@ use url::Url;
 
 use super::{Did, Handle};
 use crate::client::ServerUrl;
-use crate::client::http::{Http, excerpt, is_loopback};
+use crate::client::http::{Http, excerpt, is_loopback, is_named_https};
 
 pub struct Directories {
     pub plc: ServerUrl,
@@ -114,11 +114,12 @@ fn pds_in(document: &Value, did: &Did, handle: &Handle, is_local: bool) -> Resul
     let endpoint = listed("service").find(is_pds).and_then(|it| it["serviceEndpoint"].as_str());
     let endpoint = endpoint.context("it names no PDS")?;
     let is_safe = |url: &Url| {
-        url.path() == "/" && if is_loopback(url) { is_local } else { url.scheme() == "https" }
+        url.path() == "/" && if is_loopback(url) { is_local } else { is_named_https(url) }
     };
     let pds = Url::parse(endpoint).ok().filter(is_safe);
-    pds.and_then(|url| ServerUrl::try_from(String::from(url)).ok())
-        .with_context(|| format!("its PDS, {}, is not a public https:// origin", excerpt(endpoint)))
+    pds.and_then(|url| ServerUrl::try_from(String::from(url)).ok()).with_context(|| {
+        format!("its PDS, {}, is not https:// and a domain name", excerpt(endpoint))
+    })
 }
 
 #[cfg(test)]
@@ -136,6 +137,9 @@ mod tests {
             ("http://localhost:1", true, true),
             ("http://localhost:1", false, false),
             ("https://127.0.0.1", false, false),
+            ("https://192.0.2.1", true, false),
+            ("https://pds.localhost.", false, false),
+            ("https://intranet", false, false),
             ("http://pds.test", true, false),
             ("https://pds.test/path", false, false),
             ("https://pds.test?query", false, false),

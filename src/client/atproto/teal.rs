@@ -1,7 +1,9 @@
 //! A play in the words of teal.fm's lexicon, and that lexicon's limits, which no PDS checks.
 
-use anyhow::{Result, ensure};
-use chrono::SecondsFormat;
+use std::ops::RangeInclusive;
+
+use anyhow::{Context, Result, ensure};
+use chrono::{DateTime, SecondsFormat};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -12,6 +14,7 @@ pub const PLAY_COLLECTION: &str = "fm.teal.feed.play";
 /// The lexicon's former name, under which one field is spelt otherwise.
 const ALPHA_COLLECTION: &str = "fm.teal.alpha.feed.play";
 const MAX_NAME_BYTES: usize = 256;
+const MAX_DISCRIMINANT_BYTES: usize = 128;
 
 pub fn is_for_plays(collection: &Nsid) -> bool {
     [PLAY_COLLECTION, ALPHA_COLLECTION].contains(&collection.as_str())
@@ -24,10 +27,9 @@ pub fn record(play: &Play, collection: &Nsid) -> Value {
         "artists": [{"artistName": track.artist}],
         "playedTime": play.seen_at.to_rfc3339_opts(SecondsFormat::Millis, true),
     });
-    // A record is public, and a `file:` address would show somebody's folders.
-    let page = track.url.as_deref().and_then(|url| Url::parse(url).ok());
-    let page = page.filter(|url| matches!(url.scheme(), "http" | "https"));
-    let page_field = if collection.as_str() == ALPHA_COLLECTION { "originUrl" } else { "originUri" };
+    let page = track.url.as_deref().and_then(|url| Url::parse(url).ok()).filter(is_web_page);
+    let page_field =
+        if collection.as_str() == ALPHA_COLLECTION { "originUrl" } else { "originUri" };
     for (field, value) in [
         ("releaseName", json!(track.album)),
         ("duration", json!(track.duration_ms.map(|ms| (i64::from(ms) + 500) / 1000))),
@@ -41,18 +43,52 @@ pub fn record(play: &Play, collection: &Nsid) -> Value {
     record
 }
 
-pub fn check(record: &Value) -> Result<()> {
-    check_name(&record["trackName"], "title (trackName)", 1)?;
-    for artist in record["artists"].as_array().into_iter().flatten() {
-        check_name(&artist["artistName"], "artist (artistName)", 1)?;
-    }
-    record.get("releaseName").map_or(Ok(()), |name| check_name(name, "album (releaseName)", 0))
+/// A record is public, and any other address could show somebody's folders or password.
+fn is_web_page(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+        && url.username().is_empty()
+        && url.password().is_none()
 }
 
-fn check_name(name: &Value, field: &str, least_bytes: usize) -> Result<()> {
+pub fn check(record: &Value) -> Result<()> {
+    check_text(&record["trackName"], "title (trackName)", 1..=MAX_NAME_BYTES)?;
+    record.as_object().into_iter().flatten().try_for_each(|(field, it)| check_optional(field, it))
+}
+
+/// A field that the lexicon does not name is allowed.
+fn check_optional(field: &str, value: &Value) -> Result<()> {
+    let (is_valid, kind) = match field {
+        "releaseName" => return check_text(value, "album (releaseName)", 0..=MAX_NAME_BYTES),
+        "submissionClientAgent" => return check_text(value, field, 0..=MAX_NAME_BYTES),
+        "trackDiscriminant" | "releaseDiscriminant" => {
+            return check_text(value, field, 0..=MAX_DISCRIMINANT_BYTES);
+        }
+        "artists" => {
+            return value.as_array().context("artists must be a list")?.iter().try_for_each(|it| {
+                check_text(&it["artistName"], "artist (artistName)", 1..=MAX_NAME_BYTES)
+            });
+        }
+        "duration" => (value.is_i64(), "a whole number of seconds"),
+        "playedTime" => (
+            value.as_str().is_some_and(|time| DateTime::parse_from_rfc3339(time).is_ok()),
+            "an RFC 3339 time",
+        ),
+        "isrc" | "trackMbId" | "recordingMbId" | "releaseMbId" => (value.is_string(), "text"),
+        "originUri" | "musicServiceUri" => {
+            (value.as_str().is_some_and(|uri| Url::parse(uri).is_ok()), "a URI")
+        }
+        _ => return Ok(()),
+    };
+    ensure!(is_valid, "{field} must be {kind}");
+    Ok(())
+}
+
+fn check_text(value: &Value, field: &str, bytes: RangeInclusive<usize>) -> Result<()> {
     ensure!(
-        name.as_str().is_some_and(|name| (least_bytes..=MAX_NAME_BYTES).contains(&name.len())),
-        "{field} must be text of {least_bytes} to {MAX_NAME_BYTES} bytes for a PDS"
+        value.as_str().is_some_and(|text| bytes.contains(&text.len())),
+        "{field} must be text of {} to {} bytes for a PDS",
+        bytes.start(),
+        bytes.end()
     );
     Ok(())
 }
@@ -62,5 +98,9 @@ pub fn summary(record: &Value) -> Option<String> {
     let title = record["trackName"].as_str()?;
     let artists = record["artists"].as_array().into_iter().flatten();
     let artists: Vec<_> = artists.filter_map(|artist| artist["artistName"].as_str()).collect();
-    Some(if artists.is_empty() { title.into() } else { format!("{} - {title}", artists.join(", ")) })
+    Some(if artists.is_empty() {
+        title.into()
+    } else {
+        format!("{} - {title}", artists.join(", "))
+    })
 }

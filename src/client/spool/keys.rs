@@ -40,7 +40,8 @@ mod tests {
 
     #[test]
     fn the_next_follows_the_last_when_the_clock_stands_still_or_steps_back() {
-        for (last, now, next) in [(None, 7, 7), (Some(5), 7, 7), (Some(7), 7, 8), (Some(9), 7, 10)] {
+        for (last, now, next) in [(None, 7, 7), (Some(5), 7, 7), (Some(7), 7, 8), (Some(9), 7, 10)]
+        {
             assert_eq!(first_free(last, now), next);
         }
     }

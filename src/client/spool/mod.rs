@@ -98,7 +98,8 @@ impl Spool {
     pub(super) fn limits(&self) -> Limits {
         self.saved_limits().unwrap_or_else(|| {
             let signed_in = self.home.latest_sign_in(&self.id).ok().flatten();
-            let defaults = signed_in.map_or(Limits::FOR_SERVER, |it| it.credential.default_limits());
+            let defaults =
+                signed_in.map_or(Limits::FOR_SERVER, |it| it.credential.default_limits());
             Limits { max_age_seconds: None, ..defaults }
         })
     }

@@ -43,7 +43,9 @@ impl Spool {
             let position = match entry {
                 // So the queue is in the order of the keys, whoever took the lock first.
                 Entry::Record(record) => record.key.micros(),
-                Entry::Play(_) => first_free(queue.last().map(|last| last.position), now.timestamp_micros()),
+                Entry::Play(_) => {
+                    first_free(queue.last().map(|last| last.position), now.timestamp_micros())
+                }
             };
             let ticket = Ticket::new(position, now, Standing::New, key);
             let draft = self.home.drafts().write(&stored::encode(entry)?)?;

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use super::support::*;
 
-const KINDS: [&str; 3] = ["crash", "fail", "fill"];
+pub const KINDS: [&str; 3] = ["crash", "fail", "fill"];
 
 /// Runs a command, and returns each change that it made or tried to: a verb and a path.
 async fn traced(machine: &Machine, command: &mut Command) -> (Finished, Vec<(String, String)>) {
@@ -19,7 +19,7 @@ async fn traced(machine: &Machine, command: &mut Command) -> (Finished, Vec<(Str
 }
 
 /// `None` if the command ended before change number `at`.
-async fn with_fault(
+pub async fn with_fault(
     machine: &Machine,
     mut command: Command,
     kind: &str,

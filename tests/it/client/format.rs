@@ -14,7 +14,7 @@ const LIMITS: &str = r#"{"pace":0,"max_items":500,"max_age_seconds":null,"give_u
 const CREDENTIAL: &str = r#"{"at":"2026-01-01T00:00:00Z","credential":{"server":{"url":"URL","account":"me","token":"TOKEN"}}}"#;
 const LOG: &str = r#"{"at":"2026-01-01T00:00:00Z","trigger":"old","found":1,"sent":0,"duplicates":0,"refused":0,"skipped":[],"outcome":"error","error":"HTTP 503"}"#;
 
-fn in_format_1(body: &str) -> String {
+pub fn in_format_1(body: &str) -> String {
     format!(
         "{{\"format\":1,\"sha256\":\"{}\",\"body\":{body}}}\n",
         hex::encode(Sha256::digest(body))

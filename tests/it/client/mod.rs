@@ -6,6 +6,7 @@ mod drainer;
 mod faults;
 mod format;
 mod hooks;
+mod pds;
 mod post;
 mod sign_in;
 mod spool;

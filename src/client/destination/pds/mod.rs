@@ -114,7 +114,8 @@ impl Destination for Pds {
         let sealed = match entry {
             Entry::Record(record) => record.sealed(),
             Entry::Play(play) => Some(Record {
-                key: Tid::new(position, rand::random()),
+                // Not random, or a play that moves here twice would be published twice.
+                key: Tid::new(position, play.id.as_u128() as u16),
                 content: Content::of_play(self.collection.clone(), play.clone())?,
             }),
         };

@@ -39,7 +39,10 @@ pub fn judge(
 }
 
 fn is_final(failure: &Failure) -> bool {
-    matches!((failure.status, failure.name.as_str()), (Some(400), "InvalidRequest") | (Some(413), _))
+    matches!(
+        (failure.status, failure.name.as_str()),
+        (Some(400), "InvalidRequest") | (Some(413), _)
+    )
 }
 
 #[cfg(test)]

@@ -1,0 +1,11 @@
+//! Publishing to a PDS: a stand-in or, under `.ci/pds.sh`, the real one.
+
+mod door;
+#[cfg(debug_assertions)]
+mod faults;
+mod handles;
+mod order;
+mod publishing;
+mod session;
+mod support;
+mod usage;
