@@ -13,6 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpStream, UdpSocket};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
+use tokio_rustls::rustls::crypto::aws_lc_rs;
 use tokio_rustls::rustls::pki_types::PrivateKeyDer;
 
 use super::http::{Site, listen, serve_connection};
@@ -44,7 +45,8 @@ impl Internet {
         let names = [HANDLE, "moved.test", "plc.test", "pds.test"].map(String::from);
         let issued = rcgen::generate_simple_self_signed(names).unwrap();
         let key = PrivateKeyDer::Pkcs8(issued.signing_key.serialize_der().into());
-        let config = ServerConfig::builder().with_no_client_auth();
+        let config = ServerConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()));
+        let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
         let config = config.with_single_cert(vec![issued.cert.der().clone()], key).unwrap();
         let (tls, site) = (TlsAcceptor::from(Arc::new(config)), web.clone());
         let (listener, proxy) = listen().await;
@@ -106,7 +108,7 @@ async fn answer_dns(socket: UdpSocket, zone: Zone) {
                 message.add_answer(Record::from_rdata(
                     name.clone(),
                     0,
-                    RData::TXT(TXT::new(vec![text])),
+                    RData::TXT(TXT::try_from(text).unwrap()),
                 ));
             }
         }
