@@ -15,7 +15,7 @@ async fn slow_down_inserts(database: &Database) {
     let mut sql = "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
         AS 'BEGIN PERFORM pg_sleep(0.001) WHERE random() < 0.1; RETURN NEW; END';"
         .to_owned();
-    for table in ["plays", "song_stats", "changed_days"] {
+    for table in ["plays", "song_stats"] {
         sql += &format!(
             "CREATE TRIGGER dawdle BEFORE INSERT ON spinslip.{table} FOR EACH ROW EXECUTE FUNCTION dawdle();"
         );
@@ -38,16 +38,10 @@ async fn the_same_batch_from_eight_connections_is_stored_once() {
 async fn overlapping_batches_in_opposite_order_do_not_deadlock() {
     let app = Fixture::start().await;
     slow_down_inserts(&app.database).await;
-    let on_day = |id: usize, day: usize| play_at(id, "Low Tide", day as i64 * 86_400_000);
-    let batches: [&dyn Fn(usize) -> (&'static str, Vec<Value>); 3] = [
-        &|_| ("plays", plays(0..100)),
-        &|_| ("song_stats", stats(0..100)),
-        // These share no play, only the days that they mark.
-        &|sender| ("plays", (0..100).map(|n| on_day(1000 + sender * 100 + n, n + 1)).collect()),
-    ];
-    for (batch, expected) in batches.into_iter().zip([100, 0, 800]) {
+    for (list, items, expected) in [("plays", plays(0..100), 100), ("song_stats", stats(0..100), 0)]
+    {
         let bodies = (0..8).map(|sender| {
-            let (list, mut items) = batch(sender);
+            let mut items = items.clone();
             if sender % 2 == 1 {
                 items.reverse();
             }
@@ -55,6 +49,36 @@ async fn overlapping_batches_in_opposite_order_do_not_deadlock() {
         });
         assert_eq!(total_inserted(&app.phone, bodies).await, expected);
     }
+}
+
+#[tokio::test]
+async fn batches_that_share_a_commit_get_their_own_receipts() {
+    let app = Fixture::start().await;
+    let lock = app.database.hold_batches_on("2023-12-31").await;
+    let ahead = join_all((1..=2).map(async |n| {
+        app.database.until_sessions_wait_for_locks(n - 1).await;
+        app.phone.send_plays(&[play_at(1000 + n, "Ahead", n as i64 * -60_000)]).await.summary()
+    }));
+    // Each has the play 0, and n of its own.
+    let behind = join_all((1..=6).map(async |n| {
+        app.database.until_sessions_wait_for_locks(2).await;
+        let batch = [vec![play(0)], plays(n * 10..n * 11)].concat();
+        let receipt = app.phone.send_plays(&batch).await.json(200);
+        receipt["inserted"].as_u64().unwrap() - n as u64
+    }));
+    let release = async {
+        let all_seated = 8.0 * 32.0 * 1024.0;
+        until("all have arrived", async || {
+            app.server.metric("request_bytes").await > all_seated + 2000.0
+        })
+        .await;
+        drop(lock);
+    };
+    let (ahead, claims_to_play_0, ()) = tokio::join!(ahead, behind, release);
+    assert_eq!(ahead, ["1 new, 0 dup"; 2]);
+    assert_eq!(claims_to_play_0.iter().sum::<u64>(), 1);
+    let commits = app.database.count("(SELECT DISTINCT xmin::text FROM spinslip.plays) commits");
+    assert!(commits.await < 8);
 }
 
 #[tokio::test]

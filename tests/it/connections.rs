@@ -1,4 +1,4 @@
-//! Stalled, cut and surplus requests never get a status that discards a batch.
+//! Stalled and cut requests never get a status that discards a batch.
 
 use nix::sys::signal::Signal;
 use serde_json::json;
@@ -46,37 +46,6 @@ async fn a_stray_character_in_the_token_or_url_gets_401() {
     ] {
         assert_eq!(request.status().await, Some(401));
     }
-}
-
-#[tokio::test]
-async fn visitors_cannot_take_every_database_connection() {
-    let app = Fixture::with_flags(&["--pool-size", "4"]).await;
-    let lock = app.database.hold("LOCK spinslip.now_playing").await;
-    let flood = futures_util::future::join_all((0..20).map(|_| app.server.visitor.get("/now")));
-    let send = async {
-        app.database.until_sessions_wait_for_locks(2).await;
-        app.phone.send_plays(&[play(1)]).await.json(200);
-        let waiting = "pg_locks WHERE NOT granted AND relation = 'spinslip.now_playing'::regclass
-            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
-        assert_eq!(app.database.count(waiting).await, 2);
-        drop(lock);
-    };
-    tokio::join!(flood, send);
-}
-
-#[tokio::test]
-async fn overload_gets_503_and_spares_the_other_routes() {
-    let app = Fixture::with_flags(&["--stall-timeout", "60"]).await;
-    let mut uploads = Vec::new();
-    for _ in 0..256 {
-        uploads.push(RawRequest::ingest_awaiting_body(&app.server, &app.token, 10).await);
-    }
-    assert!(app.phone.send_plays(&[play(1)]).await.error(503).contains("overloaded"));
-    assert_eq!(app.server.visitor.get("/now").await.status, 200);
-
-    drop(uploads);
-    until("there is room again", async || app.phone.send_plays(&[play(1)]).await.status == 200)
-        .await;
 }
 
 #[tokio::test]

@@ -45,9 +45,8 @@ async fn a_killed_import_is_finished_under_its_own_id() {
     let folder = scratch_dir();
     let path = folder.path().join("history.csv");
     std::fs::write(&path, history(5000)).unwrap();
-    // Only the last of its batches has to wait for this mark.
-    let lock =
-        app.database.hold("INSERT INTO spinslip.changed_days VALUES (1, '2024-01-17')").await;
+    // Only the last of its batches has to wait.
+    let lock = app.database.hold_batches_on("2024-01-17").await;
     let mut command = spinslip(&["import", path.to_str().unwrap()]);
     let mut import = Process::spawn(command.env("DATABASE_URL", app.database.url.as_str()));
     app.database.until_sessions_wait_for_locks(1).await;

@@ -1,37 +1,8 @@
 //! Now playing, and the stream of changes.
 
-use reqwest::{Method, Response};
 use serde_json::{Value, json};
 
 use crate::harness::*;
-
-struct Events {
-    response: Response,
-    unread: String,
-}
-
-impl Events {
-    async fn open(server: &Server) -> Self {
-        let response =
-            server.visitor.request(Method::GET, "/u/me/now.events?limit=1").send().await.unwrap();
-        Self { response, unread: String::new() }
-    }
-
-    /// `None` at the end of the stream.
-    async fn next(&mut self) -> Option<Value> {
-        loop {
-            while let Some((line, rest)) = self.unread.split_once('\n') {
-                let card =
-                    line.strip_prefix("data: ").map(|json| serde_json::from_str(json).unwrap());
-                self.unread = rest.to_owned();
-                if card.is_some() {
-                    return card;
-                }
-            }
-            self.unread += str::from_utf8(&self.response.chunk().await.unwrap()?).unwrap();
-        }
-    }
-}
 
 fn playing(title: &str, extra: Value) -> [Value; 1] {
     [
@@ -51,6 +22,7 @@ async fn now_playing_shows_on_every_instance_for_the_tracks_length_and_is_never_
         .submit_listens("playing_now", &playing("Low Tide", json!({"duration": 200})))
         .await
         .json(200);
+    until("it has begun", async || says_playing("/now").await).await;
     assert_eq!(
         other.visitor.get("/now.json").await.json(200)["now_playing"]["duration_ms"],
         200_000

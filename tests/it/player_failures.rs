@@ -78,9 +78,7 @@ async fn a_redirected_post_and_a_batch_for_another_api() {
 async fn kill_9_in_mid_batch_and_then_a_retry() {
     let app = Fixture::start().await;
     let payload: Vec<_> = (0..100).map(|n| listen("Low Tide", n * 60)).collect();
-    // The batch writes its plays, and then waits for this mark.
-    let lock =
-        app.database.hold("INSERT INTO spinslip.changed_days VALUES (1, '2024-01-01')").await;
+    let lock = app.database.hold_batches_on("2024-01-01").await;
     let request =
         app.player.request(Method::POST, "/1/submit-listens").json(&json!({"payload": payload}));
     let crash = async {

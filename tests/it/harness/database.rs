@@ -128,6 +128,18 @@ impl Database {
         connection
     }
 
+    /// Makes a batch with a play on `day` wait before its commit, until the connection is dropped.
+    pub async fn hold_batches_on(&self, day: &str) -> PgConnection {
+        self.execute(&format!(
+            "CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql
+             AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NEW; END';
+             CREATE TRIGGER wait BEFORE INSERT ON spinslip.changed_days
+             FOR EACH ROW WHEN (NEW.day = '{day}') EXECUTE FUNCTION wait()"
+        ))
+        .await;
+        self.hold("SELECT pg_advisory_xact_lock(1)").await
+    }
+
     pub async fn until_sessions_wait_for_locks(&self, sessions: usize) {
         let waiting =
             "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";

@@ -2,6 +2,7 @@
 
 mod api;
 mod database;
+mod events;
 mod files;
 mod link;
 mod owner;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 
 pub use api::{Api, Reply};
 pub use database::{Database, postgres_binaries, private_database_url};
+pub use events::Events;
 pub use files::{sample_export, zip_of};
 pub use link::{Link, LinkState};
 pub use owner::Owner;

@@ -82,6 +82,13 @@ impl Server {
         self.phone(name).await
     }
 
+    /// One sample of `/metrics`, by its name after `spinslip_` and its labels.
+    pub async fn metric(&self, series: &str) -> f64 {
+        let (text, prefix) = (self.admin.get("/metrics").await.text, format!("spinslip_{series} "));
+        let value = text.lines().find_map(|line| line.strip_prefix(&prefix));
+        value.unwrap_or_else(|| panic!("no {series} in {text}")).parse().unwrap()
+    }
+
     /// Stops it cleanly, and hands back the process for its output.
     pub async fn stop(mut self) -> Process {
         self.process.signal(Signal::SIGTERM);

@@ -1,0 +1,195 @@
+"""What is measured, and beside what."""
+
+import json
+import sys
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from functools import partial
+from itertools import count
+
+from load import BARE_TOP, bare_inserts, pgbench, wrk
+from peers import MALOJA_PLAYS, MALOJA_VERSION, Maloja, nginx
+from processes import fetch, number_after, peak_megabytes, run
+from report import Report
+from rig import BARE_TABLE, Rig, Server
+
+TOP = "/v1/top/artists?period=all&limit=10"
+WARM_UP_SECONDS = 1
+
+# Times for listens, apart from each other's and from the stored history.
+listen_times = count(1_050_000_000, 2_000_000)
+
+
+def ingest(rig: Rig, report: Report) -> None:
+    peaks = []
+
+    def ours(size: int, connections: int, accounts: int) -> float:
+        with rig.server("full") as server:
+            tokens = [server.token, *(new_account(rig, server, f"other{n}") for n in range(1, accounts))]
+            send = partial(wrk, f"{server.url}/v1/ingest", connections, tokens=tokens)
+            send(WARM_UP_SECONDS, "plays", size)
+            before = rig.count(server.database, "spinslip.plays")
+            load = send(rig.seconds, "plays", size)
+            check_stored(rig.count(server.database, "spinslip.plays") - before, size * load.answered)
+            peaks.append(peak_megabytes(server.pid))
+            return size * load.rate()
+
+    def theirs(size: int, connections: int) -> float:
+        with rig.copy_of("bare") as database:
+            bare_inserts(rig, database, size, connections, WARM_UP_SECONDS)
+            rig.count(database, "plays")
+            return bare_inserts(rig, database, size, connections, rig.seconds)
+
+    for work, size, connections, accounts in (
+        ("Batches of 100, 8 connections", 100, 8, 1),
+        ("Single plays, 8 connections", 1, 8, 1),
+        ("Single plays, 32 connections", 1, 32, 1),
+        ("Single plays, 32 connections and 32 accounts", 1, 32, 32),
+    ):
+        mine, bare = partial(ours, size, connections, accounts), partial(theirs, size, connections)
+        report.compare(work, "plays/s", mine, "pgbench", bare)
+    report.at_most("Memory, taking plays", "MB", peaks)
+
+
+def cards(rig: Rig, report: Report) -> None:
+    def rate(url: str, *script: str) -> float:
+        return wrk(url, 64, rig.seconds, *script).rate()
+
+    with rig.server("full") as server:
+        report.at_most("Memory, idle", "MB", [peak_megabytes(server.pid)])
+        for path, script in (("/now.json", ()), ("/now", ()), ("/now.svg", ()), ("/now.json", ("uncached",))):
+            with nginx(rig.scratch, server.get(path)) as file_url:
+                work = f"`{path}`, 64 connections" + (", no URL twice" if script else "")
+                ours = partial(rate, server.url + path, *script)
+                report.compare(work, "requests/s", ours, "nginx", partial(rate, file_url))
+        report.at_most("Memory, serving cards", "MB", [peak_megabytes(server.pid)])
+
+
+def top(rig: Rig, report: Report) -> None:
+    def reads_a_second(server: Server, before_each: Callable[[Server], None]) -> float:
+        reads, seconds = 30, 0.0
+        for _ in range(reads):
+            before_each(server)
+            seconds += timed(partial(server.get, TOP))
+        return reads / seconds
+
+    with rig.server("full") as server:
+        report.at_most("The first top list after importing them all", "s", [timed(partial(server.get, TOP))])
+        ours = [f"{row['name']}|{row['plays']}" for row in json.loads(server.get(TOP))["top"]]
+        if ours != rig.sql("bare", BARE_TOP).splitlines():
+            sys.exit(f"the top lists differ: {ours}")
+        rig.sql(server.database, "VACUUM ANALYZE")
+        group_by = partial(pgbench, rig, "bare", BARE_TOP, 1, rig.seconds)
+        for work, before_each in (("Top ten artists of all time", lambda _: None), ("The same, just after a write", play_one)):
+            report.compare(work, "reads/s", partial(reads_a_second, server, before_each), "`GROUP BY`", group_by)
+        report.at_most("Memory, counting", "MB", [peak_megabytes(server.pid)])
+
+
+def listenbrainz(rig: Rig, report: Report) -> None:
+    maloja = Maloja(rig.scratch / "maloja")
+
+    def ours() -> float:
+        with rig.server("full") as server:
+            url = f"{server.url}/1/submit-listens"
+            load = wrk(url, 8, rig.seconds, "listens", 100, next(listen_times), tokens=[server.token])
+            check_stored(rig.count(server.database, "spinslip.plays") - rig.plays, 100 * load.answered)
+            return 100 * load.rate()
+
+    def theirs() -> float:
+        """By the rows stored, since it finishes few batches in a turn."""
+        with maloja.running():
+            url, before, started = f"{maloja.url}/apis/listenbrainz/1/submit-listens", maloja.stored(), time.monotonic()
+            wrk(url, 8, 3 * rig.seconds, "listens", 100, next(listen_times), tokens=[maloja.key])
+            return (maloja.stored() - before) / (time.monotonic() - started)
+
+    beside = f"Maloja {MALOJA_VERSION} with {MALOJA_PLAYS:,} plays"
+    report.compare("ListenBrainz batches of 100, 8 connections", "plays/s", ours, beside, theirs)
+
+
+def growth(rig: Rig, report: Report) -> None:
+    def milliseconds(stock: str, path: str, script: Sequence[str | int]) -> float:
+        """Short turns on one connection, so that a batch's turn adds little to what is stored."""
+        with rig.server(stock) as server:
+            # Reads the primary key into the cache, where a running server has it.
+            rig.sql(server.database, "SET enable_seqscan = off", "SELECT count(id) FROM spinslip.plays")
+            send = partial(wrk, server.url + path, 1, 1, *script, tokens=[server.token])
+            send()
+            return 1000 / send().rate()
+
+    beside = f"itself at {rig.plays // 10:,} plays"
+    for work, path, script in (
+        ("A card, not reused", "/now.json", ("uncached",)),
+        ("A history page of 100", "/v1/plays?limit=100", ()),
+        ("A batch of 100", "/v1/ingest", ("plays", 100)),
+    ):
+        full, tenth = (partial(milliseconds, stock, path, script) for stock in ("full", "tenth"))
+        report.compare(work, "ms", full, beside, tenth)
+
+
+def flood(rig: Rig, report: Report) -> None:
+    with rig.server("full") as server:
+        flooder = new_account(rig, server, "flooder")
+
+        def milliseconds() -> float:
+            return 1000 / wrk(f"{server.url}/v1/ingest", 1, rig.seconds, "plays", 1, tokens=[server.token]).rate()
+
+        def during(path: str, *script: str | int) -> float:
+            with ThreadPoolExecutor() as pool:
+                pool.submit(wrk, server.url + path, 900, rig.seconds + 2, *script, tokens=[flooder])
+                time.sleep(1)
+                return milliseconds()
+
+        for what, measure in (
+            ("reading cards", partial(during, "/u/flooder/now.json", "uncached")),
+            ("of another account's batches", partial(during, "/v1/ingest", "plays", 100)),
+        ):
+            report.compare(f"A play, beside 900 connections {what}", "ms", measure, "itself alone", milliseconds)
+        report.at_most("Memory, flooded", "MB", [peak_megabytes(server.pid)])
+
+
+def imports(rig: Rig, report: Report) -> None:
+    peaks = []
+
+    def ours() -> float:
+        with rig.copy_of("template0") as database:
+            usage = rig.scratch / "usage"
+            command = ("time", "--format=kilobytes: %M", f"--output={usage}", rig.binary, "import", rig.listens)
+            seconds = timed(partial(run, *command, env=rig.environment(database)))
+            peaks.append(number_after("kilobytes:", usage.read_text()) * 1024 / 1e6)
+            check_stored(rig.count(database, "spinslip.plays"), rig.plays)
+            return seconds
+
+    def theirs() -> float:
+        with rig.copy_of("template0") as database:
+            return timed(partial(rig.sql, database, BARE_TABLE, rig.copy_command()))
+
+    report.compare("Importing them all from a ListenBrainz export", "s", ours, "`COPY`", theirs)
+    report.at_most("Memory, importing", "MB", peaks)
+
+
+GROUPS = {group.__name__: group for group in (ingest, cards, top, listenbrainz, growth, flood, imports)}
+
+
+def new_account(rig: Rig, server: Server, name: str) -> str:
+    """Gives a token for it."""
+    rig.spinslip(server.database, "account", "create", name)
+    return rig.spinslip(server.database, "token", "create", "--account", name).strip()
+
+
+def play_one(server: Server) -> None:
+    play = {"id": str(uuid.uuid4()), "title": "Low Tide", "artist": "Artist 0", "seen_at": datetime.now(UTC).isoformat()}
+    fetch(f"{server.url}/v1/ingest", {"X-Ingest-Token": server.token}, json.dumps({"plays": [play]}).encode())
+
+
+def check_stored(stored: int, acknowledged: int) -> None:
+    if stored < acknowledged:
+        sys.exit(f"{acknowledged} plays were acknowledged, and {stored} stored")
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started

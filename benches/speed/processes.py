@@ -1,0 +1,69 @@
+"""Running programs, and reading their memory."""
+
+import re
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def run(*command: str | Path, env: Mapping[str, str] | None = None) -> str:
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"{command[0]} failed: {done.stderr}{done.stdout}")
+    return done.stdout
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def fetch(url: str, headers: Mapping[str, str] | None = None, body: bytes | None = None) -> bytes:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(urllib.request.Request(url, body, dict(headers or {}))) as reply:
+        return bytes(reply.read())
+
+
+@contextmanager
+def serving(*command: str | Path, ready_at: str, log: Path, env: Mapping[str, str] | None = None) -> Iterator[int]:
+    """Gives the process's id once it answers at `ready_at`."""
+    with log.open("wb") as output:
+        process = subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+    try:
+        while not answers(ready_at):
+            if process.poll() is not None:
+                sys.exit(f"{command[0]} exited: {log.read_text()}")
+            time.sleep(0.05)
+        yield process.pid
+    finally:
+        process.terminate()
+        try:
+            process.wait(30)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+
+
+def answers(url: str) -> bool:
+    try:
+        fetch(url)
+    except OSError:
+        return False
+    return True
+
+
+def peak_megabytes(pid: int) -> float:
+    """The most resident memory that the process has had."""
+    return number_after("VmHWM:", Path(f"/proc/{pid}/status").read_text()) * 1024 / 1e6
+
+
+def number_after(label: str, text: str) -> float:
+    found = re.search(re.escape(label) + r"\s*([\d.]+)", text)
+    if not found:
+        sys.exit(f"no {label!r} in: {text}")
+    return float(found[1])

@@ -1,0 +1,54 @@
+//! Visitors share a rendered card, and none is shown one from before a write.
+
+use futures_util::future::join_all;
+use serde_json::json;
+
+use crate::harness::*;
+
+#[tokio::test]
+async fn a_card_read_after_a_write_shows_it_while_others_keep_reading() {
+    let app = Fixture::start().await;
+    let newest = async || app.server.visitor.card("/now.json?limit=1", "title").await;
+    let crowd = join_all((0..4).map(async |_| {
+        loop {
+            newest().await;
+        }
+    }));
+    let owner = async {
+        for n in 1..20 {
+            app.phone.send_plays(&[play(n)]).await.json(200);
+            assert_eq!(newest().await, [format!("Track {n}")]);
+        }
+        app.delete_play(&play(19)).await;
+        assert_eq!(newest().await, ["Track 18"]);
+        app.player.submit_listens("single", &[listen("Listened", 3600)]).await.json(200);
+        assert_eq!(newest().await, ["Listened"]);
+        let import = app.import("artist,title,time\nA,Imported,1800000000\n", &[]).await;
+        assert_eq!(newest().await, ["Imported"]);
+        app.undo(&import).await;
+        assert_eq!(newest().await, ["Listened"]);
+    };
+    tokio::select! {
+        _ = crowd => unreachable!(),
+        () = owner => {}
+    }
+    assert!(app.server.metric("reused_cards_total").await > 0.0);
+
+    newest().await;
+    app.server.admin.patch("/admin/v1/accounts/me", json!({"public": false})).await.json(200);
+    app.server.visitor.get("/now.json?limit=1").await.error(404);
+}
+
+#[tokio::test]
+async fn one_visitors_validator_does_not_empty_anothers_reply() {
+    let app = Fixture::start().await;
+    app.phone.send_plays(&[play(1)]).await.json(200);
+    let first = app.server.visitor.get("/now.json").await;
+    let returning = app.server.visitor.with_header("if-none-match", first.header("etag"));
+    for _ in 0..5 {
+        app.phone.send_plays(&[play(1)]).await.json(200);
+        let unchanged = returning.get("/now.json").await;
+        assert_eq!((unchanged.status, unchanged.text.as_str()), (304, ""));
+        assert_eq!(app.server.visitor.get("/now.json").await.text, first.text);
+    }
+}

@@ -1,0 +1,77 @@
+//! A flood gets 503, holds bounded memory, and leaves room for another account's plays.
+
+use futures_util::future::join_all;
+
+use crate::harness::*;
+
+#[tokio::test]
+async fn visitors_cannot_take_every_database_connection() {
+    let app = Fixture::with_flags(&["--pool-size", "4"]).await;
+    let lock = app.database.hold("LOCK spinslip.now_playing").await;
+    let flood =
+        join_all((1..20).map(async |n| app.server.visitor.get(&format!("/now?limit={n}")).await));
+    let send = async {
+        app.database.until_sessions_wait_for_locks(2).await;
+        app.phone.send_plays(&[play(1)]).await.json(200);
+        let waiting = "pg_locks WHERE NOT granted AND relation = 'spinslip.now_playing'::regclass
+            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+        assert_eq!(app.database.count(waiting).await, 2);
+        drop(lock);
+    };
+    tokio::join!(flood, send);
+}
+
+#[tokio::test]
+async fn one_accounts_batches_cannot_take_every_database_connection() {
+    let app = Fixture::with_flags(&["--pool-size", "4"]).await;
+    let other = app.server.new_account("other").await;
+    let lock = app.database.hold_batches_on("2024-01-01").await;
+    let flood = join_all((0..20).map(async |n| app.phone.send_plays(&[play(n)]).await));
+    let send = async {
+        app.database.until_sessions_wait_for_locks(2).await;
+        other.send_plays(&[play_at(1, "Another day", -60_000)]).await.json(200);
+        let waiting =
+            "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        assert_eq!(app.database.count(waiting).await, 2);
+        drop(lock);
+    };
+    tokio::join!(flood, send);
+}
+
+#[tokio::test]
+async fn too_many_requests_of_one_account_get_503_and_spare_the_others() {
+    let app = Fixture::with_flags(&["--stall-timeout", "60"]).await;
+    let other = app.server.new_account("other").await;
+    let mut uploads = Vec::new();
+    for _ in 0..384 {
+        uploads.push(RawRequest::ingest_awaiting_body(&app.server, &app.token, 10).await);
+    }
+    assert!(app.phone.send_plays(&[play(1)]).await.error(503).contains("overloaded"));
+    assert_eq!(app.player.submit_listens("single", &[listen("A", 0)]).await.json(503)["code"], 503);
+    other.send_plays(&[play(1)]).await.json(200);
+    assert_eq!(app.server.visitor.get("/now").await.status, 200);
+
+    drop(uploads);
+    until("all room is given back", async || app.server.metric("request_bytes").await == 0.0).await;
+    app.phone.send_plays(&[play(1)]).await.json(200);
+}
+
+#[tokio::test]
+async fn too_many_bytes_of_one_account_get_503_and_spare_the_others() {
+    let app = Fixture::with_flags(&["--stall-timeout", "60"]).await;
+    let other = app.server.new_account("other").await;
+    let (length, sent) = (4 << 20, 3_900_000);
+    let mut uploads = Vec::new();
+    for _ in 0..3 {
+        let mut upload = RawRequest::ingest_awaiting_body(&app.server, &app.token, length).await;
+        upload.send(&vec![b' '; sent]).await;
+        uploads.push(upload);
+    }
+    let held = async || app.server.metric("request_bytes").await;
+    until("they have arrived", async || held().await >= 3.0 * sent as f64).await;
+
+    let padded = format!(r#"{{"plays":[{}]}}{}"#, play(1), " ".repeat(1 << 20));
+    assert!(app.phone.ingest_bytes(padded.clone()).await.error(503).contains("overloaded"));
+    other.ingest_bytes(padded).await.json(200);
+    assert!(app.rejected().await.is_empty());
+}
