@@ -23,7 +23,7 @@ async fn a_card_read_after_a_write_shows_it_while_others_keep_reading() {
         assert_eq!(newest().await, ["Track 18"]);
         app.player.submit_listens("single", &[listen("Listened", 3600)]).await.json(200);
         assert_eq!(newest().await, ["Listened"]);
-        let import = app.import("artist,title,time\nA,Imported,1800000000\n", &[]).await;
+        let import = app.import("artist,title,time\nA,Imported,1710000000\n", &[]).await;
         assert_eq!(newest().await, ["Imported"]);
         app.undo(&import).await;
         assert_eq!(newest().await, ["Listened"]);

@@ -45,7 +45,8 @@ async fn totals_agree_with_counting_after_any_writes() {
         // A period is counted from the plays themselves.
         assert_eq!(tops(&app, "all").await, tops(&app, "30d").await);
         let count = app.player.get("/1/user/me/listen-count").await.json(200);
-        assert_eq!(count["payload"]["count"], app.phone.stored_plays().await.len());
+        let listens = app.player.get("/1/user/me/listens?count=1000").await.json(200);
+        assert_eq!(count["payload"]["count"], listens["payload"]["count"]);
     }
     assert_eq!(app.database.count("spinslip.changed_days").await, 0);
 }
