@@ -83,7 +83,10 @@ def top(rig: Rig, report: Report) -> None:
             sys.exit(f"the top lists differ: {ours}")
         rig.sql(server.database, "VACUUM ANALYZE")
         group_by = partial(pgbench, rig, "bare", BARE_TOP, 1, rig.seconds)
-        for work, before_each in (("Top ten artists of all time", lambda _: None), ("The same, just after a write", play_one)):
+        for work, before_each in (
+            ("Top ten artists of all time", lambda _: None),
+            ("The same, just after a write", play_one),
+        ):
             report.compare(work, "reads/s", partial(reads_a_second, server, before_each), "`GROUP BY`", group_by)
         report.at_most("Memory, counting", "MB", [peak_megabytes(server.pid)])
 
@@ -180,7 +183,12 @@ def new_account(rig: Rig, server: Server, name: str) -> str:
 
 
 def play_one(server: Server) -> None:
-    play = {"id": str(uuid.uuid4()), "title": "Low Tide", "artist": "Artist 0", "seen_at": datetime.now(UTC).isoformat()}
+    play = {
+        "id": str(uuid.uuid4()),
+        "title": "Low Tide",
+        "artist": "Artist 0",
+        "seen_at": datetime.now(UTC).isoformat(),
+    }
     fetch(f"{server.url}/v1/ingest", {"X-Ingest-Token": server.token}, json.dumps({"plays": [play]}).encode())
 
 

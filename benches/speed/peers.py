@@ -23,7 +23,9 @@ def nginx(folder: Path, contents: bytes) -> Iterator[str]:
     """Gives the URL of a file with these contents."""
     address = f"127.0.0.1:{free_port()}"
     (folder / "file").write_bytes(contents)
-    temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    temporary = "".join(
+        f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
     (folder / "nginx.conf").write_text(f"""
         daemon off; worker_processes {os.cpu_count()}; pid nginx.pid; events {{}}
         http {{

@@ -12,7 +12,7 @@ from pathlib import Path
 
 
 def run(*command: str | Path, env: Mapping[str, str] | None = None) -> str:
-    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(f"{command[0]} failed: {done.stderr}{done.stdout}")
     return done.stdout
