@@ -96,7 +96,7 @@ fn read_text(input: impl Read, harvests: &mut Harvests) -> Result<()> {
     }
     // A table comes first, since an artist's name may start with a bracket.
     let outcome = match table::recognise(&start) {
-        Some(layout) => table::read(whole, &start, &layout, harvests),
+        Some(layout) => table::read(whole, &layout, harvests),
         None if lower.starts_with(['[', '{']) => json::read(whole, &start, harvests),
         None => bail!(NOT_RECOGNISED),
     };

@@ -1,10 +1,9 @@
 //! Telling from its first lines which table a file is, how it is separated and where its rows begin.
 
-use std::io::Read;
-
 use chrono_tz::Tz;
-use csv::{ByteRecord, Reader, ReaderBuilder, StringRecord};
+use csv::{ByteRecord, StringRecord};
 
+use super::rows::{Dialect, Rows};
 use super::scrobblers::{ARTIST, DAY, MOMENT, TITLE};
 use crate::formats::times::Clock;
 use crate::formats::{Format, Options};
@@ -14,27 +13,6 @@ const ROWS_SEARCHED: usize = 50;
 
 const ROCKBOX_COLUMNS: &str = "artist album title number length rating timestamp";
 const LASTFM_COLUMNS: &str = "artist album title date";
-
-#[derive(Clone, Copy)]
-pub struct Dialect {
-    separator: u8,
-    quoted: bool,
-}
-
-impl Dialect {
-    pub fn reader<R: Read>(self, input: R) -> Reader<R> {
-        ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(self.separator)
-            .quoting(self.quoted)
-            .from_reader(input)
-    }
-
-    fn first_rows(self, head: &str) -> Vec<StringRecord> {
-        self.reader(head.as_bytes()).into_records().take(ROWS_SEARCHED).flatten().collect()
-    }
-}
 
 pub struct Layout {
     pub format: Format,
@@ -54,7 +32,7 @@ pub fn recognise(head: &str) -> Option<Layout> {
         return None;
     }
     let dialects = [b',', b';', b'\t', b'|'].map(|separator| Dialect { separator, quoted: true });
-    let tables = dialects.map(|dialect| (dialect, dialect.first_rows(head)));
+    let tables = dialects.map(|dialect| (dialect, first_rows(dialect, head)));
     let with_header = || tables.iter().find_map(|(dialect, rows)| with_header(*dialect, rows));
     let headerless = || tables.iter().find_map(|(dialect, rows)| lastfm_headerless(*dialect, rows));
     dialects
@@ -62,6 +40,15 @@ pub fn recognise(head: &str) -> Option<Layout> {
         .find_map(|dialect| rockbox(dialect, head))
         .or_else(with_header)
         .or_else(headerless)
+}
+
+fn first_rows(dialect: Dialect, head: &str) -> Vec<StringRecord> {
+    let mut rows = Rows::new(head.as_bytes(), dialect);
+    let next = || {
+        let mut row = ByteRecord::new();
+        rows.read(&mut row).ok()?.map(|_| StringRecord::from_byte_record_lossy(row))
+    };
+    std::iter::from_fn(next).take(ROWS_SEARCHED).collect()
 }
 
 fn with_header(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> {
@@ -119,7 +106,7 @@ fn lastfm_headerless(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> 
 fn rockbox(dialect: Dialect, head: &str) -> Option<Layout> {
     // Rockbox itself writes tabs, and a quote is then ordinary text.
     let dialect = Dialect { quoted: dialect.separator != b'\t', ..dialect };
-    let rows = dialect.first_rows(head);
+    let rows = first_rows(dialect, head);
     let is_play = |row: &StringRecord| {
         let is_rated =
             row.get(5).is_some_and(|rating| matches!(rating.trim(), "L" | "S" | "l" | "s"));

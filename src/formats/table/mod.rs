@@ -2,15 +2,17 @@
 
 mod apple;
 mod layout;
+mod rows;
 mod scrobblers;
 
-use std::io::Read;
+use std::io::{BufReader, Read};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use csv::{ByteRecord, StringRecord};
 
 pub use self::apple::PlayActivity;
 pub use self::layout::{Layout, recognise};
+use self::rows::Rows;
 use super::harvest::Harvests;
 use super::metered::Meter;
 use super::times::number;
@@ -38,25 +40,15 @@ impl Row<'_> {
     }
 }
 
-pub fn read(input: impl Read, head: &str, layout: &Layout, harvests: &mut Harvests) -> Result<()> {
+pub fn read(input: impl Read, layout: &Layout, harvests: &mut Harvests) -> Result<()> {
     harvests.recognised(layout.format)?;
     let meter = Meter::default();
-    // The reader stops at the first byte of a line's end, so it has counted only a bare line feed.
-    let (line_end, counted) = if head.contains("\r\n") { ("\r\n", 0) } else { ("\n", 1) };
-    let mut table = layout.dialect.reader(meter.watch(input.chain(line_end.as_bytes())));
+    let mut rows = Rows::new(BufReader::new(meter.watch(input)), layout.dialect);
     let mut record = ByteRecord::new();
     let mut index = 0;
-    while table
-        .read_byte_record(&mut record)
-        .map_err(|error| anyhow!("{error}; is a quote left open?"))?
-    {
+    while let Some(line) = rows.read(&mut record)? {
         meter.start_row();
         index += 1;
-        // The reader's own count is of the line where it began to look, which may be a blank one.
-        let newlines_within =
-            record.as_slice().iter().filter(|byte| **byte == b'\n').count() as u64;
-        let line =
-            table.position().line().saturating_sub(counted + newlines_within).max(index as u64);
         if index <= layout.rows_before_data || layout.is_no_data(&record) {
             continue;
         }
