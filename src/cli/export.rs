@@ -14,6 +14,7 @@ pub struct Args {
     /// Where to write it [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// What to write
     #[arg(long, default_value = "jsonl", ignore_case = true)]
     format: ExportFormat,
     #[command(flatten)]
@@ -54,6 +55,6 @@ async fn to_file(
     draft.as_file().sync_all()?;
     draft.persist(&path)?;
     std::fs::File::open(folder)?.sync_all()?;
-    eprintln!("Wrote {plays} plays to {}.", path.display());
+    eprintln!("Wrote {plays} play{} to {}.", if plays == 1 { "" } else { "s" }, path.display());
     Ok(())
 }

@@ -88,7 +88,9 @@ async fn import(store: &Store, account: &Account, args: &Args) -> Result<()> {
         };
         if !args.output.json {
             bar.suspend(|| {
-                of_file.iter().try_for_each(|report| args.output.print(report, describe(report)))
+                of_file
+                    .iter()
+                    .try_for_each(|report| args.output.print(report, describe(report, account)))
             })?;
         }
         reports.extend(of_file);
@@ -137,10 +139,12 @@ fn show_progress(bar: &ProgressBar, stage: Stage, done: u64, total: u64) {
     bar.set_position(done);
 }
 
-fn describe(report: &FileReport) -> String {
-    let undo = report
-        .import_id
-        .map(|id| format!("\n  This is import {id}; `import --undo {id}` removes it."));
+fn describe(report: &FileReport, account: &Account) -> String {
+    let name = account.name.to_string();
+    let flag = if name == "me" { String::new() } else { format!(" --account {name}") };
+    let undo = report.import_id.map(|id| {
+        format!("\n  This is import {id}; `spinslip import --undo {id}{flag}` removes it.")
+    });
     inert(&report.to_string()) + &undo.unwrap_or_default()
 }
 
@@ -164,7 +168,8 @@ async fn list(store: &Store, account: &Account, output: &Output) -> Result<()> {
 
 async fn undo(store: &Store, account: &Account, import: i64, output: &Output) -> Result<()> {
     let undone = store.undo_import(account.id, import).await?;
-    output.print(&undone, format!("Removed {} plays.", undone.removed))?;
+    let plural = if undone.removed == 1 { "" } else { "s" };
+    output.print(&undone, format!("Removed {} play{plural}.", undone.removed))?;
     for file in &undone.import_again {
         output.note(format!(
             "Some were also in {}; import that again to have them from there.",

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use zip::ZipArchive;
 
 use super::harvest::Harvests;
-use super::{head_of, read_text};
+use super::{IS_SPREADSHEET, head_of, read_text};
 
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 const MAX_MEMBERS: usize = 20_000;
@@ -23,15 +23,18 @@ struct Unpacking {
     members: usize,
     /// Why a member that looks like a history could not be used.
     hint: Option<String>,
+    last_refusal: String,
 }
 
 pub fn read(input: impl Read + Seek, harvests: &mut Harvests) -> Result<()> {
     let mut unpacking = Unpacking::default();
     unpacking.read(input, 1, harvests)?;
     if harvests.is_empty() {
-        bail!(unpacking.hint.unwrap_or_else(|| {
-            "no file in this zip is a listening history that spinslip knows".to_owned()
-        }));
+        bail!(match unpacking.hint {
+            Some(hint) => hint,
+            None if harvests.passed_over.len() == 1 => unpacking.last_refusal,
+            None => "no file in this zip is a listening history that spinslip knows".to_owned(),
+        });
     }
     Ok(())
 }
@@ -59,8 +62,12 @@ impl Unpacking {
                 .by_index(index)
                 .context("cannot unpack the zip; unpack it and import the history")?;
             let (name, size) = (member.name()?.into_owned(), member.size());
-            if name == "xl/workbook.xml" {
-                self.hint = Some("this is a spreadsheet; save it as \"CSV UTF-8\"".to_owned());
+            // The second is what macOS adds beside each file that it zips.
+            if member.is_dir() || name.starts_with("__MACOSX/") {
+                continue;
+            }
+            if ["xl/workbook.xml", "content.xml"].contains(&name.as_str()) {
+                self.hint = Some(IS_SPREADSHEET.to_owned());
             }
             // A member that is larger than it said is cut off there.
             let mut member = member.take(size + 1);
@@ -74,10 +81,12 @@ impl Unpacking {
                 continue;
             }
             harvests.member = Some(name.clone());
-            if let Err(error) = read_text(whole, harvests)
-                && name.ends_with("history.html")
-            {
-                self.hint = Some(format!("{name}: {error}"));
+            if let Err(error) = read_text(whole, harvests) {
+                if name.ends_with("history.html") {
+                    self.hint = Some(format!("{name}: {error}"));
+                }
+                self.last_refusal = format!("{name}: {error}");
+                harvests.passed_over.push(name);
             }
         }
         Ok(())

@@ -5,12 +5,12 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Seek};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use chrono::{DateTime, SubsecRound, Utc};
+use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use uuid::Uuid;
 
 use super::table::PlayActivity;
 use super::times::{Clock, FIRST_REAL_SECOND};
-use super::{Format, Mark, NOT_RECOGNISED, Reason, Record, StoredPlay, Tally};
+use super::{Format, JSON_NOT_RECOGNISED, Mark, Reason, Record, StoredPlay, Tally};
 use crate::wire::{Checked, Fields, MAX_TEXT_CHARS, Play, Track, derived_id};
 
 /// Memory grows by under 200 bytes a row.
@@ -34,6 +34,8 @@ pub struct Harvest {
     /// One for each play, in the order of the records.
     pub marks: Vec<Mark>,
     pub records: u64,
+    /// A later play has a wrong time, and would stay at the top of the card.
+    latest: DateTime<Utc>,
     ids: HashSet<Uuid>,
     spool: BufWriter<File>,
 }
@@ -80,7 +82,7 @@ impl Harvest {
 
     fn check(&self, heard: Heard) -> Result<StoredPlay, Reason> {
         let seen_at = heard.started_at.trunc_subsecs(0);
-        if seen_at.timestamp() < FIRST_REAL_SECOND {
+        if seen_at.timestamp() < FIRST_REAL_SECOND || seen_at > self.latest {
             return Err(Reason::BadTime);
         }
         let milliseconds =
@@ -125,6 +127,8 @@ pub struct Harvests {
     pub play_activity: PlayActivity,
     /// The member of a zip that is being read.
     pub member: Option<String>,
+    /// The members that were not recognised.
+    pub passed_over: Vec<String>,
     by_format: BTreeMap<Format, Harvest>,
     current: Option<Format>,
 }
@@ -135,6 +139,7 @@ impl Harvests {
             clock,
             play_activity: PlayActivity::default(),
             member: None,
+            passed_over: Vec::new(),
             by_format: BTreeMap::new(),
             current: None,
         }
@@ -148,7 +153,9 @@ impl Harvests {
                 tempfile::tempfile().context("cannot create a temporary file")?,
             );
             let (tally, marks, ids) = Default::default();
-            self.by_format.insert(format, Harvest { format, tally, marks, records: 0, ids, spool });
+            let latest = Utc::now() + TimeDelta::days(1);
+            self.by_format
+                .insert(format, Harvest { format, tally, marks, records: 0, latest, ids, spool });
         }
         self.current = Some(format);
         self.current().tally.member = self.member.clone();
@@ -164,7 +171,7 @@ impl Harvests {
     /// What was read before a text broke off is kept, with the reason beside it.
     pub fn end_of_text(&mut self, outcome: Result<()>) -> Result<()> {
         if self.current.is_none() {
-            return outcome.and(Err(anyhow!(NOT_RECOGNISED)));
+            return outcome.and(Err(anyhow!(JSON_NOT_RECOGNISED)));
         }
         if let Err(error) = outcome {
             let place =
@@ -184,8 +191,23 @@ impl Harvests {
             self.play_activity.settle(harvest)?;
         }
         // A service's zip has other tables too, such as its library, that can pass for a history.
-        if self.by_format.len() > 1 {
-            self.by_format.remove(&Format::Csv);
+        let table =
+            (self.by_format.len() > 1).then(|| self.by_format.remove(&Format::Csv)).flatten();
+        if let Some(Harvest { tally, .. }) = self.by_format.values_mut().next() {
+            if let Some(name) = table.and_then(|table| table.tally.member) {
+                tally.warn(&format!(
+                    "plain tables in the zip, such as {name}, were left out; if one is a history, import it by itself"
+                ));
+            }
+            if !self.passed_over.is_empty() {
+                let (named, rest) = self.passed_over.split_at(self.passed_over.len().min(3));
+                let rest = if rest.is_empty() {
+                    String::new()
+                } else {
+                    format!(" and {} more", rest.len())
+                };
+                tally.warn(&format!("no history was found in {}{rest}", named.join(", ")));
+            }
         }
         let finished =
             self.by_format.into_values().map(|harvest| Harvest { ids: HashSet::new(), ..harvest });

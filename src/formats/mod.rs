@@ -35,14 +35,13 @@ const MAX_ROW_BYTES: u64 = 16 << 20;
 /// The least that counts as a play in the raw log of a player.
 const MIN_PLAYED_MS: f64 = 30_000.0;
 
-/// A cell that starts with one of these is a formula to a spreadsheet.
-pub const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
-
 /// How much of a file is looked at to recognise it.
 const HEAD_BYTES: u64 = 64 << 10;
 
-const NOT_RECOGNISED: &str = "this is not a listening history that spinslip knows; a CSV file needs \
-    columns named artist, title and time";
+const NEEDED_COLUMNS: &str = "a CSV file needs a header with columns named artist, title and time";
+const JSON_NOT_RECOGNISED: &str =
+    "this JSON is empty, or is not a listening history that spinslip knows";
+const IS_SPREADSHEET: &str = "this is a spreadsheet; save it as \"CSV UTF-8\"";
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -50,6 +49,12 @@ pub struct Options {
     pub time_zone: Tz,
     /// For dates such as 03/04/2024. Without it the file itself has to show which.
     pub date_order: Option<DateOrder>,
+}
+
+/// Whether a cell needs an apostrophe before it, for a spreadsheet not to take it for a formula.
+/// One that has apostrophes of its own there gets another, so that reading can take one off.
+pub fn needs_guard(cell: &str) -> bool {
+    cell.trim_start_matches('\'').starts_with(['=', '+', '-', '@'])
 }
 
 /// Reads a whole file, and reports each stretch of it to `progress` by where it has got to.
@@ -85,6 +90,11 @@ fn read_once(input: &mut (impl Read + Seek), options: Options) -> Result<Harvest
 fn read_text(input: impl Read, harvests: &mut Harvests) -> Result<()> {
     let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
     let head = head_of(&mut text)?;
+    ensure!(
+        !head.starts_with(b"\x1f\x8b"),
+        "this is a .gz or .tgz; unpack it and import the history"
+    );
+    ensure!(!head.starts_with(b"\xd0\xcf\x11\xe0"), IS_SPREADSHEET);
     let start = String::from_utf8_lossy(&head).into_owned();
     let whole = BufReader::with_capacity(1 << 16, Cursor::new(head).chain(text));
 
@@ -98,7 +108,12 @@ fn read_text(input: impl Read, harvests: &mut Harvests) -> Result<()> {
     let outcome = match table::recognise(&start) {
         Some(layout) => table::read(whole, &layout, harvests),
         None if lower.starts_with(['[', '{']) => json::read(whole, &start, harvests),
-        None => bail!(NOT_RECOGNISED),
+        None => match table::missing_column(&start) {
+            Some(column) => bail!("its header has no {column} column; {NEEDED_COLUMNS}"),
+            None => bail!(
+                "this is not a listening history that spinslip knows; {NEEDED_COLUMNS}, and JSON nothing before its first bracket"
+            ),
+        },
     };
     harvests.end_of_text(outcome)
 }

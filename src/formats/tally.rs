@@ -29,9 +29,10 @@ impl Reason {
     /// Its name, and what that means.
     pub fn words(self) -> (&'static str, &'static str) {
         match self {
-            Self::BadTime => {
-                ("bad_time", "real listens, but the time is unreadable or before October 2002")
-            }
+            Self::BadTime => (
+                "bad_time",
+                "real listens, but the time is unreadable, before October 2002 or in the future",
+            ),
             Self::NoTime => ("no_time", "no time of day"),
             Self::NoName => ("no_name", "no usable artist or title"),
             Self::ArtistUnknown => {

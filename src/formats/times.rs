@@ -15,7 +15,7 @@ use crate::wire::unix_time;
 pub const FIRST_REAL_SECOND: i64 = 1_033_430_400;
 
 /// Spellings that leave no doubt about the day and the month.
-const PLAIN_DATES: [&str; 9] = [
+const PLAIN_DATES: [&str; 12] = [
     "%Y-%m-%d",
     "%d %B %Y",
     "%Y/%m/%d",
@@ -25,6 +25,9 @@ const PLAIN_DATES: [&str; 9] = [
     "%B %d, %Y",
     "%B %d %Y",
     "%d. %B %Y",
+    "%A, %B %d, %Y",
+    "%A %B %d %Y",
+    "%A %d %B %Y",
 ];
 
 const TIMES_OF_DAY: [&str; 5] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H.%M.%S"];
@@ -82,7 +85,7 @@ impl Clock {
 
     /// `None` if no date needed the order.
     pub fn order_to_read_again_with(&self) -> Result<Option<DateOrder>> {
-        let advice = "say which with --date-order dmy or --date-order mdy";
+        let advice = "set the date order (--date-order dmy or --date-order mdy)";
         match &self.examples {
             [Some(day_first), Some(month_first), _] => {
                 bail!(
@@ -111,6 +114,10 @@ impl Clock {
         if let Some(number) = number(text) {
             return numeric_time(text, number);
         }
+        self.spelt_time(text)
+    }
+
+    fn spelt_time(&mut self, text: &str) -> Result<Written, Reason> {
         let Some((date, rest)) = self.leading_date(text) else {
             return DateTime::parse_from_rfc2822(text)
                 .map(|time| Written::Absolute(time.to_utc()))
@@ -135,6 +142,31 @@ impl Clock {
         Ok(Written::Absolute((local - offset.ok_or(Reason::BadTime)?).and_utc()))
     }
 
+    /// A date column and a time column. The second may hold the whole moment, the time of that day,
+    /// or the track's length.
+    pub fn day_and_time(&mut self, day: &str, time: &str) -> Result<Written, Reason> {
+        let mut whole = |text| {
+            let written = self.time(Some(text)).ok()?;
+            (written.in_zone(Tz::UTC).timestamp() >= FIRST_REAL_SECOND).then_some(written)
+        };
+        let whole = whole(time).or_else(|| whole(day));
+        // A spreadsheet may give a date by itself the time 00:00.
+        let is_midnight = |written: &Written| matches!(written, Written::Local(local) if local.time() == NaiveTime::MIN);
+        if let Some(written) = whole.filter(|written| !is_midnight(written)) {
+            return Ok(written);
+        }
+        let joined = self.day(day).ok_or(Reason::BadTime).and_then(|day| {
+            match time.replace(',', ".").parse::<f64>() {
+                Ok(fraction) if (0.0..1.0).contains(&fraction) => {
+                    let seconds = TimeDelta::seconds((fraction * 86_400.0).round() as i64);
+                    Ok(Written::Local(day.and_time(NaiveTime::MIN) + seconds))
+                }
+                _ => self.spelt_time(&format!("{day} {time}")),
+            }
+        });
+        joined.or_else(|reason| whole.ok_or(reason))
+    }
+
     /// A day by itself, also as `20240301`.
     pub fn day(&mut self, text: &str) -> Option<NaiveDate> {
         match number(text) {
@@ -147,6 +179,12 @@ impl Clock {
     fn leading_date<'a>(&mut self, text: &'a str) -> Option<(NaiveDate, &'a str)> {
         if let Some(found) = PLAIN_DATES.iter().find_map(|format| date_as(text, format)) {
             return Some(found);
+        }
+        // British spreadsheets shorten this one month to four letters.
+        if text.contains("Sept") {
+            let shortened = text.replacen("Sept", "Sep", 1);
+            let (date, rest) = PLAIN_DATES.iter().find_map(|format| date_as(&shortened, format))?;
+            return Some((date, text.get(text.len() - rest.len()..)?));
         }
         let day_first = date_as(text, "%d/%m/%Y").or_else(|| date_as(text, "%d-%m-%Y"));
         let month_first = date_as(text, "%m/%d/%Y").or_else(|| date_as(text, "%m-%d-%Y"));
@@ -179,6 +217,12 @@ fn date_as<'a>(text: &'a str, format: &str) -> Option<(NaiveDate, &'a str)> {
 fn numeric_time(text: &str, number: f64) -> Result<Written, Reason> {
     if SERIAL_DAYS.contains(&number) && text.contains(['.', ',']) {
         return Ok(Written::Local(serial_time(number)));
+    }
+    // As milliseconds, fourteen digits would be centuries ahead.
+    if text.len() == 14
+        && let Ok(local) = NaiveDateTime::parse_from_str(text, "%Y%m%d%H%M%S")
+    {
+        return Ok(Written::Local(local));
     }
     // A spreadsheet that writes 1.70925E+09 has thrown the hours and minutes away.
     let digits_kept =
@@ -239,6 +283,9 @@ mod tests {
             "21-Mar-24 14:05",
             "March 21, 2024 at 2:05 PM",
             "Thu, 21 Mar 2024 06:05:00 -0800",
+            "Thursday, March 21, 2024 2:05\u{202f}PM",
+            "Thu Mar 21 2024 15:05:00 GMT+0100",
+            "20240321140500",
             "21.03.24 14:05",
             "21/03/2024 14:05",
             "3/21/24 2:05:00 pm",
@@ -253,6 +300,24 @@ mod tests {
                 Ok(1_711_029_900),
                 "{text}"
             );
+        }
+    }
+
+    #[test]
+    fn a_date_column_and_a_time_column_are_one_moment() {
+        for (day, time) in [
+            ("2024-09-21", "14:05"),
+            ("2024-09-21 00:00:00", "2:05 PM"),
+            ("45556", "14:05:00"),
+            ("45556", "0,586805556"),
+            ("20240921", "14:05"),
+            ("2024-09-21", "1726927500"),
+            ("21 Sept 2024 14:05", "3:35"),
+            ("21 September 2024 14:05", "215"),
+        ] {
+            let moment =
+                clock().day_and_time(day, time).map(|time| time.in_zone(Tz::UTC).timestamp());
+            assert_eq!(moment, Ok(1_726_927_500), "{day} {time}");
         }
     }
 

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
-use crate::formats::{FORMULA_STARTS, Record, StoredPlay, write_header, write_trailer};
+use crate::formats::{Record, StoredPlay, needs_guard, write_header, write_trailer};
 use crate::store::{Account, Cursor, Deletion, Span, Store};
 use crate::wire::{Play, SongStat};
 
@@ -130,5 +130,5 @@ fn write_csv_row(page: &mut Vec<u8>, play: &Play, source: &str) -> Result<()> {
 
 /// An apostrophe makes a spreadsheet take the cell as text.
 fn guarded(cell: &str) -> Cow<'_, str> {
-    if cell.starts_with(FORMULA_STARTS) { format!("'{cell}").into() } else { cell.into() }
+    if needs_guard(cell) { format!("'{cell}").into() } else { cell.into() }
 }

@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 use super::FileReport;
 use super::matching::pair;
-use crate::formats::{self, Format, Harvest, Mark, Options, Record};
+use crate::formats::{self, Format, Harvest, Mark, Options, Record, Tally};
 use crate::store::{AccountId, Deletion, Origin, Provenance, Span, Store, Writer};
 use crate::wire::Batch;
 
@@ -73,7 +73,7 @@ impl Import {
                     report.tally.broke_off.as_ref()?
                 ))
             })
-            .or_else(|| holds_nothing.then(|| "it holds no plays".to_owned()));
+            .or_else(|| holds_nothing.then(|| why_no_plays(&report.tally)));
             reports.push(report);
         }
         reports
@@ -237,6 +237,16 @@ impl Import {
             self.store.add_deletions(self.account, import, &chunk.deletions).await?;
         }
         Ok((chunk, receipt.inserted as u64))
+    }
+}
+
+fn why_no_plays(tally: &Tally) -> String {
+    match tally.skipped_why.iter().max_by_key(|(_, rows)| **rows) {
+        Some((reason, _)) => {
+            let (name, meaning) = reason.words();
+            format!("it holds no plays: every row was skipped, most as {name} ({meaning})")
+        }
+        None => "it holds no plays: it has no rows".to_owned(),
     }
 }
 

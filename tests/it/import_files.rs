@@ -174,6 +174,7 @@ async fn a_services_zip_gives_its_history_once_and_nothing_else() {
     let inner = zip_of(&[
         ("Activity/Daily Tracks.csv", daily.as_bytes()),
         ("Activity/Play Activity.csv", &sample_export("Apple Music Play Activity (no artist).csv")),
+        ("Activity/Devices.csv", b"Kind,Model,Owner,Added\nPhone,X,Me,2024-01-01 10:00"),
         ("Activity/Library.csv", b"Artist,Title,Date\nA,Added,2024-01-01 10:00"),
     ]);
     let outer = zip_of(&[
@@ -192,6 +193,10 @@ async fn a_services_zip_gives_its_history_once_and_nothing_else() {
         outline,
         [json!(["apple_play_activity", 2, 0]), json!(["apple_daily_tracks", 1, 1])]
     );
+
+    let notes = reports[0]["warnings"].to_string();
+    assert!(notes.contains("such as Activity/Library.csv, were left out"), "{notes}");
+    assert!(notes.contains("found in ReadMe.pdf, Profile.json, Activity/Devices.csv"), "{notes}");
 
     let spotify = zip_of(&[
         ("a/0.json", &sample_export("endsong_0.json")),
@@ -216,7 +221,13 @@ async fn a_file_that_cannot_be_used_says_why_and_fails() {
         (b"".to_vec(), "empty"),
         (b"name,age\nA,1".to_vec(), "not a listening history"),
         (br#"[{"name": "x"}]"#.to_vec(), "not a listening history"),
-        (b"artist,title,time\n".to_vec(), "holds no plays"),
+        (b"[]".to_vec(), "this JSON is empty"),
+        (b"artist,title,time\n".to_vec(), "holds no plays: it has no rows"),
+        (b"artist,title,time\nA,B,2024-01-01".to_vec(), "every row was skipped, most as no_time"),
+        (b"My plays\nArtist;Song;When\nA;B;1700000000".to_vec(), "its header has no time column"),
+        (zip_of(&[("a.csv", b"title,time")]), "a.csv: its header has no artist column"),
+        (b"\x1f\x8b\x08\0".to_vec(), "unpack it"),
+        (b"\xd0\xcf\x11\xe0".to_vec(), "spreadsheet"),
         (b"<html><body>Watched".to_vec(), "set the history's format to JSON"),
         (zip_of(&[("Takeout/watch-history.html", b"<html>")]), "set the history's format to JSON"),
         (zip_of(&[("xl/workbook.xml", b"<x/>")]), "spreadsheet"),

@@ -20,6 +20,7 @@ mod export;
 mod harness;
 mod import_files;
 mod import_matching;
+mod import_tables;
 mod import_undo;
 mod ingest;
 mod instances;

@@ -14,7 +14,7 @@ use super::harvest::{Harvests, Heard};
 use super::metered::Meter;
 use super::record::HEADER_KEY;
 use super::times::Clock;
-use super::{Format, NOT_RECOGNISED, Reason};
+use super::{Format, JSON_NOT_RECOGNISED, Reason};
 use crate::wire::Fields;
 
 /// So that a large file of something else is turned down quickly.
@@ -78,7 +78,7 @@ impl Rows<'_> {
         }
         self.before_recognition.push((line, text.map(|text| text.chars().take(1 << 16).collect())));
         let Some((format, read_row)) = row.ok().as_ref().and_then(format_of) else {
-            ensure!(self.before_recognition.len() < MAX_ROWS_UNRECOGNISED, NOT_RECOGNISED);
+            ensure!(self.before_recognition.len() < MAX_ROWS_UNRECOGNISED, JSON_NOT_RECOGNISED);
             return Ok(());
         };
         self.harvests.recognised(match format {

@@ -20,6 +20,8 @@ pub struct Layout {
     pub rows_before_data: usize,
     /// Whether a Rockbox log says that its times are UTC.
     pub is_utc: bool,
+    /// What had to be taken on trust.
+    pub assumption: Option<&'static str>,
     /// In lower case, and with only their letters and digits.
     columns: Vec<String>,
 }
@@ -31,15 +33,34 @@ pub fn recognise(head: &str) -> Option<Layout> {
     if is_json {
         return None;
     }
-    let dialects = [b',', b';', b'\t', b'|'].map(|separator| Dialect { separator, quoted: true });
+    let dialects = dialects();
     let tables = dialects.map(|dialect| (dialect, first_rows(dialect, head)));
     let with_header = || tables.iter().find_map(|(dialect, rows)| with_header(*dialect, rows));
     let headerless = || tables.iter().find_map(|(dialect, rows)| lastfm_headerless(*dialect, rows));
-    dialects
-        .into_iter()
-        .find_map(|dialect| rockbox(dialect, head))
-        .or_else(with_header)
-        .or_else(headerless)
+    let rockbox = dialects.into_iter().find_map(|dialect| rockbox(dialect, head));
+    rockbox.or_else(with_header).or_else(headerless)
+}
+
+/// The one column that a would-be header lacks.
+pub fn missing_column(head: &str) -> Option<&'static str> {
+    dialects().into_iter().flat_map(|dialect| first_rows(dialect, head)).find_map(|row| {
+        let columns: Vec<_> = row.iter().map(column_name).collect();
+        match missing_from(&columns)[..] {
+            [column] => Some(column),
+            _ => None,
+        }
+    })
+}
+
+fn missing_from(columns: &[String]) -> Vec<&'static str> {
+    let has = |names: &[&str]| columns.iter().any(|column| names.contains(&column.as_str()));
+    let needed =
+        [("artist", has(ARTIST)), ("title", has(TITLE)), ("time", has(MOMENT) || has(DAY))];
+    needed.into_iter().filter(|(_, is_there)| !is_there).map(|(name, _)| name).collect()
+}
+
+fn dialects() -> [Dialect; 4] {
+    [b',', b';', b'\t', b'|'].map(|separator| Dialect { separator, quoted: true })
 }
 
 fn first_rows(dialect: Dialect, head: &str) -> Vec<StringRecord> {
@@ -59,7 +80,7 @@ fn with_header(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> {
             Format::ApplePlayActivity
         } else if has(&["dateplayed"]) && has(&["hours"]) && has(&["trackdescription"]) {
             Format::AppleDailyTracks
-        } else if !(has(ARTIST) && has(TITLE) && (has(MOMENT) || has(DAY))) {
+        } else if !missing_from(&columns).is_empty() {
             return None;
         } else if has(&["uts"]) {
             Format::LastfmUts
@@ -71,7 +92,14 @@ fn with_header(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> {
         } else {
             Format::Csv
         };
-        Some(Layout { format, dialect, rows_before_data: index + 1, is_utc: false, columns })
+        Some(Layout {
+            format,
+            dialect,
+            rows_before_data: index + 1,
+            is_utc: false,
+            assumption: None,
+            columns,
+        })
     })
 }
 
@@ -98,14 +126,37 @@ fn lastfm_headerless(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> 
             .is_some_and(|cell| cell.contains(':') && clock.time(Some(cell.trim())).is_ok());
         is_dated && row.iter().skip(4).all(|cell| cell.trim().is_empty())
     };
-    rows.iter()
-        .any(&mut is_play)
-        .then(|| headerless(Format::LastfmHeaderless, dialect, LASTFM_COLUMNS, rows))
+    let first_play = rows.iter().position(&mut is_play)?;
+    // Under a header that we cannot read, the columns may be in any order, or no plays at all.
+    let is_header = |row: &StringRecord| {
+        row.get(3).is_some_and(|cell| cell.contains(char::is_alphabetic))
+            && !row.iter().skip(3).any(|cell| cell.contains(':'))
+    };
+    (!rows[..first_play].iter().any(is_header)).then(|| Layout {
+        assumption: (!has_lastfm_date(&rows[first_play])).then_some(
+            "it has no header, so it was read as Last.fm's: artist, album, title and time in UTC",
+        ),
+        ..headerless(Format::LastfmHeaderless, dialect, LASTFM_COLUMNS, rows)
+    })
+}
+
+/// Rockbox itself writes tabs and no quoting, so that a quote is ordinary text. A spreadsheet gives
+/// itself away by padding the first line, or by quoting a rating or a cell with a quote in it.
+fn is_resaved_rockbox(head: &str) -> bool {
+    let is_quoted = |cell: &str| {
+        let inside = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        inside.is_some_and(|inside| inside.contains("\"\""))
+    };
+    head.lines().take(ROWS_SEARCHED).any(|line| {
+        line.starts_with("#AUDIOSCROBBLER/") && line.ends_with('\t')
+            || line.split('\t').nth(5) == Some("\"L\"")
+            || line.split('\t').any(is_quoted)
+    })
 }
 
 fn rockbox(dialect: Dialect, head: &str) -> Option<Layout> {
-    // Rockbox itself writes tabs, and a quote is then ordinary text.
-    let dialect = Dialect { quoted: dialect.separator != b'\t', ..dialect };
+    let dialect =
+        Dialect { quoted: dialect.separator != b'\t' || is_resaved_rockbox(head), ..dialect };
     let rows = first_rows(dialect, head);
     let is_play = |row: &StringRecord| {
         let is_rated =
@@ -132,6 +183,7 @@ fn headerless(format: Format, dialect: Dialect, columns: &str, rows: &[StringRec
         dialect,
         rows_before_data: rows.iter().take_while(is_title).count(),
         is_utc: false,
+        assumption: None,
         columns,
     }
 }

@@ -11,7 +11,7 @@ use anyhow::Result;
 use csv::{ByteRecord, StringRecord};
 
 pub use self::apple::PlayActivity;
-pub use self::layout::{Layout, recognise};
+pub use self::layout::{Layout, missing_column, recognise};
 use self::rows::Rows;
 use super::harvest::Harvests;
 use super::metered::Meter;
@@ -42,6 +42,9 @@ impl Row<'_> {
 
 pub fn read(input: impl Read, layout: &Layout, harvests: &mut Harvests) -> Result<()> {
     harvests.recognised(layout.format)?;
+    if let Some(assumption) = layout.assumption {
+        harvests.current().tally.warn(assumption);
+    }
     let meter = Meter::default();
     let mut rows = Rows::new(BufReader::new(meter.watch(input)), layout.dialect);
     let mut record = ByteRecord::new();

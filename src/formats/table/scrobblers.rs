@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use super::Row;
 use crate::formats::harvest::{Harvests, Heard};
 use crate::formats::times::{Clock, Written};
-use crate::formats::{Format, Reason};
+use crate::formats::{Format, Reason, needs_guard};
 
 // What each column may be called, the likeliest meaning first.
 pub const ARTIST: &[&str] = &["artist", "artistname", "artists", "artistnames", "performer"];
@@ -14,19 +14,26 @@ pub const TITLE: &[&str] =
 const ALBUM: &[&str] = &["album", "albumname", "albumtitle", "releasename", "release"];
 pub const MOMENT: &[&str] = &[
     "uts",
+    "utctime",
+    "timeutc",
+    "datetimeutc",
+    "timestamputc",
+    "playedatutc",
     "seenat",
     "playedat",
     "listenedat",
+    "scrobbledat",
+    "startedat",
     "timestamp",
+    "unixtime",
     "datetime",
-    "utctime",
-    "timeutc",
     "playedtime",
+    "timeplayed",
     "starttime",
-    "played",
     "time",
+    "played",
 ];
-pub const DAY: &[&str] = &["date", "dateplayed", "day"];
+pub const DAY: &[&str] = &["dateutc", "date", "dateplayed", "day"];
 
 pub fn lastfm(row: &Row<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
     let time = row.text(MOMENT).or(row.text(DAY));
@@ -61,13 +68,15 @@ pub fn rockbox(row: &Row<'_>, harvests: &mut Harvests) -> Result<Heard, Reason> 
 
 pub fn plain(row: &Row<'_>, harvests: &mut Harvests) -> Result<Heard, Reason> {
     let written = match (row.text(DAY), row.text(MOMENT)) {
-        // `time` may be the whole moment, the time of that day, or the track's length.
-        (Some(day), Some(moment)) => (harvests.clock.time(Some(moment)))
-            .or_else(|_| harvests.clock.time(Some(day)))
-            .or_else(|_| harvests.clock.time(Some(&format!("{day} {moment}")))),
+        (Some(day), Some(time)) => harvests.clock.day_and_time(day, time),
         (day, moment) => harvests.clock.time(day.or(moment)),
     };
-    let is_utc = ["utctime", "timeutc"].iter().any(|name| row.layout.column(name).is_some());
+    let is_utc = [MOMENT, DAY].iter().any(|names| {
+        names
+            .iter()
+            .find(|name| row.text(&[name]).is_some())
+            .is_some_and(|name| name.contains("utc"))
+    });
     let started_at =
         if is_utc { written?.in_zone(chrono_tz::UTC) } else { placed(written?, harvests)? };
     let heard = named(row, started_at);
@@ -102,7 +111,7 @@ fn placed(written: Written, harvests: &mut Harvests) -> Result<DateTime<Utc>, Re
             return Err(Reason::BadTime);
         }
         harvests.current().tally.warn(&format!(
-            "its times name no zone and were read as {zone}; --time-zone sets another"
+            "its times name no zone and were read as {zone}; the time zone option (--time-zone) sets another"
         ));
     }
     Ok(written.in_zone(zone))
@@ -110,7 +119,6 @@ fn placed(written: Written, harvests: &mut Harvests) -> Result<DateTime<Utc>, Re
 
 /// Without the apostrophe that kept a spreadsheet from taking it for a formula.
 fn unguarded(text: String) -> String {
-    let guarded =
-        text.strip_prefix('\'').filter(|rest| rest.starts_with(crate::formats::FORMULA_STARTS));
+    let guarded = text.strip_prefix('\'').filter(|rest| needs_guard(rest));
     guarded.map(str::to_owned).unwrap_or(text)
 }
