@@ -101,6 +101,9 @@ async fn import(store: &Store, account: &Account, args: &Args) -> Result<()> {
         args.output.print(&json!({"dry_run": args.dry_run, "files": reports}), "")?;
     } else if args.dry_run {
         args.output.note("This was a dry run: nothing was stored.");
+        if reports.len() > 1 {
+            args.output.note("A play that several of these hold counts as new in each.");
+        }
     }
     let failures: Vec<_> = reports
         .iter()

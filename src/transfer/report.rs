@@ -26,25 +26,37 @@ pub struct FileReport {
     pub error: Option<String>,
 }
 
-impl fmt::Display for FileReport {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { file, inserted, duplicates, matched, song_stats, deletions, tally, .. } = self;
-        let Some(format) = self.format else { return write!(formatter, "{file}: not imported") };
-        writeln!(formatter, "{file}: {}", format.name())?;
-        write!(formatter, "  {} read, {inserted} new, {duplicates} duplicate", tally.read)?;
+impl FileReport {
+    pub fn counts(&self) -> String {
+        let Self { inserted, duplicates, matched, song_stats, deletions, tally, .. } = self;
+        let mut counts = format!("{} read, {inserted} new, {duplicates} duplicate", tally.read);
         if *matched > 0 {
-            write!(formatter, " ({matched} from another source)")?;
+            counts += &format!(" ({matched} from another source)");
         }
-        write!(formatter, ", {} skipped", tally.skipped)?;
-        if format == Format::Spinslip {
-            write!(formatter, "; {song_stats} song stats, {deletions} deletions")?;
+        counts += &format!(", {} skipped", tally.skipped);
+        if self.format == Some(Format::Spinslip) {
+            counts += &format!("; {song_stats} song stats, {deletions} deletions");
         }
-        for (reason, rows) in &tally.skipped_why {
+        counts
+    }
+
+    /// For each reason, how many rows were skipped, and why and where.
+    pub fn skips(&self) -> impl Iterator<Item = (u64, String)> {
+        self.tally.skipped_why.iter().map(|(reason, rows)| {
             let (name, meaning) = reason.words();
             let examples: Vec<_> =
-                tally.skipped_examples[reason].iter().map(ToString::to_string).collect();
-            write!(formatter, "\n  {rows:>6} {name}: {meaning} ({})", examples.join(", "))?;
-        }
+                self.tally.skipped_examples[reason].iter().map(ToString::to_string).collect();
+            (*rows, format!("{name}: {meaning} ({})", examples.join(", ")))
+        })
+    }
+}
+
+impl fmt::Display for FileReport {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { file, tally, .. } = self;
+        let Some(format) = self.format else { return write!(formatter, "{file}: not imported") };
+        write!(formatter, "{file}: {}\n  {}", format.name(), self.counts())?;
+        self.skips().try_for_each(|(rows, why)| write!(formatter, "\n  {rows:>6} {why}"))?;
         tally.warnings.iter().try_for_each(|warning| write!(formatter, "\n  Note: {warning}."))
     }
 }

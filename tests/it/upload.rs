@@ -37,6 +37,8 @@ async fn a_file_is_uploaded_downloaded_and_undone() {
         page.text.contains("8 read, 4 new, 0 duplicate, 4 skipped")
             && !page.text.contains("<b>.log")
     );
+    assert!(page.text.contains("<option selected>Europe/Berlin<"));
+    assert!(page.text.contains("set the time zone.") && !page.text.contains("--time-zone"));
     assert_eq!(app.phone.stored_plays().await[3]["seen_at"], "2024-07-01T16:00:00Z");
 
     assert_eq!(app.phone.get("/admin/export?format=csv").await.status, 303);

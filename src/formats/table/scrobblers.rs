@@ -111,7 +111,7 @@ fn placed(written: Written, harvests: &mut Harvests) -> Result<DateTime<Utc>, Re
             return Err(Reason::BadTime);
         }
         harvests.current().tally.warn(&format!(
-            "its times name no zone and were read as {zone}; the time zone option (--time-zone) sets another"
+            "its times name no zone and were read as {zone}; if that is wrong, undo it and set the time zone (--time-zone)"
         ));
     }
     Ok(written.in_zone(zone))

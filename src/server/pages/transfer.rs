@@ -34,14 +34,31 @@ const MAX_FIELD_BYTES: usize = 200;
 struct TransferPage {
     visit: Visit,
     imports: Vec<ImportSummary>,
+    options: Options,
     outcome: Outcome,
 }
 
 #[derive(Default)]
 struct Outcome {
     reports: Vec<FileReport>,
+    /// Shown again, so that an import does what its dry run did.
+    options: Option<Options>,
     dry_run: bool,
     undone: Option<Undone>,
+}
+
+impl TransferPage {
+    /// Advice ends with the command line's flag in brackets; here the form has a field for it.
+    fn without_flag<'a>(&self, advice: &'a str) -> &'a str {
+        advice
+            .rsplit_once(" (--")
+            .filter(|_| advice.ends_with(')'))
+            .map_or(advice, |(words, _)| words)
+    }
+}
+
+fn default_options(visit: &Visit) -> Options {
+    Options { time_zone: visit.account.time_zone.0, date_order: None }
 }
 
 pub async fn show(State(app): State<App>, visit: Visit) -> PageResult {
@@ -64,7 +81,7 @@ pub async fn undo(State(app): State<App>, Posted(visit, Undo { id }): Posted<Und
 pub async fn upload(State(app): State<App>, visit: Visit, request: Request) -> PageResult {
     let request = request.map(|body| Body::new(TimeoutBody::new(app.settings.stall_timeout, body)));
     let mut form = Multipart::from_request(request, &()).await.map_err(ApiError::bad_request)?;
-    let mut options = Options { time_zone: visit.account.time_zone.0, date_order: None };
+    let mut options = default_options(&visit);
     let (mut form_key, mut dry_run, mut files) = (String::new(), false, Vec::new());
     while let Some(field) = form.next_field().await.map_err(refusal)? {
         match (field.name().unwrap_or_default(), field.file_name().map(str::to_owned)) {
@@ -105,7 +122,7 @@ pub async fn upload(State(app): State<App>, visit: Visit, request: Request) -> P
     let reports = reports
         .await
         .map_err(|_| ApiError::from(Curable::Unavailable("the import was interrupted")))?;
-    render(&app, visit, Outcome { reports, dry_run, undone: None }).await
+    render(&app, visit, Outcome { reports, options: Some(options), dry_run, undone: None }).await
 }
 
 async fn text(mut field: Field<'_>) -> Result<String, ApiError> {
@@ -141,6 +158,7 @@ fn refusal(error: MultipartError) -> ApiError {
 async fn render(app: &App, visit: Visit, outcome: Outcome) -> PageResult {
     page(TransferPage {
         imports: app.rationed_store.imports(visit.account.id).await?,
+        options: outcome.options.unwrap_or_else(|| default_options(&visit)),
         visit,
         outcome,
     })
