@@ -1,5 +1,6 @@
 //! What has been read from a file so far: its records, kept on disk, and an account of its rows.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Seek};
@@ -147,15 +148,14 @@ impl Harvests {
 
     /// Declares the format of the text that is being read.
     pub fn recognised(&mut self, format: Format) -> Result<()> {
-        if !self.by_format.contains_key(&format) {
+        if let Entry::Vacant(entry) = self.by_format.entry(format) {
             let spool = BufWriter::with_capacity(
                 1 << 16,
                 tempfile::tempfile().context("cannot create a temporary file")?,
             );
             let (tally, marks, ids) = Default::default();
             let latest = Utc::now() + TimeDelta::days(1);
-            self.by_format
-                .insert(format, Harvest { format, tally, marks, records: 0, latest, ids, spool });
+            entry.insert(Harvest { format, tally, marks, records: 0, latest, ids, spool });
         }
         self.current = Some(format);
         self.current().tally.member = self.member.clone();
