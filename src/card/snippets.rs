@@ -28,9 +28,10 @@ impl Snippets {
                 "<script src=\"{base_url}/card.js\" async></script>\
                  <spinslip-card account=\"{account}\"{attributes}></spinslip-card>"
             ),
+            // A frame that inherits a dark scheme gets an opaque white ground.
             iframe: format!(
                 "<iframe src=\"{card_url}{}\" title=\"Recently played\" width=\"{width}\" height=\"{height}\" \
-                 style=\"max-width:100%;border:0;border-radius:{}px\" loading=\"lazy\"></iframe>",
+                 style=\"max-width:100%;border:0;border-radius:{}px;color-scheme:normal\" loading=\"lazy\"></iframe>",
                 query.replace('&', "&amp;"),
                 look.radius
             ),

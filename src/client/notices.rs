@@ -16,7 +16,16 @@ pub struct Notices {
 impl Notices {
     /// A notice that cannot be written stops nothing: `status` still counts what was set aside.
     pub(super) fn leave(&self, text: &str) {
-        let _ = self.drafts.replace(&self.folder.join(Uuid::now_v7().to_string()), text.as_bytes());
+        self.leave_as(&Uuid::now_v7().to_string(), text);
+    }
+
+    /// Leaves one that can be withdrawn by its name, should it stop being true unheard.
+    pub(super) fn leave_as(&self, name: &str, text: &str) {
+        let _ = self.drafts.replace(&self.folder.join(name), text.as_bytes());
+    }
+
+    pub(super) fn withdraw(&self, name: &str) {
+        let _ = disk::remove(&self.folder.join(name));
     }
 
     /// Hands over each notice, oldest first. Of two callers, the one that removes it gets it.

@@ -17,7 +17,7 @@ const BYTES_A_REQUEST: usize = 32 * 1024;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Sender {
     Account(AccountId),
-    /// All whose credential is in a body that is still coming.
+    /// All whose credential is in a large body that is still coming.
     NotYetKnown,
     /// All who send no plays.
     Reader,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use axum::error_handling::HandleErrorLayer;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::header::{CACHE_CONTROL, ETAG, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
-use axum::http::{HeaderValue, Method, StatusCode, Uri};
+use axum::http::{HeaderValue, Method, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
@@ -32,7 +32,8 @@ pub fn router(app: &App) -> Router {
     let group = |routes| shedding(routes, MAX_REQUESTS_IN_FLIGHT, as_it_is);
     let cross_origin = taking_plays(ingest::routes(), as_it_is)
         .merge(taking_plays(listenbrainz::submit::routes(), with_code))
-        .merge(taking_plays(lastfm::routes(), lastfm::early_failure))
+        // Its senders are unknown until their bodies are in, so strangers could fill any limit.
+        .merge(lastfm::routes())
         .merge(shedding(listenbrainz::reads::routes(), MAX_REQUESTS_IN_FLIGHT, with_code))
         .merge(group(reads::routes()))
         .merge(group(card::routes()))
@@ -69,10 +70,9 @@ pub fn router(app: &App) -> Router {
 fn shedding(
     routes: OpenApiRouter<App>,
     limit: usize,
-    shape: fn(&Uri, ApiError) -> Response,
+    shape: fn(ApiError) -> Response,
 ) -> OpenApiRouter<App> {
-    let overloaded =
-        move |uri: Uri, _: BoxError| async move { shape(&uri, Curable::OVERLOADED.into()) };
+    let overloaded = move |_: BoxError| async move { shape(Curable::OVERLOADED.into()) };
     routes.route_layer(
         ServiceBuilder::new()
             .layer(HandleErrorLayer::new(overloaded))
@@ -81,11 +81,11 @@ fn shedding(
     )
 }
 
-fn as_it_is(_: &Uri, error: ApiError) -> Response {
+fn as_it_is(error: ApiError) -> Response {
     error.into_response()
 }
 
-fn with_code(_: &Uri, error: ApiError) -> Response {
+fn with_code(error: ApiError) -> Response {
     error.with_retry_code().into_response()
 }
 

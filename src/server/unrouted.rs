@@ -24,11 +24,18 @@ pub async fn unknown_path(
     ApiError::not_found("there is no such route; /openapi.json lists them").with_retry_code()
 }
 
-pub async fn unknown_method(State(app): State<App>, method: Method, uri: Uri) -> ApiError {
-    if could_be_a_batch(&method, uri.path()) {
+pub async fn unknown_method(
+    State(app): State<App>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+) -> ApiError {
+    let has_token = presented_token(&headers).is_ok() || listenbrainz::has_token_scheme(&headers);
+    if could_be_a_batch(&method, uri.path()) || (method == Method::POST && has_token) {
         return wrong_path(&app);
     }
     ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method")
+        .with_retry_code()
 }
 
 /// Sends a browser to the card. A batch that a redirect turned into a GET must not get its 200.

@@ -2,8 +2,10 @@
 //! which makes single plays cheap and keeps a flood to two connections.
 
 use std::collections::{HashMap, VecDeque};
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use futures_util::FutureExt;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
@@ -58,17 +60,21 @@ impl Lanes {
 
     async fn work(self, account: AccountId) {
         while let Some(group) = self.next_group(account) {
-            let (writer, origin) =
-                (group[0].writer, Origin { source: group[0].source, ..Origin::INGEST });
-            let batches: Vec<_> = group.iter().map(|job| &job.batch).collect();
-            let receipts = self.store.add_batches(writer, origin, &batches).await;
-            let outcomes: Vec<_> = match receipts {
-                Ok(receipts) => receipts.into_iter().map(Ok).collect(),
-                Err(error) => group.iter().map(|_| Err(error.clone())).collect(),
-            };
-            for (job, outcome) in group.into_iter().zip(outcomes) {
-                let _ = job.outcome.send(outcome);
-            }
+            // A panic costs its group a 503, and must not cost the lane its worker.
+            let _ = AssertUnwindSafe(self.commit(group)).catch_unwind().await;
+        }
+    }
+
+    async fn commit(&self, group: Vec<Job>) {
+        let origin = Origin { source: group[0].source, ..Origin::INGEST };
+        let batches: Vec<_> = group.iter().map(|job| &job.batch).collect();
+        let outcomes: Vec<_> = match self.store.add_batches(group[0].writer, origin, &batches).await
+        {
+            Ok(receipts) => receipts.into_iter().map(Ok).collect(),
+            Err(error) => group.iter().map(|_| Err(error.clone())).collect(),
+        };
+        for (job, outcome) in group.into_iter().zip(outcomes) {
+            let _ = job.outcome.send(outcome);
         }
     }
 

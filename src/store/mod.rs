@@ -26,6 +26,7 @@ mod walk;
 
 pub use accounts::{Account, AccountChanges, AccountId, AccountList, AccountName, TimeZone};
 pub use batches::{Origin, Provenance, Writer};
+pub use changes::STALE_AFTER;
 pub use covers::{CoverKey, StoredCover};
 pub use imports::{ImportSummary, Undone};
 pub use lanes::Lanes;

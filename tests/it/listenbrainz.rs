@@ -111,8 +111,10 @@ async fn every_spelling_of_one_time_and_name_is_one_play() {
         json!("1704067200"),
         json!(1_704_067_200.7),
         json!("2024-01-01T01:00:00+01:00"),
+        json!("2024-01-01T01:00:00+0100"),
     ];
-    for (time, title) in times.into_iter().zip(["Jóga", "JÓGA", "jo\u{301}ga", " Jóga\0"]) {
+    for (time, title) in times.into_iter().zip(["Jóga", "JÓGA", "jo\u{301}ga", " Jóga\0", "jóga"])
+    {
         assert_eq!(stored_after(&app, &[with(listen(title, 0), "listened_at", time)]).await, 1);
     }
     assert_eq!(app.server.visitor.card("/now.json", "seen_at").await, ["2024-01-01T00:00:00Z"]);

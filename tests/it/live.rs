@@ -64,6 +64,31 @@ async fn a_viewer_gets_each_change_from_any_instance_until_the_card_goes_private
 }
 
 #[tokio::test]
+async fn a_card_fetched_on_an_event_is_not_older_than_the_event() {
+    let app = Fixture::start().await;
+    let other = Server::on(&app.database, &[]).await;
+    let newest = async || other.visitor.card("/now.json?limit=1", "seen_at").await;
+    let mut events = Events::open(&other).await;
+    events.next().await.unwrap();
+    let busy = async {
+        for n in 0.. {
+            app.phone.send_plays(&[play(n)]).await.json(200);
+            newest().await;
+        }
+    };
+    let viewer = async {
+        for _ in 0..5 {
+            let event = events.next().await.unwrap();
+            assert!(newest().await[0].as_str() >= event["plays"][0]["seen_at"].as_str().unwrap());
+        }
+    };
+    tokio::select! {
+        () = busy => unreachable!(),
+        () = viewer => {}
+    }
+}
+
+#[tokio::test]
 async fn a_viewer_does_not_hold_up_a_shutdown() {
     let app = Fixture::start().await;
     let mut events = Events::open(&app.server).await;

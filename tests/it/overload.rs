@@ -75,3 +75,24 @@ async fn too_many_bytes_of_one_account_get_503_and_spare_the_others() {
     other.ingest_bytes(padded).await.json(200);
     assert!(app.rejected().await.is_empty());
 }
+
+#[tokio::test]
+async fn strangers_with_unfinished_bodies_block_no_scrobble() {
+    let app = Fixture::with_flags(&["--stall-timeout", "60"]).await;
+    let mut uploads = Vec::new();
+    for _ in 0..384 {
+        let head = "POST /2.0/ HTTP/1.1\r\nHost: test\r\nContent-Length: 100000\r\nExpect: 100-continue\r\n\r\n";
+        let mut upload = RawRequest::open(&app.server, head).await;
+        upload.until_asked_for_body().await;
+        uploads.push(upload);
+    }
+    let scrobble = [
+        ("method", "track.scrobble"),
+        ("sk", &app.token),
+        ("artist", "A"),
+        ("track", "T"),
+        ("timestamp", "1704067200"),
+    ];
+    app.server.visitor.post_form("/2.0/?format=json", &scrobble).await.json(200);
+    assert_eq!(app.phone.stored_plays().await.len(), 1);
+}

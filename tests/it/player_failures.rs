@@ -43,9 +43,11 @@ async fn a_wrong_token_a_rate_limit_and_a_failing_database() {
 async fn overload() {
     let app = Fixture::with_flags(&["--stall-timeout", "60"]).await;
     let mut uploads = Vec::new();
-    for path in ["/1/submit-listens", "/2.0/"].repeat(384) {
-        let head =
-            format!("POST {path} HTTP/1.1\r\nHost: test\r\nAuthorization: Token {}\r\n", app.token);
+    for _ in 0..384 {
+        let head = format!(
+            "POST /1/submit-listens HTTP/1.1\r\nHost: test\r\nAuthorization: Token {}\r\n",
+            app.token
+        );
         let mut upload = RawRequest::open(
             &app.server,
             &format!("{head}Content-Length: 9\r\nExpect: 100-continue\r\n\r\n"),

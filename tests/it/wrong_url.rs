@@ -9,7 +9,8 @@ use crate::harness::*;
 async fn whatever_could_be_a_batch_gets_a_401_that_names_the_right_url() {
     let app = Fixture::with_flags(&["--public-url", "https://example.com/plays/"]).await;
     let wrong_paths = "/ /ingest /v1 //v1/ingest /v1/ingest// /V1/INGEST /v2/ingest /v1/plays /v1/plays/1 \
-        /now /u/me/now.json /u/%ff/now /healthz /readyz /openapi.json /administrator /1/nothing";
+        /now /u/me/now.json /u/%ff/now /healthz /readyz /openapi.json /administrator /1/nothing \
+        /admin/players /admin/nothing";
     let posts = wrong_paths.split_whitespace().map(|path| (Method::POST, path));
     let others = [
         (Method::GET, "/v1/ingest"),

@@ -22,7 +22,7 @@ impl Spool {
         if self.last_pause() == Some(Pause::Ongoing) {
             return Ok(());
         }
-        self.home.notices().leave(notice);
+        self.home.notices().leave_as(&self.pause_notice(), notice);
         self.save_pause(&Pause::Ongoing)
     }
 
@@ -30,6 +30,7 @@ impl Spool {
         if self.last_pause() != Some(Pause::Ongoing) {
             return Ok(());
         }
+        self.home.notices().withdraw(&self.pause_notice());
         self.save_pause(&Pause::EndedAt(Utc::now()))
     }
 
@@ -38,6 +39,10 @@ impl Spool {
             Pause::Ongoing => true,
             Pause::EndedAt(end) => end >= time,
         })
+    }
+
+    fn pause_notice(&self) -> String {
+        format!("pause-{}", self.id.as_str())
     }
 
     fn last_pause(&self) -> Option<Pause> {

@@ -16,7 +16,7 @@ use super::load::{CoversAs, load_card};
 use crate::card::{Card, MAX_LIMIT};
 use crate::server::App;
 use crate::server::error::{ApiError, Curable};
-use crate::store::AccountName;
+use crate::store::{AccountName, STALE_AFTER};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -92,6 +92,10 @@ async fn poll(app: App, name: AccountName, sender: watch::Sender<Latest>) {
             Ok((_, card)) => {
                 let json = card.to_json(MAX_LIMIT);
                 if json != published {
+                    // The element fetches the card when told, and must not get one from before.
+                    if !published.is_empty() {
+                        sleep(STALE_AFTER).await;
+                    }
                     published = json;
                     sender.send_replace(Some(Arc::new(card)));
                 }

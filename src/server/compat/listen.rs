@@ -61,13 +61,13 @@ impl Listen {
         }
     }
 
-    /// To the whole second. Milliseconds are a common slip, and RFC 3339 is all that an iOS
+    /// To the whole second. Milliseconds are a common slip, and ISO 8601 is all that an iOS
     /// Shortcut can write.
     pub fn seen_at(&self) -> Option<DateTime<Utc>> {
         let text = self.time.as_deref()?;
         match number(text) {
             Some(number) => unix_time(number),
-            None => Some(DateTime::parse_from_rfc3339(text.trim()).ok()?.to_utc().trunc_subsecs(0)),
+            None => Some(text.trim().parse::<DateTime<Utc>>().ok()?.trunc_subsecs(0)),
         }
     }
 

@@ -7,7 +7,7 @@ mod reply;
 mod scrobble;
 mod session;
 
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::extract::State;
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
@@ -28,12 +28,15 @@ pub const PATH: &str = "/2.0/";
 /// Small, since the session key is in the body and so anybody can send one. 50 plays take 10 KiB.
 const MAX_BODY_BYTES: usize = 1024 * 1024;
 
+/// A body this small is read without a seat, so that strangers who fill the room block no player.
+const USUAL_BODY_BYTES: u64 = 16 * 1024;
+
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(call)).route(PATH, axum::routing::get(call))
 }
 
 /// A failure from before the body was read, in the format that the query asks for.
-pub fn early_failure(uri: &Uri, error: ApiError) -> Response {
+fn early_failure(uri: &Uri, error: ApiError) -> Response {
     Failure::from(error).reply(Parameters::parse(uri.query(), &[]).format())
 }
 
@@ -64,8 +67,9 @@ async fn call(State(app): State<App>, uri: Uri, body: Body) -> Response {
 
 /// The parameters, and the size of the body.
 async fn read_call(app: &App, uri: &Uri, body: Body) -> Result<(Parameters, usize), ApiError> {
-    let mut seat = app.room.seat(Sender::NotYetKnown)?;
-    let body = read_body(body, Some(&mut seat), MAX_BODY_BYTES, app.settings.stall_timeout).await?;
+    let is_usual = body.size_hint().upper().is_some_and(|bytes| bytes <= USUAL_BODY_BYTES);
+    let mut seat = (!is_usual).then(|| app.room.seat(Sender::NotYetKnown)).transpose()?;
+    let body = read_body(body, seat.as_mut(), MAX_BODY_BYTES, app.settings.stall_timeout).await?;
     let body =
         body.ok_or_else(|| ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 1 MiB"))?;
     Ok((Parameters::parse(uri.query(), &body), body.len()))

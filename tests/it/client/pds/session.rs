@@ -61,7 +61,9 @@ async fn a_deactivated_account_keeps_its_entries_until_it_is_back() {
         ["createRecord 401 AccountDeactivated", "getRecord 400 InvalidRequest"]
     );
     rig.as_owner("server.activateAccount", None).await;
-    assert_eq!(rig.flush().await.success(), "1 new, 0 dup");
+    let flushed = rig.flush().await;
+    assert_eq!((flushed.success(), flushed.stderr.as_str()), ("1 new, 0 dup", ""));
+    assert_eq!(rig.machine.run(&["status"]).await.stderr, "");
 }
 
 #[tokio::test]
