@@ -2,15 +2,15 @@
 
 use std::io::{Read, Write, stderr, stdin, stdout};
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use reqwest::Certificate;
 use url::Url;
 
-use crate::conform::report::Report;
-use crate::conform::server::Access;
-use crate::conform::{Case, client, server};
+use crate::conform::server::{Access, Settings};
+use crate::conform::{Planned, Report, Verdict, client, server};
 
 const COULD_NOT_TEST: u8 = 2;
 const MAX_TOKEN_BYTES: u64 = 16 * 1024;
@@ -32,7 +32,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Subject {
-    /// Judge a server, in a throwaway account made with SPINSLIP_ADMIN_TOKEN
+    /// Judge a server, in throwaway accounts made with SPINSLIP_ADMIN_TOKEN
     Server(ServerArgs),
     /// Judge a phone app or any other client
     Client {
@@ -47,7 +47,7 @@ enum Subject {
 
 #[derive(clap::Args)]
 struct ServerArgs {
-    /// The server's address
+    /// The server's address, or its ingest URL
     #[arg(long)]
     url: Option<Url>,
     /// Read an ingest token from standard input, and work in its account
@@ -59,6 +59,9 @@ struct ServerArgs {
     /// Trust only the certificates in this PEM file
     #[arg(long, value_name = "FILE")]
     ca_cert: Option<PathBuf>,
+    /// Also run the cases that flood or stall the server, as naming one with --case does
+    #[arg(long)]
+    heavy: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -70,42 +73,28 @@ enum Format {
 
 pub fn run(args: Args) -> ExitCode {
     let outcome = match &args.subject {
-        Subject::Server(target) => args.judge(server::cases(), |cases| target.judge(cases)),
-        Subject::Client { exec, listen } => args.judge(client::CASES.iter().collect(), |cases| {
-            client::run(exec.as_deref(), *listen, cases, rerun())
+        Subject::Server(target) => args.judge(server::cases(), |cases| {
+            server::run(target.settings(!args.cases.is_empty())?, cases, rerun())
         }),
+        Subject::Client { exec, listen } => args
+            .judge(client::cases(), |cases| client::run(exec.as_deref(), *listen, cases, rerun())),
     };
-    ExitCode::from(outcome.unwrap_or_else(|error| {
+    outcome.unwrap_or_else(|error| {
         let _ = writeln!(stderr(), "error: {error:#}");
-        COULD_NOT_TEST
-    }))
+        ExitCode::from(COULD_NOT_TEST)
+    })
 }
 
 impl Args {
     fn judge<T>(
         &self,
-        mut cases: Vec<&Case<T>>,
-        run: impl FnOnce(&[&Case<T>]) -> Result<Report>,
-    ) -> Result<u8> {
-        for id in &self.cases {
-            ensure!(
-                cases.iter().any(|case| case.about.id == id),
-                "there is no case {id:?}; see --list"
-            );
-        }
-        cases.retain(|case| {
-            self.cases.is_empty() || self.cases.iter().any(|id| id == case.about.id)
-        });
+        cases: Vec<Planned<T>>,
+        run: impl FnOnce(&[Planned<T>]) -> Result<Report>,
+    ) -> Result<ExitCode> {
+        let cases = self.chosen(cases)?;
         if self.list {
-            let abouts: Vec<_> = cases.iter().map(|case| case.about).collect();
-            let lines =
-                abouts.iter().map(|it| format!("{:<24} {:<6} {}", it.id, it.level, it.claim));
-            let text = match self.format {
-                Format::Json => serde_json::json!({"cases": abouts}).to_string(),
-                Format::Text | Format::Junit => lines.collect::<Vec<_>>().join("\n"),
-            };
-            writeln!(stdout(), "{text}")?;
-            return Ok(0);
+            writeln!(stdout(), "{}", self.listing(&cases))?;
+            return Ok(ExitCode::SUCCESS);
         }
         let report = run(&cases)?;
         let text = match self.format {
@@ -114,34 +103,44 @@ impl Args {
             Format::Junit => report.junit()?,
         };
         writeln!(stdout(), "{text}")?;
-        Ok(report.exit_code())
+        Ok(match report.verdict {
+            Verdict::Conforms => ExitCode::SUCCESS,
+            Verdict::DoesNotConform => ExitCode::FAILURE,
+            Verdict::CouldNotTest => ExitCode::from(COULD_NOT_TEST),
+        })
+    }
+
+    fn chosen<T>(&self, mut cases: Vec<Planned<T>>) -> Result<Vec<Planned<T>>> {
+        for id in &self.cases {
+            let is_known = cases.iter().any(|case| case.about.id == id);
+            ensure!(is_known, "there is no case {id:?}; see --list");
+        }
+        if !self.cases.is_empty() {
+            cases.retain(|case| self.cases.iter().any(|id| id == case.about.id));
+        }
+        Ok(cases)
+    }
+
+    fn listing<T>(&self, cases: &[Planned<T>]) -> String {
+        let cases = cases.iter().map(|case| case.about);
+        if let Format::Json = self.format {
+            return serde_json::json!({"cases": cases.collect::<Vec<_>>()}).to_string();
+        }
+        let lines = cases.map(|case| format!("{:<24} {:<6} {}", case.id, case.level, case.claim));
+        lines.collect::<Vec<_>>().join("\n")
     }
 }
 
 impl ServerArgs {
-    fn judge(&self, cases: &[&Case<server::Target>]) -> Result<Report> {
-        let url = self.url.as_ref().context("--url is required")?;
-        let is_plain = url.authority().find('@').is_none()
-            && url.query().is_none()
-            && url.fragment().is_none();
-        ensure!(
-            matches!(url.scheme(), "http" | "https") && is_plain,
-            "--url must be http(s), with no password or query"
-        );
-        let base_url = url
-            .as_str()
-            .trim_end_matches('/')
-            .trim_end_matches("/v1/ingest")
-            .trim_end_matches("/functions");
-        let authorities = match &self.ca_cert {
-            Some(path) => reqwest::Certificate::from_pem_bundle(
-                &std::fs::read(path).with_context(|| format!("cannot read {path:?}"))?,
-            )?,
-            None => Vec::new(),
-        };
-        let mut report = Report::new(base_url.to_owned(), rerun());
-        server::run(base_url, self.access()?, authorities, cases, &mut report)?;
-        Ok(report)
+    fn settings(&self, names_cases: bool) -> Result<Settings> {
+        let (base_url, ingest_path) = split(self.url.as_ref().context("--url is required")?)?;
+        Ok(Settings {
+            base_url,
+            ingest_path,
+            access: self.access()?,
+            authorities: self.ca_cert.as_deref().map_or(Ok(Vec::new()), authorities)?,
+            allows_heavy: self.heavy || names_cases,
+        })
     }
 
     fn access(&self) -> Result<Access> {
@@ -150,13 +149,34 @@ impl ServerArgs {
             ensure!(!token.trim().is_empty(), "the token is empty");
             return Ok(Access::Token(token.trim().to_owned()));
         }
-        let token = std::env::var("SPINSLIP_ADMIN_TOKEN").unwrap_or_default();
-        ensure!(
-            !token.trim().is_empty(),
-            "set SPINSLIP_ADMIN_TOKEN, or use --token-stdin --allow-writes"
-        );
-        Ok(Access::Admin(token.trim().to_owned()))
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+        let token = variable("SPINSLIP_ADMIN_TOKEN")
+            .context("set SPINSLIP_ADMIN_TOKEN, or use --token-stdin --allow-writes")?;
+        let jwt_secret = variable("SPINSLIP_JWT_SECRET");
+        Ok(Access::Admin { token: token.trim().to_owned(), jwt_secret })
     }
+}
+
+/// The base URL and the ingest path. A Supabase function answers only at the longer one.
+fn split(url: &Url) -> Result<(String, &'static str)> {
+    const PATHS: [&str; 2] = ["/functions/v1/ingest", "/v1/ingest"];
+    let is_plain =
+        !url.authority().contains('@') && url.query().is_none() && url.fragment().is_none();
+    ensure!(
+        matches!(url.scheme(), "http" | "https") && is_plain,
+        "--url must be http(s), with no password or query"
+    );
+    let url = url.as_str().trim_end_matches('/');
+    let given = PATHS.into_iter().find_map(|path| Some((url.strip_suffix(path)?, path)));
+    let (base_url, ingest_path) = given.unwrap_or((url, PATHS[1]));
+    Ok((base_url.to_owned(), ingest_path))
+}
+
+fn authorities(path: &Path) -> Result<Vec<Certificate>> {
+    let pem = std::fs::read(path).with_context(|| format!("cannot read {path:?}"))?;
+    let certificates = Certificate::from_pem_bundle(&pem)?;
+    ensure!(!certificates.is_empty(), "{path:?} holds no PEM certificate");
+    Ok(certificates)
 }
 
 /// This command line, without its choice of cases.

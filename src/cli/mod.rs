@@ -5,6 +5,7 @@ mod admin_link;
 mod admin_token;
 mod arguments;
 mod client;
+mod completions;
 mod conform;
 mod database;
 mod export;
@@ -20,7 +21,7 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Your music plays in a PostgreSQL database you own, and a now-playing card for your site
 #[derive(Parser)]
@@ -52,6 +53,8 @@ enum Command {
     Client(client::Command),
     /// Prove a server, or a phone app, against the table
     Conform(conform::Args),
+    /// Print a script that completes commands and flags in your shell
+    Completions(completions::Args),
 }
 
 /// Runs the command that the process's arguments name.
@@ -71,6 +74,7 @@ pub fn run() -> ExitCode {
         Command::AdminToken(args) => block_on(admin_token::run(args)),
         Command::Client(command) => client::run(command),
         Command::Conform(args) => return conform::run(args),
+        Command::Completions(args) => completions::run(&args, Cli::command()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

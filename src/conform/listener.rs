@@ -8,9 +8,12 @@ use http_body_util::{BodyExt, Limited};
 use hyper::body::{Bytes, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Request, Response, StatusCode};
+use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use tokio::runtime::Runtime;
+
+/// Where a 302 points.
+pub const REDIRECT_PATH: &str = "/welcome";
 
 const MAX_BODY_BYTES: usize = 16 << 20;
 
@@ -52,11 +55,10 @@ async fn respond(handler: Handler, request: Request<Incoming>) -> io::Result<Res
     let (status, body) = answer.ok_or(io::ErrorKind::ConnectionAborted)?;
     let kind = if body.starts_with('<') { "text/html" } else { "application/json" };
     let response = Response::builder().status(status).header("content-type", kind);
-    let response = match StatusCode::from_u16(status) {
-        Ok(StatusCode::UNAUTHORIZED) => response.header("www-authenticate", "Bearer"),
-        Ok(StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) => {
-            response.header("retry-after", 1)
-        }
+    let response = match status {
+        302 => response.header("location", REDIRECT_PATH),
+        401 => response.header("www-authenticate", "Bearer"),
+        429 | 503 => response.header("retry-after", 1),
         _ => response,
     };
     response.body(body).map_err(io::Error::other)

@@ -3,8 +3,16 @@
 mod case;
 pub mod client;
 mod listener;
-pub mod report;
+mod report;
 mod samples;
 pub mod server;
 
-pub use case::{About, Case};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use case::Planned;
+pub use report::{Report, Verdict};
+
+/// No lock here guards anything that a panic could leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

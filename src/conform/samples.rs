@@ -1,4 +1,4 @@
-//! Plays and stats in wire form.
+//! Plays and stats in wire form, and reading such JSON whatever shape it turns out to have.
 
 use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
 use serde_json::{Value, json};
@@ -6,29 +6,51 @@ use uuid::Uuid;
 
 pub const ARTIST: &str = "spinslip conform";
 
-pub fn play_at(title: &str, at: DateTime<Utc>) -> Value {
-    let seen_at = at.to_rfc3339_opts(SecondsFormat::Millis, true);
-    json!({"id": Uuid::new_v4(), "title": title, "artist": ARTIST, "seen_at": seen_at})
+/// In 2001, so that a play left in somebody's account sinks below their real ones.
+pub fn long_ago(offset_seconds: usize) -> DateTime<Utc> {
+    DateTime::UNIX_EPOCH + TimeDelta::seconds(1_000_000_000 + offset_seconds as i64)
 }
 
-/// Oldest first, each with its own title, and dated 2001 so that they sink below real plays.
+pub fn stamp(time: DateTime<Utc>) -> String {
+    time.to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+pub fn play_at(title: &str, time: DateTime<Utc>) -> Value {
+    json!({"id": Uuid::new_v4(), "title": title, "artist": ARTIST, "seen_at": stamp(time)})
+}
+
+/// Oldest first, a second apart, each with its own title.
 pub fn plays(count: usize) -> Vec<Value> {
-    let start = DateTime::UNIX_EPOCH + TimeDelta::seconds(1_000_000_000);
-    let play = |n| play_at(&format!("Track {}", Uuid::new_v4()), start + TimeDelta::seconds(n));
-    (0..count as i64).map(play).collect()
+    (0..count).map(|n| play_at(&format!("Track {n}"), long_ago(n))).collect()
 }
 
 pub fn play() -> Value {
-    plays(1).remove(0)
+    play_at("Track", long_ago(0))
 }
 
 pub fn stat() -> Value {
     json!({"track_id": Uuid::new_v4(), "title": "Track", "artist": ARTIST, "play_count": 41})
 }
 
-pub fn with(mut item: Value, field: &str, value: impl Into<Value>) -> Value {
-    item[field] = value.into();
+pub fn stats(count: usize) -> Vec<Value> {
+    (0..count).map(|_| stat()).collect()
+}
+
+/// The item with these fields set.
+pub fn with(mut item: Value, changes: &Value) -> Value {
+    for (name, value) in fields(changes) {
+        item[name] = value.clone();
+    }
     item
+}
+
+pub fn without(item: &Value, field: &str) -> Value {
+    let kept = fields(item).filter(|(name, _)| *name != field);
+    kept.map(|(name, value)| (name, value.clone())).collect()
+}
+
+pub fn fields(item: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    item.as_object().into_iter().flatten()
 }
 
 /// A field's text, or nothing.
@@ -36,7 +58,19 @@ pub fn text<'a>(item: &'a Value, field: &str) -> &'a str {
     item[field].as_str().unwrap_or_default()
 }
 
+pub fn time(item: &Value, field: &str) -> Option<DateTime<Utc>> {
+    DateTime::parse_from_rfc3339(text(item, field)).ok().map(|time| time.to_utc())
+}
+
 /// A list's items, or none.
 pub fn items<'a>(body: &'a Value, list: &str) -> &'a [Value] {
     body[list].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// In one spelling: a UUID may come in either case, and an admin route's id may be a number.
+pub fn id_of(item: &Value) -> String {
+    match item["id"].as_str() {
+        Some(id) => Uuid::try_parse(id).map_or_else(|_| id.to_owned(), |id| id.to_string()),
+        None => item["id"].to_string(),
+    }
 }

@@ -1,111 +1,85 @@
 //! Judging a server.
 
-mod admin;
-mod card;
-mod ingest;
-mod rows;
+mod cases;
+mod exchange;
+mod real_client;
+mod session;
 mod target;
-mod validation;
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use reqwest::blocking::Client;
-use reqwest::redirect::Policy;
-use reqwest::{Certificate, Method};
-use serde_json::{Value, json};
-use uuid::Uuid;
+use reqwest::Certificate;
 
-use super::Case;
-use super::case::{Checked, Stop};
-use super::report::Report;
-use super::samples::text;
-pub use target::Target;
+use self::session::Session;
+pub use self::target::Target;
+use super::case::{Checked, Stop, plan};
+use super::samples::ARTIST;
+use super::{Planned, Report};
+
+pub struct Settings {
+    /// With no trailing slash.
+    pub base_url: String,
+    pub ingest_path: &'static str,
+    pub access: Access,
+    /// The only ones to trust, if there are any.
+    pub authorities: Vec<Certificate>,
+    /// Whether to run the cases that flood or stall the server.
+    pub allows_heavy: bool,
+}
 
 pub enum Access {
-    Admin(String),
+    /// Each case gets a throwaway account. With the secret, claims can be forged too.
+    Admin { token: String, jwt_secret: Option<String> },
+    /// All cases share this token's account.
     Token(String),
 }
 
-pub fn cases() -> Vec<&'static Case<Target>> {
-    [rows::CASES, ingest::CASES, validation::CASES, card::CASES, admin::CASES]
-        .into_iter()
-        .flatten()
-        .collect()
+pub fn cases() -> Vec<Planned<Target>> {
+    plan(cases::SECTIONS)
 }
 
-pub fn run(
-    base_url: &str,
-    access: Access,
-    authorities: Vec<Certificate>,
-    cases: &[&Case<Target>],
-    report: &mut Report,
-) -> Result<()> {
-    let mut http = Client::builder().redirect(Policy::none()).timeout(Duration::from_secs(30));
-    if !authorities.is_empty() || base_url.starts_with("http:") {
-        http = http.tls_certs_only(authorities);
-    }
-    let (token, admin_token) = match access {
-        Access::Admin(admin_token) => (String::new(), Some(admin_token)),
-        Access::Token(token) => (token, None),
-    };
-    let mut target = Target {
-        http: http.build()?,
-        base_url: base_url.to_owned(),
-        account: String::new(),
-        token,
-        admin_token,
-    };
-    let entered = enter(&mut target).map_err(reason);
-    let secrets = [target.token.clone(), target.admin_token.clone().unwrap_or_default()];
+pub fn run(settings: Settings, cases: &[Planned<Target>], command: String) -> Result<Report> {
+    let mut report = Report::new(settings.base_url.clone(), command);
+    let session = Arc::new(Session::open(settings)?);
+    // Once there is no way in, the other cases do not each wait for a timeout.
+    let mut obstacle = None;
     for case in cases {
-        let checked = match &entered {
-            Ok(()) => (case.check)(&target),
-            Err(why) => Err(Stop::CouldNotTest(why.clone())),
+        let checked = match &obstacle {
+            Some(why) => Err(Stop::CouldNotTest(String::clone(why))),
+            None => attempt(&session, case).unwrap_or_else(|stop| {
+                Err(Stop::CouldNotTest(obstacle.insert(stop.into_reason()).clone()))
+            }),
         };
-        report.record(case.about, checked, &secrets);
+        report.hide(session.take_secrets());
+        report.record(case.about, checked, &session.take_observation());
     }
-    if !target.account.is_empty() {
-        report.note(super::report::excerpt(&leave(&target), &secrets));
-    }
-    report.note("Not visible from outside: whether a 200 survives a power cut, and what a database outage gets.");
-    Ok(())
+    report.note(&what_remains(&session));
+    report.note(
+        "Not visible from outside: whether a 200 survives a power cut, whether tokens are stored \
+         hashed, and what a database outage or a shutdown gets.",
+    );
+    Ok(report)
 }
 
-/// Settles the account to work in.
-fn enter(target: &mut Target) -> Checked<()> {
-    if target.admin_token.is_none() {
-        target.account = text(&target.get("/v1/me")?.is(200)?.json, "account").to_owned();
-        return Ok(());
-    }
-    let name = format!("conform-{}", &Uuid::new_v4().simple().to_string()[..12]);
-    target.admin(Method::POST, "/accounts", json!({"name": name}))?.is(201)?;
-    target.account = name;
-    *target = target.new_token()?.1;
-    Ok(())
+/// The outer error is a failure to reach the server, or to get an account on it.
+fn attempt(session: &Arc<Session>, case: &Planned<Target>) -> Checked<Checked> {
+    let checked = match &session.settings.access {
+        Access::Admin { .. } => Target::in_throwaway(session, case.check)?,
+        Access::Token(token) => (case.check)(&Target::in_account_of(session, token)?),
+    };
+    // The signal may have ended the real client, so the case proves nothing.
+    if session.is_interrupted() { Err(anyhow!("interrupted").into()) } else { Ok(checked) }
 }
 
-/// Deletes the throwaway account, and says what is left behind.
-fn leave(target: &Target) -> String {
-    let account = &target.account;
-    match target.manage(Method::DELETE, "", Value::Null).and_then(|reply| reply.is(204)) {
-        Ok(_) => format!("Worked in the account {account}, and deleted it."),
-        Err(Stop::Skipped(_)) => {
-            format!("Plays and stats by \"spinslip conform\" remain in the account {account}.")
+fn what_remains(session: &Session) -> String {
+    match (&session.settings.access, session.undeleted_accounts().as_slice()) {
+        (Access::Token(_), _) => {
+            format!("Plays, stats and rejected batches by \"{ARTIST}\" stay in the token's account.")
         }
-        Err(stop) => format!("Delete the account {account} yourself: {}", reason(stop)),
+        (Access::Admin { .. }, []) => "Every throwaway account was deleted.".to_owned(),
+        (Access::Admin { .. }, names) => {
+            format!("{} accounts could not be deleted: {}", names.len(), names.join(", "))
+        }
     }
-}
-
-fn reason(stop: Stop) -> String {
-    match stop {
-        Stop::Broken { sent, seen, .. } => format!("{} got {seen}", sent.trim()),
-        Stop::Skipped(why) => why.to_owned(),
-        Stop::CouldNotTest(why) => why,
-    }
-}
-
-/// For a failure of the tester's own client, which says nothing about the target.
-fn own_failure(command: &str, stderr: &[u8]) -> Stop {
-    anyhow!("`spinslip {command}` failed: {}", String::from_utf8_lossy(stderr)).into()
 }

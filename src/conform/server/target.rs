@@ -1,164 +1,155 @@
-//! Requests to the server under test, bounded in time and size.
+//! The server under test, as the holder of one account's token sees it.
 
 use std::fmt::Display;
-use std::io::Read;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use anyhow::anyhow;
 use reqwest::Method;
-use reqwest::blocking::Client;
-use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
+use uuid::Uuid;
 
-use crate::conform::case::{Checked, Stop, require};
-use crate::conform::samples::text;
+use super::Access;
+use super::exchange::{Reply, Request};
+use super::session::Session;
+use crate::conform::case::{Checked, Stop};
+use crate::conform::samples::{id_of, items, text};
 
-pub const INGEST: &str = "/v1/ingest";
-pub const TOKEN: &str = "x-ingest-token";
-const MAX_REPLY_BYTES: u64 = 16 << 20;
-const RATE_LIMIT_PATIENCE: Duration = Duration::from_secs(180);
+pub const CONNECTION_TEST: &str = r#"{"plays":[]}"#;
+const NEEDS_ADMIN: Stop = Stop::Skipped("needs SPINSLIP_ADMIN_TOKEN");
+const MAX_PAGES: usize = 1000;
 
 #[derive(Clone)]
 pub struct Target {
-    pub http: Client,
-    pub base_url: String,
-    pub account: String,
+    pub session: Arc<Session>,
     pub token: String,
-    pub admin_token: Option<String>,
-}
-
-pub struct Reply {
-    sent: String,
-    pub status: u16,
-    pub headers: HeaderMap,
-    pub text: String,
-    pub json: Value,
+    /// `None` in an account that is somebody's own.
+    throwaway: Option<String>,
 }
 
 impl Target {
-    /// Waits out the target's rate limit.
-    pub fn send(
-        &self,
-        method: Method,
-        path: &str,
-        headers: &[(&str, &str)],
-        body: &str,
-    ) -> Checked<Reply> {
-        let started = Instant::now();
-        loop {
-            let mut request = self.http.request(method.clone(), format!("{}{path}", self.base_url));
-            for (name, value) in headers {
-                request = request.header(*name, *value);
-            }
-            let response = request.body(body.to_owned()).send()?;
-            let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            let mut bytes = Vec::new();
-            response.take(MAX_REPLY_BYTES).read_to_end(&mut bytes)?;
-            let reply = Reply {
-                sent: format!("{method} {path} {body}"),
-                json: serde_json::from_slice(&bytes).unwrap_or_default(),
-                text: String::from_utf8_lossy(&bytes).into_owned(),
-                status,
-                headers,
-            };
-            if status != 429 {
-                return Ok(reply);
-            }
-            reply.has_header("retry-after")?;
-            let wait =
-                Duration::from_secs(reply.header("retry-after").parse().unwrap_or(5).clamp(1, 60));
-            if started.elapsed() + wait > RATE_LIMIT_PATIENCE {
-                return Err(anyhow!("still rate-limited after three minutes").into());
-            }
-            std::thread::sleep(wait);
-        }
+    /// Fails unless the server is there and knows the token.
+    pub fn in_account_of(session: &Arc<Session>, token: &str) -> Checked<Self> {
+        let target = Self { session: session.clone(), token: token.to_owned(), throwaway: None };
+        let reply = session.send(&target.ingest_request(CONNECTION_TEST))?;
+        // A 400 is wrong, but that is for a case to say.
+        reply.expect(matches!(reply.status, 200 | 400), 200)?;
+        Ok(target)
     }
 
-    pub fn post(&self, path: &str, body: impl Display) -> Checked<Reply> {
-        let headers = [(TOKEN, self.token.as_str()), ("content-type", "application/json")];
-        self.send(Method::POST, path, &headers, &body.to_string())
+    /// Does `work` in a new account, and deletes that however it went.
+    pub fn in_throwaway<T>(session: &Arc<Session>, work: impl FnOnce(&Self) -> T) -> Checked<T> {
+        let name = format!("conform-{}", &Uuid::new_v4().simple().to_string()[..12]);
+        let throwaway = Some(name.clone());
+        let owner = Self { session: session.clone(), token: String::new(), throwaway };
+        owner.create_account(&name)?.expect_status(201)?;
+        let outcome = owner.new_token().map(|(_, target)| work(&target));
+        owner.discard_account(&name);
+        outcome
     }
 
-    pub fn ingest(&self, plays: &[Value]) -> Checked<Reply> {
-        self.post(INGEST, json!({"plays": plays}))
-    }
-
-    pub fn get(&self, path: &str) -> Checked<Reply> {
-        self.send(Method::GET, path, &[(TOKEN, &self.token)], "")
-    }
-
-    pub fn stored(&self, play: &Value) -> Checked<Reply> {
-        self.get(&format!("/v1/plays/{}", text(play, "id").to_lowercase()))
+    /// The throwaway account's name. In any other account the case is skipped.
+    pub fn throwaway(&self) -> Checked<&str> {
+        self.throwaway.as_deref().ok_or(NEEDS_ADMIN)
     }
 
     pub fn with_token(&self, token: &str) -> Self {
         Self { token: token.to_owned(), ..self.clone() }
     }
 
+    /// A 5xx counts against the server only if it is otherwise up.
+    pub fn send(&self, request: Request) -> Checked<Reply> {
+        let reply = self.session.send(&request)?;
+        if reply.status >= 500 {
+            let status = self.session.send(&self.ingest_request(CONNECTION_TEST))?.status;
+            if status >= 500 {
+                return Err(anyhow!("the server is down: an empty batch gets {status}").into());
+            }
+        }
+        Ok(reply)
+    }
+
+    pub fn ingest_path(&self) -> &'static str {
+        self.session.settings.ingest_path
+    }
+
+    pub fn ingest_request(&self, body: impl Display) -> Request {
+        Request::post(self.ingest_path(), body).token(&self.token)
+    }
+
+    pub fn ingest(&self, body: impl Display) -> Checked<Reply> {
+        self.send(self.ingest_request(body))
+    }
+
+    pub fn send_plays(&self, plays: &[Value]) -> Checked<Reply> {
+        self.ingest(json!({"plays": plays}))
+    }
+
+    pub fn send_play(&self, play: &Value) -> Checked<Reply> {
+        self.ingest(json!({"plays": [play]}))
+    }
+
+    pub fn send_stats(&self, stats: &[Value]) -> Checked<Reply> {
+        self.ingest(json!({"song_stats": stats}))
+    }
+
+    pub fn get(&self, path: impl Display) -> Checked<Reply> {
+        self.send(Request::get(path).token(&self.token))
+    }
+
+    pub fn read_back(&self, play: &Value) -> Checked<Reply> {
+        self.get(format_args!("/v1/plays/{}", id_of(play)))
+    }
+
+    /// Each page of `/v1/plays` or `/v1/song_stats`.
+    pub fn pages(&self, list: &str, limit: usize) -> Checked<Vec<Vec<Value>>> {
+        let (mut pages, mut cursor) = (Vec::new(), String::new());
+        while pages.len() < MAX_PAGES {
+            let page = self.get(format_args!("/v1/{list}?limit={limit}{cursor}"))?.given(200)?;
+            pages.push(items(&page.json, list).to_vec());
+            let Some(next) = page.json["next"].as_str() else { return Ok(pages) };
+            let next = format!("&{}", serde_urlencoded::to_string([("cursor", next)])?);
+            page.expect(next != cursor, "a \"next\" that moves on")?;
+            cursor = next;
+        }
+        Err(anyhow!("/v1/{list} has over {MAX_PAGES} pages").into())
+    }
+
     pub fn admin_token(&self) -> Checked<&str> {
-        self.admin_token.as_deref().ok_or(Stop::Skipped("needs SPINSLIP_ADMIN_TOKEN"))
+        match &self.session.settings.access {
+            Access::Admin { token, .. } => Ok(token),
+            Access::Token(_) => Err(NEEDS_ADMIN),
+        }
     }
 
-    /// A null `body` sends none.
-    pub fn admin(&self, method: Method, path: &str, body: Value) -> Checked<Reply> {
-        let bearer = format!("Bearer {}", self.admin_token()?);
-        let headers = [("authorization", bearer.as_str()), ("content-type", "application/json")];
-        let body = if body.is_null() { String::new() } else { body.to_string() };
-        self.send(method, &format!("/admin/v1{path}"), &headers, &body)
+    /// An admin request for a path under the throwaway account. A null `body` sends none.
+    pub fn manage(&self, method: Method, path: impl Display, body: Value) -> Checked<Reply> {
+        let path = format!("/admin/v1/accounts/{}{path}", self.throwaway()?);
+        let request = Request::new(method, path).bearer(self.admin_token()?);
+        self.send(if body.is_null() { request } else { request.json(body) })
     }
 
-    /// An admin request under this account.
-    pub fn manage(&self, method: Method, path: &str, body: Value) -> Checked<Reply> {
-        self.admin(method, &format!("/accounts/{}{path}", self.account), body)
+    pub fn create_account(&self, name: &str) -> Checked<Reply> {
+        let request = Request::post("/admin/v1/accounts", json!({"name": name}));
+        self.session.send(&request.bearer(self.admin_token()?))
     }
 
-    /// A new token's id, and the target as its holder sees it.
+    /// Deletes an account that the tester made, or has the report name it.
+    pub fn discard_account(&self, name: &str) {
+        let request = Request::new(Method::DELETE, format_args!("/admin/v1/accounts/{name}"));
+        let reply = self.admin_token().and_then(|token| self.session.send(&request.bearer(token)));
+        if !reply.is_ok_and(|reply| reply.status == 204) {
+            self.session.leave_behind(name);
+        }
+    }
+
+    /// A new token's id, and the server as its holder sees it.
     pub fn new_token(&self) -> Checked<(String, Self)> {
-        let reply = self.manage(Method::POST, "/tokens", json!({"label": "conform"}))?.is(201)?;
+        let reply = self.manage(Method::POST, "/tokens", json!({"label": "conform"}))?.given(201)?;
         Ok((id_of(&reply.json), self.with_token(text(&reply.json, "token"))))
     }
-}
 
-/// An admin route's id, which may be a number or a string.
-pub fn id_of(item: &Value) -> String {
-    item["id"].as_str().map_or_else(|| item["id"].to_string(), str::to_owned)
-}
-
-impl Reply {
-    pub fn shows(&self, holds: bool, expected: impl Display) -> Checked {
-        require(holds, &self.sent, expected, format_args!("{} {}", self.status, self.text))
-    }
-
-    pub fn is(self, status: u16) -> Checked<Self> {
-        self.shows(self.status == status, status)?;
-        Ok(self)
-    }
-
-    pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
-    }
-
-    pub fn has_header(&self, name: &str) -> Checked {
-        self.shows(self.headers.contains_key(name), format!("a {name} header"))
-    }
-
-    /// A 200 with at least these fields.
-    pub fn holds(&self, fields: Value) -> Checked {
-        let mut wanted = fields.as_object().into_iter().flatten();
-        let agrees = wanted.all(|(name, value)| self.json[name] == *value);
-        self.shows(self.status == 200 && agrees, format!("200 {fields}"))
-    }
-
-    pub fn receipt(&self, inserted: usize, duplicates: usize) -> Checked {
-        let summary = format!("{inserted} new, {duplicates} dup");
-        self.holds(json!({"inserted": inserted, "duplicates": duplicates, "summary": summary}))
-    }
-
-    pub fn error(&self, status: u16) -> Checked {
-        self.shows(
-            self.status == status && self.json["error"].is_string(),
-            format!("{status} with an \"error\""),
-        )?;
-        if status == 401 { self.has_header("www-authenticate") } else { Ok(String::new()) }
+    pub fn rejected_batches(&self) -> Checked<Vec<Value>> {
+        let list = self.manage(Method::GET, "/rejected", Value::Null)?.given(200)?;
+        Ok(items(&list.json, "rejected").to_vec())
     }
 }

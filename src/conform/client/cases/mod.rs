@@ -1,0 +1,90 @@
+//! What a client must do, and the checks that its cases share.
+
+mod rows;
+mod tray;
+
+use std::collections::HashSet;
+
+use chrono::{DateTime, SubsecRound, Utc};
+use serde_json::Value;
+
+use super::Stage;
+use super::script::{Attempt, Cue};
+use super::stage::Opening;
+use crate::conform::case::{self, Checked, Level, Section, require};
+use crate::conform::samples::{text, time};
+
+type Case = case::Case<Stage>;
+
+pub const SECTIONS: &[Section<Stage>] = &[
+    Section { clause: "docs/conformance.md#the-table", level: Level::Must, cases: rows::CASES },
+    Section { clause: "docs/conformance.md#the-tray", level: Level::Must, cases: tray::CASES },
+    Section { clause: "docs/conformance.md#the-tray", level: Level::Should, cases: tray::EXTRAS },
+];
+
+const MAX_BATCH: usize = 100;
+
+/// One more than a batch, so that a second request shows whether the flush went on.
+const OVER_A_BATCH: usize = MAX_BATCH + 1;
+
+/// How often a sync gets one bad answer. Then it gets 200, so that a client in a loop ends.
+const REPEATS: usize = 8;
+
+/// A play is known by its title and second, since its id is under test.
+fn identity(play: &Value) -> (&str, Option<DateTime<Utc>>) {
+    (text(play, "title"), time(play, "seen_at").map(|time| time.trunc_subsecs(0)))
+}
+
+fn sent(attempts: &[Attempt]) -> impl Iterator<Item = &Value> {
+    attempts.iter().flat_map(|attempt| &attempt.plays)
+}
+
+fn accepted(attempts: &[Attempt]) -> impl Iterator<Item = &Value> {
+    attempts.iter().filter(|attempt| attempt.was_accepted()).flat_map(|attempt| &attempt.plays)
+}
+
+fn expect_delivered<'a>(
+    story: &str,
+    owed: impl IntoIterator<Item = &'a Value>,
+    attempts: &[Attempt],
+) -> Checked {
+    let owed: HashSet<_> = owed.into_iter().map(identity).collect();
+    let missing = owed.difference(&accepted(attempts).map(identity).collect()).count();
+    let expected = format!("{} plays delivered", owed.len());
+    require(missing == 0, story, expected, format_args!("{missing} never arrived"))
+}
+
+fn expect_not_resent(story: &str, gone: &[Value], later: &[Attempt]) -> Checked {
+    let gone: HashSet<_> = gone.iter().map(identity).collect();
+    let resent = sent(later).filter(|play| gone.contains(&identity(play))).count();
+    require(resent == 0, story, "none of it resent", format_args!("{resent} plays resent"))
+}
+
+/// One sync for each answer, and a last one that gets 200. Returns that one's attempts.
+fn expect_kept(stage: &Stage, count: usize, answers: &[Cue]) -> Checked<Vec<Attempt>> {
+    let Opening { mut queued, attempts } = stage.queue_and_sync(count, &[answers[0]; REPEATS])?;
+    expect_stopped(&attempts)?;
+    queued.extend(sent(&attempts).cloned());
+    for answer in &answers[1..] {
+        expect_stopped(&stage.sync(&[*answer; REPEATS])?)?;
+    }
+    let last = stage.sync(&[])?;
+    let answers: Vec<_> = answers.iter().map(Cue::to_string).collect();
+    let story = format!("{} to a sync, then 200 to the next", answers.join(" and "));
+    expect_delivered(&story, &queued, &last)?;
+    let delivered = accepted(&last).count();
+    stage.observe(format!("the batch stayed and the flush stopped; {delivered} arrived later"));
+    Ok(last)
+}
+
+fn expect_stopped(attempts: &[Attempt]) -> Checked {
+    let [first, later @ ..] = attempts else { return Ok(()) };
+    // HTTP libraries repeat a request by themselves when its connection closes.
+    let is_repeat = |next: &Attempt| next.cue == Cue::Silence && next.plays == first.plays;
+    require(
+        later.iter().all(is_repeat),
+        format_args!("{} to the first batch", first.cue),
+        "the flush stops",
+        format_args!("{} more requests", later.len()),
+    )
+}

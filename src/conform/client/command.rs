@@ -1,0 +1,74 @@
+//! Runs of the `--exec` command.
+
+use std::fs::File;
+use std::io::{Seek, Write, read_to_string};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+use serde_json::{Value, json};
+
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// One sync. If it is abandoned, its whole process group is killed.
+pub struct Run {
+    child: Child,
+    stderr: File,
+}
+
+impl Run {
+    /// Files stand in for pipes, so that a command that reads nothing blocks nobody.
+    pub fn start(exec: &str, url: &str, token: &str, tray: &Path, plays: &[Value]) -> Result<Self> {
+        let (mut stdin, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        stdin.write_all(json!(plays).to_string().as_bytes())?;
+        stdin.rewind()?;
+        let child = Command::new("sh")
+            .args(["-c", exec])
+            .env("CONFORM_URL", url)
+            .env("CONFORM_TOKEN", token)
+            .env("CONFORM_STATE_DIR", tray)
+            .process_group(0)
+            .stdin(stdin)
+            .stdout(Stdio::null())
+            .stderr(stderr.try_clone()?)
+            .spawn()?;
+        Ok(Self { child, stderr })
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        !matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// Returns its last line of standard error. Its exit status is its own affair.
+    pub fn finish(mut self) -> Result<String> {
+        ensure!(wait(PATIENCE, || self.has_ended()), "a sync ran for over a minute");
+        self.stderr.rewind()?;
+        let said = read_to_string(&self.stderr).unwrap_or_default();
+        Ok(said.lines().last().unwrap_or_default().to_owned())
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        if !self.has_ended() {
+            let _ = killpg(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGKILL);
+            let _ = self.child.wait();
+        }
+    }
+}
+
+/// Whether `condition` came to hold in time.
+pub fn wait(limit: Duration, mut condition: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while !condition() {
+        if started.elapsed() > limit {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    true
+}

@@ -1,0 +1,141 @@
+//! What was found. As JSON a report is its own fields.
+
+mod junit;
+mod text;
+
+use serde::Serialize;
+
+use super::case::{About, Checked, Level, Stop};
+
+const MAX_EXCERPT_CHARS: usize = 400;
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(into = "&str")]
+pub enum Verdict {
+    Conforms,
+    DoesNotConform,
+    CouldNotTest,
+}
+
+impl From<Verdict> for &'static str {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Conforms => "conforms",
+            Verdict::DoesNotConform => "does not conform",
+            Verdict::CouldNotTest => "could not test",
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Outcome {
+    Pass,
+    Fail,
+    Warning,
+    Skipped,
+    CouldNotTest,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    #[serde(flatten)]
+    about: About,
+    outcome: Outcome,
+    /// What a pass observed, or why there was no judgement.
+    note: String,
+    failure: Option<Failure>,
+}
+
+#[derive(Serialize)]
+struct Failure {
+    sent: String,
+    expected: String,
+    seen: String,
+    rerun: String,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    tester: &'static str,
+    target: String,
+    pub verdict: Verdict,
+    cases: Vec<Finding>,
+    notes: Vec<String>,
+    #[serde(skip)]
+    command: String,
+    #[serde(skip)]
+    secrets: Vec<String>,
+}
+
+impl Report {
+    /// `command` runs the tester again, once `--case` is added.
+    pub(super) fn new(target: String, command: String) -> Self {
+        Self {
+            tester: concat!("spinslip ", env!("CARGO_PKG_VERSION")),
+            target,
+            verdict: Verdict::CouldNotTest,
+            cases: Vec::new(),
+            notes: Vec::new(),
+            command,
+            secrets: Vec::new(),
+        }
+    }
+
+    /// Keeps these out of whatever is recorded from now on.
+    pub(super) fn hide(&mut self, secrets: impl IntoIterator<Item = String>) {
+        self.secrets.extend(secrets.into_iter().filter(|secret| !secret.is_empty()));
+    }
+
+    pub(super) fn record(&mut self, about: About, checked: Checked, observed: &str) {
+        let (outcome, note, failure) = match checked {
+            Ok(()) => (Outcome::Pass, self.excerpt(observed), None),
+            Err(Stop::Skipped(why)) => (Outcome::Skipped, why.to_owned(), None),
+            Err(Stop::CouldNotTest(why)) => (Outcome::CouldNotTest, self.excerpt(&why), None),
+            Err(Stop::Broken { sent, expected, seen }) => {
+                let [sent, expected, seen] = [sent, expected, seen].map(|text| self.excerpt(&text));
+                let rerun = format!("{} --case {}", self.command, about.id);
+                let outcome = match about.level {
+                    Level::Must => Outcome::Fail,
+                    Level::Should => Outcome::Warning,
+                };
+                (outcome, String::new(), Some(Failure { sent, expected, seen, rerun }))
+            }
+        };
+        self.cases.push(Finding { about, outcome, note, failure });
+        self.verdict = self.weigh();
+    }
+
+    pub(super) fn note(&mut self, note: &str) {
+        self.notes.push(self.excerpt(note));
+    }
+
+    fn count(&self, outcome: Outcome) -> usize {
+        self.cases.iter().filter(|case| case.outcome == outcome).count()
+    }
+
+    fn weigh(&self) -> Verdict {
+        let all_skipped = self.count(Outcome::Skipped) == self.cases.len();
+        if self.count(Outcome::Fail) > 0 {
+            Verdict::DoesNotConform
+        } else if self.count(Outcome::CouldNotTest) > 0 || all_skipped {
+            Verdict::CouldNotTest
+        } else {
+            Verdict::Conforms
+        }
+    }
+
+    /// The subject's words as one short line that cannot steer a terminal. Masking comes first,
+    /// or the cut could leave half a secret.
+    fn excerpt(&self, text: &str) -> String {
+        let mask = |text: String, secret: &String| text.replace(secret, "(hidden)");
+        let masked = self.secrets.iter().fold(text.to_owned(), mask);
+        let inert = |letter: char| match letter {
+            '"' | '\'' | '\\' => letter.to_string(),
+            _ => letter.escape_debug().to_string(),
+        };
+        let mut letters = masked.trim().chars();
+        let short: String = letters.by_ref().take(MAX_EXCERPT_CHARS).map(inert).collect();
+        if letters.next().is_some() { short + "…" } else { short }
+    }
+}

@@ -1,0 +1,56 @@
+//! What a server must do, a file for each part of the manual.
+
+mod accounts;
+mod admin_access;
+mod card;
+mod collapse;
+mod heavy;
+mod oddities;
+mod reads;
+mod refusals;
+mod rejected;
+mod routes;
+mod rows;
+mod storing;
+mod tokens;
+
+use std::thread;
+
+use super::Target;
+use crate::conform::case::{self, Checked, Level};
+
+type Case = case::Case<Target>;
+type Section = case::Section<Target>;
+
+pub const SECTIONS: &[Section] = &[
+    must("docs/conformance.md#the-table", rows::CASES),
+    must("docs/api.md#ingest", routes::CASES),
+    must("docs/api.md#what-is-stored", storing::CASES),
+    must("docs/api.md#what-is-stored", oddities::CASES),
+    must("docs/api.md#what-is-refused", refusals::CASES),
+    must("docs/api.md#reading-back", reads::CASES),
+    must("docs/api.md#health", &[reads::HEALTH]),
+    must("docs/card.md", card::CASES),
+    must("docs/card.md#collapse", collapse::CASES),
+    must("docs/api.md#admin", admin_access::CASES),
+    must("docs/api.md#admin", accounts::CASES),
+    must("docs/api.md#admin", tokens::CASES),
+    must("docs/commands.md#rejected-batches", rejected::CASES),
+    must("docs/commands.md#rejected-batches", &[heavy::MANY_REJECTED, heavy::LARGE_REJECTED]),
+    must("docs/losing-nothing.md", &[heavy::RATE, heavy::STALLED_UPLOAD]),
+];
+
+const fn must(clause: &'static str, cases: &'static [Case]) -> Section {
+    Section { clause, level: Level::Must, cases }
+}
+
+/// Runs `work` on every input at once.
+fn in_parallel<Input: Sync, Output: Send>(
+    inputs: &[Input],
+    work: impl Fn(&Input) -> Checked<Output> + Sync,
+) -> Checked<Vec<Output>> {
+    thread::scope(|scope| {
+        let workers: Vec<_> = inputs.iter().map(|input| scope.spawn(|| work(input))).collect();
+        workers.into_iter().map(|worker| worker.join().expect("a case does not panic")).collect()
+    })
+}

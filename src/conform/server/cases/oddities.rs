@@ -1,0 +1,82 @@
+//! Values that a database chokes on, and that must get a 200 all the same.
+
+use serde_json::{Value, json};
+
+use super::{Case, Target};
+use crate::conform::case::Checked;
+use crate::conform::samples::{play, stat, time, with};
+
+pub const CASES: &[Case] = &[NUL, LONG_TEXT, NUMBERS, TIMES];
+
+const HARM: &str = "good plays are discarded, or resent for ever ahead of all others";
+
+const NUL: Case = Case {
+    id: "odd/nul",
+    claim: "Text is trimmed, and a NUL is a space",
+    harm: HARM,
+    check: |target| {
+        let sent = json!({"title": " Low\0Tide\0", "album": "\tSalt\0\n"});
+        expect_stored_as(target, &sent, &json!({"title": "Low Tide", "album": "Salt"}))?;
+        target.send_stats(&[with(stat(), &sent)])?.expect_fields(&json!({"song_stats": 1}))
+    },
+};
+
+const LONG_TEXT: Case = Case {
+    id: "odd/long-text",
+    claim: "A text of 4,096 characters is stored, however many bytes that is",
+    harm: HARM,
+    check: |target| {
+        // Four bytes each, and varied, since an index would compress a repeat until it fits.
+        let letter = |n: u32| char::from_u32(0x20000 + n * 7919 % 40_000);
+        let longest: String = (0..4096).filter_map(letter).collect();
+        for field in ["title", "artist", "album", "track_id"] {
+            let long = json!({field: longest});
+            expect_stored_as(target, &long, &long)?;
+            target.send_stats(&[with(stat(), &long)])?.expect_fields(&json!({"song_stats": 1}))?;
+        }
+        Ok(())
+    },
+};
+
+const NUMBERS: Case = Case {
+    id: "odd/numbers",
+    claim: "A duration is rounded, or ignored out of range; a count may be 0 to 2³¹−1",
+    harm: HARM,
+    check: |target| {
+        let durations = [
+            (json!(1000.6), json!(1001)),
+            (json!(i32::MAX), json!(i32::MAX)),
+            (json!(1_u64 << 31), Value::Null),
+            (json!(1e30), Value::Null),
+            (json!(-1), Value::Null),
+        ];
+        for (sent, kept) in durations {
+            expect_stored_as(target, &json!({"duration_ms": sent}), &json!({"duration_ms": kept}))?;
+        }
+        let stats = [0, i32::MAX].map(|count| with(stat(), &json!({"play_count": count})));
+        target.send_stats(&stats)?.expect_fields(&json!({"song_stats": 2}))
+    },
+};
+
+const TIMES: Case = Case {
+    id: "odd/times",
+    claim: "Any time from 1970 to 9999 is stored",
+    harm: HARM,
+    check: |target| {
+        // In somebody's own account the last would head their history for good.
+        target.throwaway()?;
+        for seen_at in ["1970-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z"] {
+            let sent = with(play(), &json!({"seen_at": seen_at}));
+            target.send_play(&sent)?.expect_counts(1, 0)?;
+            let stored = target.read_back(&sent)?;
+            stored.expect(time(&stored.json, "seen_at") == time(&sent, "seen_at"), seen_at)?;
+        }
+        Ok(())
+    },
+};
+
+fn expect_stored_as(target: &Target, sent: &Value, stored: &Value) -> Checked {
+    let play = with(play(), sent);
+    target.send_play(&play)?.expect_counts(1, 0)?;
+    target.read_back(&play)?.after(format_args!("a play with {sent}")).expect_fields(stored)
+}
