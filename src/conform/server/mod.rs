@@ -75,7 +75,9 @@ fn attempt(session: &Arc<Session>, case: &Planned<Target>) -> Checked<Checked> {
 fn what_remains(session: &Session) -> String {
     match (&session.settings.access, session.undeleted_accounts().as_slice()) {
         (Access::Token(_), _) => {
-            format!("Plays, stats and rejected batches by \"{ARTIST}\" stay in the token's account.")
+            format!(
+                "Plays, stats and rejected batches by \"{ARTIST}\" stay in the token's account."
+            )
         }
         (Access::Admin { .. }, []) => "Every throwaway account was deleted.".to_owned(),
         (Access::Admin { .. }, names) => {

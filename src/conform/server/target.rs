@@ -144,7 +144,8 @@ impl Target {
 
     /// A new token's id, and the server as its holder sees it.
     pub fn new_token(&self) -> Checked<(String, Self)> {
-        let reply = self.manage(Method::POST, "/tokens", json!({"label": "conform"}))?.given(201)?;
+        let reply =
+            self.manage(Method::POST, "/tokens", json!({"label": "conform"}))?.given(201)?;
         Ok((id_of(&reply.json), self.with_token(text(&reply.json, "token"))))
     }
 

@@ -39,7 +39,11 @@ const SHAPE: Case = Case {
         let page = read(target, "now")?.given(200)?;
         page.expect_header("content-type", |kind| kind.starts_with("text/html"), "text/html")?;
         let image = read(target, "now.svg")?.given(200)?;
-        image.expect_header("content-type", |kind| kind.starts_with("image/svg"), "image/svg+xml")?;
+        image.expect_header(
+            "content-type",
+            |kind| kind.starts_with("image/svg"),
+            "image/svg+xml",
+        )?;
         [page, image].iter().try_for_each(|it| it.expect(it.text.contains("Low Tide"), "the title"))
     },
 };
@@ -116,7 +120,8 @@ const EMBEDDING: Case = Case {
     harm: "the card cannot go on a site",
     check: |target| {
         for form in FORMS {
-            let card = target.send(request(target, form)?.header("origin", "https://example.com"))?;
+            let card =
+                target.send(request(target, form)?.header("origin", "https://example.com"))?;
             card.expect_status(200)?;
             card.expect_header("access-control-allow-origin", |origin| origin == "*", "*")?;
             card.expect_header("etag", |tag| !tag.is_empty(), "an ETag")?;

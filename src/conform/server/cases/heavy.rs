@@ -55,7 +55,8 @@ pub const STALLED_UPLOAD: Case = Case {
         require_heavy(target)?;
         let request = target.ingest_request(json!({"plays": plays(100)}));
         let length = request.body.len();
-        let Some(reply) = target.session.send_half(&request.header("content-length", length)) else {
+        let Some(reply) = target.session.send_half(&request.header("content-length", length))
+        else {
             // Silence is right, unless it is that of a server that has gone.
             return target.ingest(CONNECTION_TEST)?.expect_status(200);
         };

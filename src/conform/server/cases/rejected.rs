@@ -22,8 +22,9 @@ const KEPT: Case = Case {
             target.ingest(body)?.expect_error(400)?;
         }
         let kept = target.rejected_batches()?;
-        let is_described =
-            |batch: &Value| !text(batch, "error").is_empty() && time(batch, "received_at").is_some();
+        let is_described = |batch: &Value| {
+            !text(batch, "error").is_empty() && time(batch, "received_at").is_some()
+        };
         require(
             kept.len() == 2 && kept.iter().all(is_described),
             "two bad bodies, one of them twice; then list the rejected",

@@ -105,7 +105,8 @@ const STATS: Case = Case {
     harm: "play counts grow with each resend",
     check: |target| {
         let first = stat();
-        let total = |count: u32| with(first.clone(), &json!({"play_count": count, "album": "Salt"}));
+        let total =
+            |count: u32| with(first.clone(), &json!({"play_count": count, "album": "Salt"}));
         target.send_stats(&[total(41)])?.expect_fields(&json!({"song_stats": 1}))?;
         target.send_stats(&[total(50), total(7)])?.expect_fields(&json!({"song_stats": 2}))?;
 
