@@ -1,4 +1,6 @@
-//! The commands that manage accounts, tokens and rejected batches.
+//! The commands that manage accounts, tokens and rejected batches, and completing them.
+
+use std::process::Command;
 
 use serde_json::json;
 
@@ -78,4 +80,26 @@ async fn a_rejected_batch_is_listed_shown_and_replayed() {
 
     app.run(&["rejected", "delete", id]).await.success();
     app.run(&["rejected", "replay", id]).await.assert_error("there is no rejected batch");
+}
+
+#[tokio::test]
+async fn a_shell_completes_commands_and_flags() {
+    let script = Process::run(&mut spinslip(&["completions", "bash"])).await;
+    let press_tab = r#"
+        COMP_WORDS=(spinslip "$@") COMP_CWORD=$#
+        _spinslip spinslip "${COMP_WORDS[$#]}" "${COMP_WORDS[$# - 1]}"
+        echo "${COMPREPLY[*]}""#;
+    let folder = scratch_dir();
+    let file = folder.path().join("complete.bash");
+    std::fs::write(&file, script.success().to_owned() + press_tab).unwrap();
+    for (typed, completed) in [("tok", "token"), ("token rotate --gr", "--grace-seconds")] {
+        let run = Process::run(Command::new("bash").arg(&file).args(typed.split(' '))).await;
+        assert_eq!(run.success(), completed);
+    }
+
+    for shell in ["zsh", "fish"] {
+        let script = Process::run(&mut spinslip(&["completions", shell])).await;
+        assert!(script.success().contains("grace-seconds"), "{shell}");
+    }
+    Process::run(&mut spinslip(&["completions", "csh"])).await.assert_error("bash");
 }

@@ -1,6 +1,11 @@
 //! Our client, the example client, and that example broken in one way at a time.
 
-use super::assert_caught;
+use std::io::Write;
+use std::process::Command;
+
+use serde_json::json;
+
+use super::{assert_caught, with_outcome};
 use crate::harness::*;
 
 const TRAY: &str = include_str!("../../../docs/examples/conform-tray.sh");
@@ -27,16 +32,8 @@ async fn our_client_passes_every_case() {
 #[tokio::test]
 async fn trusting_a_captive_portal_is_only_a_warning() {
     let report = judge(TRAY, &[]).await.json();
-    let others: Vec<_> = report["cases"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|case| case["outcome"] != "pass")
-        .collect();
-    assert!(
-        matches!(others[..], [case] if case["id"] == "extra/portal" && case["outcome"] == "warning"),
-        "{report}"
-    );
+    assert_eq!(with_outcome(&report, "warning"), ["extra/portal"], "{report}");
+    assert_eq!(with_outcome(&report, "pass").len(), report["cases"].as_array().unwrap().len() - 1);
 }
 
 #[tokio::test]
@@ -46,30 +43,47 @@ async fn a_client_that_sends_nothing_is_not_tested() {
 
 #[tokio::test]
 async fn each_broken_client_fails_its_case() {
+    const LOST: &str = "never arrived";
+    let new_ids = r#"cat $batch | sed "s/\"id\":\"......../\"id\":\"$(printf %08x $$)/""#;
+    let by_count = r#"200) rm -f $(ls | head -n $(echo "$batch" | wc -l))"#;
+    // A case, the example's text, what replaces it, and part of what the case must say it saw.
     let broken = [
-        ("row/401", "401) exit", "401) rm -f $batch; exit"),
-        ("tray/backlog", "401) exit", "401) rm -f $batch; exit"),
-        ("row/401", "401) exit 1", "401) continue"),
-        ("row/429", "5??) exit", "5??) rm -f $batch; exit"),
-        ("row/5xx", "5??) exit", "5??) rm -f $batch; exit"),
-        ("row/silence", " *) exit", " *) rm -f $batch; exit"),
-        ("row/4xx", ">&2; rm -f $batch", ">&2"),
-        ("row/4xx", ">&2; rm -f $batch", ">&2; rm -f $batch; exit"),
-        ("tray/batches", "head -n 100", "head -n 101"),
-        ("tray/batches", "ls | head", "ls -r | head"),
-        (
-            "tray/stable-ids",
-            "cat $batch",
-            r#"cat $batch | sed "s/\"id\":\"......../\"id\":\"$(printf %08x $$)/""#,
-        ),
-        (
-            "tray/overlap",
-            "200) rm -f $batch",
-            r#"200) rm -f $(ls | head -n $(echo "$batch" | wc -l))"#,
-        ),
+        ("row/401", "401) exit", "401) rm -f $batch; exit", LOST),
+        ("tray/backlog", "401) exit", "401) rm -f $batch; exit", LOST),
+        ("row/401", "401) exit 1", "401) continue", "more requests"),
+        ("row/429", "5??) exit", "5??) rm -f $batch; exit", LOST),
+        ("row/5xx", "5??) exit", "5??) rm -f $batch; exit", LOST),
+        ("row/silence", " *) exit", " *) rm -f $batch; exit", LOST),
+        ("tray/lost-reply", " *) exit", " *) rm -f $batch; exit", LOST),
+        ("row/4xx", ">&2; rm -f $batch", ">&2", "resent"),
+        ("row/4xx", ">&2; rm -f $batch", ">&2; rm -f $batch; exit", LOST),
+        ("row/200", "200) rm -f $batch", "200) rm -f $batch; exit", LOST),
+        ("tray/batches", "head -n 100", "head -n 101", "[101]"),
+        ("tray/batches", "ls | head", "ls -r | head", "a newer play ahead"),
+        ("tray/stable-ids", "cat $batch", new_ids, "-"),
+        ("tray/overlap", "200) rm -f $batch", by_count, LOST),
     ];
-    for (case, right, wrong) in broken {
+    for (case, right, wrong, seen) in broken {
         assert!(TRAY.contains(right), "{right}");
-        assert_caught(&judge(&TRAY.replace(right, wrong), &["--case", case]).await, case);
+        assert_caught(&judge(&TRAY.replace(right, wrong), &["--case", case]).await, case, seen);
     }
+}
+
+#[tokio::test]
+async fn without_a_command_a_person_is_told_when_to_sync() {
+    let mut command = spinslip(&["conform", "client", "--format", "json", "--case", "row/401"]);
+    let (keyboard, mut person) = std::io::pipe().unwrap();
+    let (mut tester, tray) = (Process::spawn(command.stdin(keyboard)), scratch_dir());
+    for (prompts, heard) in [(1, json!([])), (2, json!(plays(0..3))), (3, json!([]))] {
+        until("the next prompt", async || tester.stderr().matches("Enter").count() == prompts).await;
+        let said = tester.stderr();
+        let mut settings = said.split_whitespace().skip_while(|word| !word.starts_with("http://"));
+        let mut app = Command::new("sh");
+        app.args(["-c", &format!("printf %s \"$0\" | {{\n{TRAY}}}"), &heard.to_string()]);
+        app.env("CONFORM_URL", settings.next().unwrap()).env("CONFORM_STATE_DIR", tray.path());
+        Process::run(app.env("CONFORM_TOKEN", settings.next().unwrap())).await;
+        writeln!(person).unwrap();
+    }
+    assert!(tester.wait().await.success(), "{}", tester.stdout());
+    assert!(tester.stdout().contains("3 arrived later"), "{}", tester.stdout());
 }

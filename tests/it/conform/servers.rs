@@ -1,21 +1,27 @@
-//! Our server, and our server behind a proxy that breaks it in one way at a time.
+//! Our server under the tester, and the tester's manners towards any server.
 
-use axum::http::{HeaderMap, Method, StatusCode, Uri};
-use serde_json::{Value, json};
-use uuid::Uuid;
+use std::fs::{self, File};
 
-use super::{assert_caught, serve};
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+use super::with_outcome;
 use crate::harness::*;
 
-async fn judge(url: &str, flags: &[&str]) -> Finished {
-    let key = jwt(&json!({"role": "service_role", "exp": 4_000_000_000u64}), JWT_SECRET);
-    let run = Process::run(
-        spinslip(&["conform", "server", "--url", url])
-            .args(flags)
-            .env("SPINSLIP_ADMIN_TOKEN", &key),
-    )
-    .await;
-    assert!(!run.stdout.contains(&key));
+fn service_key() -> String {
+    jwt(&json!({"role": "service_role", "exp": 4_000_000_000u64}), JWT_SECRET)
+}
+
+fn tester(url: &str, flags: &[&str]) -> std::process::Command {
+    let mut command = spinslip(&["conform", "server", "--url", url]);
+    command.args(flags).env("SPINSLIP_ADMIN_TOKEN", service_key());
+    command.env("SPINSLIP_JWT_SECRET", JWT_SECRET);
+    command
+}
+
+pub async fn judge(url: &str, flags: &[&str]) -> Finished {
+    let run = Process::run(&mut tester(url, flags)).await;
+    assert!(!run.stdout.contains(&service_key()));
     run
 }
 
@@ -23,10 +29,19 @@ async fn judge(url: &str, flags: &[&str]) -> Finished {
 async fn our_server_conforms_and_keeps_no_trace() {
     let app = Fixture::start().await;
     let run = judge(&app.server.visitor.base_url, &[]).await;
-    assert!(run.success().ends_with("0 failed, 0 warned, 0 skipped, 0 not tested"), "{run:?}");
-    assert!(run.stdout.contains("0 stayed and 100 were discarded; the flush went on"));
+    // The four are those that need `--heavy`.
+    assert!(run.success().ends_with("0 failed, 0 warned, 4 skipped, 0 not tested"), "{run:?}");
+    for row in [
+        "101 delivered, 0 stayed, 0 discarded; the flush went on",
+        "0 delivered, 101 stayed, 0 discarded; the flush stopped",
+        "1 delivered, 0 stayed, 100 discarded; the flush went on",
+    ] {
+        assert!(run.stdout.contains(row), "{row} in {run:?}");
+    }
     assert_eq!(app.database.count("spinslip.accounts").await, 1);
-    assert_eq!(app.database.count("spinslip.plays").await, 0);
+    for table in ["plays", "song_stats", "rejected_batches"] {
+        assert_eq!(app.database.count(&format!("spinslip.{table}")).await, 0, "{table}");
+    }
 }
 
 #[tokio::test]
@@ -34,14 +49,56 @@ async fn our_server_conforms_over_https() {
     let (database, folder) = (Database::create().await, scratch_dir());
     let issued = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let [cert, key] = ["cert", "key"].map(|name| format!("{}/{name}", folder.path().display()));
-    std::fs::write(&cert, issued.cert.pem()).unwrap();
-    std::fs::write(&key, issued.signing_key.serialize_pem()).unwrap();
+    fs::write(&cert, issued.cert.pem()).unwrap();
+    fs::write(&key, issued.signing_key.serialize_pem()).unwrap();
     let server = Server::on(&database, &["--tls-cert", &cert, "--tls-key", &key]).await;
-    let run =
-        judge(&format!("https://{}", server.address()), &["--ca-cert", &cert, "--format", "junit"])
-            .await;
+    let url = format!("https://{}", server.address());
+
+    let run = judge(&url, &["--ca-cert", &cert, "--format", "junit"]).await;
     let report = roxmltree::Document::parse(run.success()).unwrap();
-    assert_eq!(report.root_element().attribute("failures"), Some("0"));
+    let count = |name| report.root_element().attribute(name).unwrap().parse::<u32>().unwrap();
+    assert!(count("tests") > 50 && count("failures") + count("errors") == 0, "{run:?}");
+    assert_eq!(judge(&url, &[]).await.status.code(), Some(2), "an unknown certificate");
+}
+
+#[tokio::test]
+async fn a_rate_limit_is_judged_when_asked_for_and_otherwise_waited_out() {
+    let database = Database::create().await;
+    let mut command = Server::command();
+    // Two fewer than `odd/long-text` sends.
+    command.env("DATABASE_URL", database.url.as_str()).env("SPINSLIP_RATE_LIMIT", "10");
+    let server = Server::start(&mut command).await;
+    let flags = ["--case", "odd/long-text", "--case", "heavy/rate", "--format", "json"];
+    let report = judge(&server.visitor.base_url, &flags).await.json();
+    assert_eq!(with_outcome(&report, "pass"), ["odd/long-text", "heavy/rate"], "{report}");
+}
+
+#[tokio::test]
+async fn with_only_a_token_it_asks_first_and_leaves_the_newest_play_on_top() {
+    let (app, folder) = (Fixture::start().await, scratch_dir());
+    app.phone.send_plays(&[with(play(1), "title", "Mine")]).await.json(200);
+    let url = format!("{}/functions/v1/ingest", app.server.visitor.base_url);
+    judge(&url, &["--token-stdin"]).await.assert_error("--allow-writes");
+
+    let token_file = folder.path().join("token");
+    fs::write(&token_file, &app.token).unwrap();
+    let mut command = tester(&url, &["--token-stdin", "--allow-writes", "--format", "json"]);
+    let run = Process::run(command.stdin(File::open(token_file).unwrap())).await;
+    let report = run.json();
+    assert!(with_outcome(&report, "pass").contains(&"row/4xx"), "{report}");
+    assert!(with_outcome(&report, "skipped").contains(&"admin/rotate"), "{report}");
+    assert!(!run.stdout.contains(&app.token));
+    assert_eq!(app.server.visitor.card("/now.json?limit=1", "title").await, ["Mine"]);
+}
+
+#[tokio::test]
+async fn an_interrupted_run_deletes_its_account_and_is_no_pass() {
+    let app = Fixture::start().await;
+    let mut run = Process::spawn(&mut tester(&app.server.visitor.base_url, &[]));
+    until("a case runs", async || app.database.count("spinslip.accounts").await > 1).await;
+    run.signal(Signal::SIGINT);
+    assert_eq!(run.wait().await.code(), Some(2));
+    assert_eq!(app.database.count("spinslip.accounts").await, 1);
 }
 
 #[tokio::test]
@@ -54,100 +111,21 @@ async fn an_unreachable_server_is_not_tested() {
     assert!(run.stdout.contains("could not test: 0 passed"), "{run:?}");
 }
 
-/// Changes the plays on their way in, or answers in the server's place.
-type Before = fn(&str, &mut Vec<Value>) -> Option<(u16, Value)>;
-/// Changes the status or the body on the way out.
-type After = fn(&mut u16, &mut Value);
-
-fn receipt(count: usize) -> Option<(u16, Value)> {
-    Some((
-        200,
-        json!({"inserted": count, "duplicates": 0, "summary": format!("{count} new, 0 dup")}),
-    ))
-}
-
-fn renew(plays: &mut [Value], field: &str) -> Option<(u16, Value)> {
-    plays.iter_mut().for_each(|play| play[field] = json!(Uuid::new_v4()));
-    None
-}
-
-async fn broken(upstream: Api, before: Before, after: After) -> String {
-    let relay = async move |method: Method, uri: Uri, mut headers: HeaderMap, mut body: String| {
-        let mut sent: Value = serde_json::from_str(&body).unwrap_or_default();
-        let answer = match sent.get_mut("plays").and_then(Value::as_array_mut) {
-            Some(plays) => {
-                let answer = before(uri.path(), plays);
-                body = sent.to_string();
-                answer
-            }
-            None => before(uri.path(), &mut Vec::new()),
-        };
-        if let Some((status, body)) = answer {
-            return (StatusCode::from_u16(status).unwrap(), HeaderMap::new(), body.to_string());
-        }
-        headers.remove("content-length");
-        let mut reply =
-            Reply::to(upstream.request(method, &uri.to_string()).headers(headers).body(body)).await;
-        if let Ok(mut body) = serde_json::from_str(&reply.text) {
-            after(&mut reply.status, &mut body);
-            reply.text = body.to_string();
-        }
-        reply.headers.remove("content-length");
-        (StatusCode::from_u16(reply.status).unwrap(), reply.headers, reply.text)
-    };
-    serve(axum::Router::new().fallback(relay)).await
-}
-
 #[tokio::test]
-async fn each_broken_server_fails_its_case() {
-    let app = Fixture::start().await;
-    let requests: [(&str, Before); 9] = [
-        ("limit/100", |_, plays| (plays.len() >= 100).then(|| (400, json!({"error": "too many"})))),
-        ("limit/101", |_, plays| receipt(plays.len()).filter(|_| plays.len() > 100)),
-        ("bad/atomic", |_, plays| {
-            plays.retain(|play| play["artist"] != " ");
-            None
-        }),
-        ("ingest/dedupe", |_, plays| renew(plays, "id")),
-        ("admin/rotate", |path, _| {
-            path.ends_with("/rotate").then(|| (201, json!({"token": "new"})))
-        }),
-        ("ingest/stored", |_, plays| receipt(plays.len()).filter(|_| !plays.is_empty())),
-        ("card/collapse", |_, plays| renew(plays, "track_id")),
-        ("odd/nul", |_, plays| {
-            json!(plays).to_string().contains("\\u0000").then(|| (500, json!({})))
-        }),
-        ("card/one-second", |_, plays| {
-            // Shrinking time by a thousandth puts a whole second inside the window.
-            for play in plays {
-                let at: chrono::DateTime<chrono::Utc> = play["seen_at"].as_str()?.parse().ok()?;
-                play["seen_at"] =
-                    json!(at - chrono::TimeDelta::microseconds(at.timestamp_millis()));
-            }
-            None
-        }),
-    ];
-    let replies: [(&str, After); 2] = [
-        ("auth/bad-token", |status, _| {
-            if *status == 401 {
-                *status = 403
-            }
-        }),
-        ("ingest/counts", |_, body| {
-            if body["duplicates"] == 3 {
-                body["duplicates"] = json!(2)
-            }
-        }),
-    ];
-    let (pass_in, pass_out): (Before, After) = (|_, _| None, |_, _| {});
-    let faithful = broken(app.server.visitor.clone(), pass_in, pass_out).await;
-    let flaws = requests
-        .map(|(case, it)| (case, it, pass_out))
-        .into_iter()
-        .chain(replies.map(|(case, it)| (case, pass_in, it)));
-    for (case, before, after) in flaws {
-        judge(&faithful, &["--case", case]).await.success();
-        let url = broken(app.server.visitor.clone(), before, after).await;
-        assert_caught(&judge(&url, &["--case", case, "--format", "json"]).await, case);
+async fn every_case_has_its_own_id_and_cites_a_heading_of_the_manual() {
+    for subject in ["server", "client"] {
+        let mut command = spinslip(&["conform", subject, "--list", "--format", "json"]);
+        let list = Process::run(&mut command).await.json();
+        let mut ids = std::collections::HashSet::new();
+        for case in list["cases"].as_array().unwrap() {
+            assert!(ids.insert(case["id"].as_str().unwrap()), "{case}");
+            let mut clause = case["clause"].as_str().unwrap().split('#');
+            let page = format!("{}/{}", env!("CARGO_MANIFEST_DIR"), clause.next().unwrap());
+            let page = fs::read_to_string(page).unwrap().to_lowercase().replace(' ', "-");
+            assert!(clause.all(|anchor| page.contains(&format!("#-{anchor}\n"))), "{case}");
+        }
+        assert!(ids.contains("row/401"));
+        let mut unknown = spinslip(&["conform", subject, "--case", "row/402"]);
+        Process::run(&mut unknown).await.assert_error("there is no case");
     }
 }
