@@ -37,7 +37,7 @@ impl Call {
         self.pass_with(json!({"plays": plays}).to_string()).await
     }
 
-    async fn pass_each_play(&self, change: fn(&mut Value)) -> Reply {
+    async fn pass_each_play(&self, change: impl Fn(&mut Value)) -> Reply {
         let mut plays = self.plays();
         plays.iter_mut().for_each(change);
         if plays.is_empty() { self.pass().await } else { self.pass_plays(&plays).await }
@@ -116,7 +116,8 @@ impl Flaw {
             }
             // Shrinking time by a thousandth puts a whole second inside the window.
             Self::CollapsesAtOneSecond => {
-                let shrunk = |at: DateTime<Utc>| at - TimeDelta::microseconds(at.timestamp_millis());
+                let shrunk =
+                    |at: DateTime<Utc>| at - TimeDelta::microseconds(at.timestamp_millis());
                 let shrink = |play: &mut Value| play["seen_at"] = json!(shrunk(seen_at(play)));
                 call.pass_each_play(shrink).await
             }

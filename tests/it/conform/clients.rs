@@ -75,7 +75,8 @@ async fn without_a_command_a_person_is_told_when_to_sync() {
     let (keyboard, mut person) = std::io::pipe().unwrap();
     let (mut tester, tray) = (Process::spawn(command.stdin(keyboard)), scratch_dir());
     for (prompts, heard) in [(1, json!([])), (2, json!(plays(0..3))), (3, json!([]))] {
-        until("the next prompt", async || tester.stderr().matches("Enter").count() == prompts).await;
+        until("the next prompt", async || tester.stderr().matches("Enter").count() == prompts)
+            .await;
         let said = tester.stderr();
         let mut settings = said.split_whitespace().skip_while(|word| !word.starts_with("http://"));
         let mut app = Command::new("sh");

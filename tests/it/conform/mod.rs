@@ -23,7 +23,10 @@ fn assert_caught(run: &Finished, case: &str, seen: &str) {
 /// The ids of a JSON report's cases that ended in `outcome`.
 fn with_outcome<'a>(report: &'a Value, outcome: &str) -> Vec<&'a str> {
     let cases = report["cases"].as_array().unwrap().iter();
-    cases.filter(|case| case["outcome"] == outcome).map(|case| case["id"].as_str().unwrap()).collect()
+    cases
+        .filter(|case| case["outcome"] == outcome)
+        .map(|case| case["id"].as_str().unwrap())
+        .collect()
 }
 
 /// Serves until the test ends, and gives the URL.
