@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use axum::Router;
 use axum::body::{Body, Bytes};
@@ -11,13 +10,9 @@ use axum::http::{Method, StatusCode};
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 use tokio::sync::watch;
-use tokio_util::task::TaskTracker;
 
 use crate::conform::serve;
 use crate::harness::*;
-
-/// How long an instance that replies too soon takes to commit.
-const COMMIT_LAG: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Link {
@@ -44,12 +39,13 @@ struct Shared {
     timing: Timing,
     state: Mutex<State>,
     batches: watch::Sender<usize>,
-    late_commits: TaskTracker,
 }
 
 #[derive(Default)]
 struct State {
     instances: [Option<Api>; 2],
+    /// What each instance seems to have answered, but has not committed.
+    uncommitted: [Vec<RequestBuilder>; 2],
     turn: usize,
     link: Link,
     answers: BTreeMap<String, usize>,
@@ -57,16 +53,19 @@ struct State {
 
 impl Balancer {
     pub async fn start(timing: Timing) -> Self {
-        let (state, batches, late_commits) = Default::default();
-        let shared = Arc::new(Shared { timing, state, batches, late_commits });
+        let (state, batches) = Default::default();
+        let shared = Arc::new(Shared { timing, state, batches });
         let relay = shared.clone();
         let router = Router::new().fallback(async move |head, body| relay.answer(head, body).await);
         Self { url: serve(router).await, shared }
     }
 
-    /// A request whose turn falls on `None` gets no answer.
+    /// A request whose turn falls on `None` gets no answer. What the old instance had not
+    /// committed dies with it.
     pub fn route(&self, index: usize, instance: Option<Api>) {
-        self.shared.state.lock().unwrap().instances[index] = instance;
+        let mut state = self.shared.state.lock().unwrap();
+        state.instances[index] = instance;
+        state.uncommitted[index].clear();
     }
 
     pub fn set_link(&self, link: Link) {
@@ -80,9 +79,12 @@ impl Balancer {
         async move { drop(batches.wait_for(|count| *count >= awaited).await) }
     }
 
-    /// Waits for what was answered but is not yet committed, lest that be taken for a loss.
+    /// Commits what was answered too soon, lest that be taken for a loss.
     pub async fn settle(&self) {
-        until("the late commits are done", async || self.shared.late_commits.is_empty()).await;
+        let late = std::mem::take(&mut self.shared.state.lock().unwrap().uncommitted);
+        for request in late.into_iter().flatten() {
+            assert_eq!(Reply::to(request).await.status, 200);
+        }
     }
 
     /// How many batches got each answer.
@@ -92,7 +94,7 @@ impl Balancer {
 }
 
 impl Shared {
-    async fn answer(self: Arc<Self>, head: Parts, body: Bytes) -> (StatusCode, Body) {
+    async fn answer(&self, head: Parts, body: Bytes) -> (StatusCode, Body) {
         let is_batch = head.method == Method::POST && !head.uri.to_string().contains("auth.");
         self.batches.send_modify(|count| *count += usize::from(is_batch));
         let hasty_receipt =
@@ -100,12 +102,12 @@ impl Shared {
 
         let reply = match (self.next_instance(), hasty_receipt) {
             (None, _) => Err("no answer"),
-            (Some(instance), Some(receipt)) => {
+            (Some((index, instance)), Some(receipt)) => {
                 let request = request_to(&instance, head, body);
-                self.late_commits.spawn(self.clone().commit_late(instance, request));
+                self.state.lock().unwrap().uncommitted[index].push(request);
                 Ok((200, receipt))
             }
-            (Some(instance), None) => self.forward(request_to(&instance, head, body)).await,
+            (Some((_, instance)), None) => self.forward(request_to(&instance, head, body)).await,
         };
         let answer = reply.as_ref().map_or_else(ToString::to_string, |(it, _)| it.to_string());
         *self.state.lock().unwrap().answers.entry(answer).or_default() += usize::from(is_batch);
@@ -119,25 +121,17 @@ impl Shared {
         }
     }
 
-    fn next_instance(&self) -> Option<Api> {
+    fn next_instance(&self) -> Option<(usize, Api)> {
         let mut state = self.state.lock().unwrap();
         state.turn = 1 - state.turn;
-        state.instances[state.turn].clone().filter(|_| state.link != Link::Cut)
+        let instance = state.instances[state.turn].clone().filter(|_| state.link != Link::Cut)?;
+        Some((state.turn, instance))
     }
 
     async fn forward(&self, request: RequestBuilder) -> Result<(u16, String), &'static str> {
         let reply = Reply::try_to(request).await.map_err(|_| "cut short")?;
         let is_up = self.state.lock().unwrap().link == Link::Up;
         is_up.then_some((reply.status, reply.text)).ok_or("reply lost")
-    }
-
-    /// The batch dies with the instance that answered it.
-    async fn commit_late(self: Arc<Self>, instance: Api, request: RequestBuilder) {
-        tokio::time::sleep(COMMIT_LAG).await;
-        let alive = self.state.lock().unwrap().instances.clone();
-        if alive.iter().flatten().any(|other| other.base_url == instance.base_url) {
-            let _ = Reply::try_to(request).await;
-        }
     }
 }
 

@@ -31,7 +31,7 @@ impl Heard {
 
     pub fn seen_at(&self) -> String {
         let time = DateTime::from_timestamp(self.unix_time, 0).unwrap();
-        time.to_rfc3339_opts(SecondsFormat::Millis, true)
+        time.to_rfc3339_opts(SecondsFormat::AutoSi, true)
     }
 }
 
