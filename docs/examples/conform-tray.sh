@@ -1,6 +1,7 @@
 #!/bin/sh
 # A client that follows the table, for `spinslip conform client --exec`. It reads only the flat
 # JSON that the tester writes, and does not fsync, which a real tray must.
+# shellcheck disable=SC2012,SC2086 # The names in a tray hold no spaces, and a batch is a list of them.
 cd "$CONFORM_STATE_DIR" || exit 1
 
 # One file per play, named to sort oldest first, and moved into the tray whole.

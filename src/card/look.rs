@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::Deserialize;
 use utoipa::IntoParams;
+use utoipa::openapi::{Object, Type};
 
 use super::colour::Colour;
 use super::theme::{OwnColours, Palette, THEMES, Theme};
@@ -32,9 +33,11 @@ pub const LAYOUTS: [(&str, Layout); 3] =
 #[into_params(parameter_in = Query)]
 #[serde(default)]
 pub struct LookParameters {
-    /// `list`, `track` or `line`.
+    /// Several rows, one track, or one line of text.
+    #[param(schema_with = layout_names)]
     pub layout: String,
     /// A theme's name. The default, `auto`, follows the visitor's light or dark setting.
+    #[param(schema_with = theme_names)]
     pub theme: String,
     /// The number of rows in a list.
     #[param(value_type = Option<u32>, minimum = 1, maximum = 50, default = 10)]
@@ -46,16 +49,32 @@ pub struct LookParameters {
     #[param(value_type = Option<u32>, minimum = 0, maximum = 40, default = 16)]
     pub radius: String,
     /// A hex colour such as `1a2b3c`.
+    #[param(pattern = "^#?([0-9a-fA-F]{3}){1,2}$")]
     pub background: String,
     /// A hex colour.
+    #[param(pattern = "^#?([0-9a-fA-F]{3}){1,2}$")]
     pub text: String,
     /// A hex colour.
+    #[param(pattern = "^#?([0-9a-fA-F]{3}){1,2}$")]
     pub accent: String,
     /// A hex colour.
+    #[param(pattern = "^#?([0-9a-fA-F]{3}){1,2}$")]
     pub border: String,
     /// Seconds after which the HTML reloads itself, or 0 for never.
     #[param(value_type = Option<u32>, minimum = 0, maximum = 3600, default = 60)]
     pub refresh: String,
+}
+
+fn layout_names() -> Object {
+    one_of(LAYOUTS.map(|(name, _)| name))
+}
+
+fn theme_names() -> Object {
+    one_of(THEMES.iter().map(|theme| theme.name))
+}
+
+fn one_of(names: impl IntoIterator<Item = &'static str>) -> Object {
+    Object::builder().schema_type(Type::String).enum_values(Some(names)).build()
 }
 
 #[derive(Debug, PartialEq)]

@@ -4,7 +4,7 @@ use utoipa::openapi::path::{Operation, ParameterIn};
 use utoipa::openapi::security::{
     ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityRequirement, SecurityScheme,
 };
-use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, Response, Server};
+use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, Response, Schema, Server};
 
 use super::card::ACCOUNT_PREFIX;
 
@@ -52,7 +52,10 @@ pub fn complete(mut document: OpenApi, public_url: Option<&str>) -> OpenApi {
 
     for item in document.paths.paths.values_mut() {
         let operations = [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete];
-        operations.into_iter().flatten().for_each(add_what_its_group_shares);
+        for operation in operations.into_iter().flatten() {
+            add_what_its_group_shares(operation);
+            forbid_a_null_body(operation);
+        }
     }
     add_cards_of_me(&mut document);
     document
@@ -77,6 +80,18 @@ fn add_what_its_group_shares(operation: &mut Operation) {
         let body = Content::new(Some(Ref::from_schema_name("Error")));
         let reply = Response::builder().description(*description).content("application/json", body);
         operation.responses.responses.insert((*status).to_owned(), reply.into());
+    }
+}
+
+/// utoipa spells an optional body as "this or null". It may be absent, but `null` gets 400.
+fn forbid_a_null_body(operation: &mut Operation) {
+    let Some(RefOr::T(body)) = &mut operation.request_body else { return };
+    for content in body.content.values_mut() {
+        if let RefOr::T(Content { schema, .. }) = content
+            && let Some(RefOr::T(Schema::OneOf(choice))) = schema
+        {
+            *schema = choice.items.iter().find(|item| matches!(item, RefOr::Ref(_))).cloned();
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use super::{MAX_BATCH_ITEMS, Play, SongStat};
 
 /// What one request stores. At least one of the lists must be present, even if empty.
 #[derive(Debug, Default, Serialize, ToSchema)]
+#[schema(min_properties = 1)]
 pub struct Batch {
     #[schema(value_type = Option<Vec<Play>>, max_items = 100)]
     pub plays: Vec<Checked<Play>>,

@@ -23,6 +23,7 @@ class Server:
             "SPINSLIP_DATA_DIR": data_dir,
             "SPINSLIP_LISTEN": "127.0.0.1:0",
             "SPINSLIP_COVER_HOSTS": "none",
+            "SPINSLIP_RATE_LIMIT": "0",
         }
         self.process = subprocess.Popen([BINARY, "serve"], env=self.env, stdout=subprocess.PIPE, text=True)
         card_line = next(line for line in self.process.stdout if "Card:" in line)
