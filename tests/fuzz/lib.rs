@@ -1,0 +1,62 @@
+//! The parsers' own source files, since the crate exports only its entry point.
+
+// What a file offers to the rest of the crate is not all used here.
+#![allow(dead_code, unused_imports)]
+
+#[path = "../../src/formats/mod.rs"]
+pub mod formats;
+#[path = "../../src/wire/mod.rs"]
+pub mod wire;
+
+#[path = "../../src/card"]
+pub mod card {
+    pub mod colour;
+    pub mod fit;
+    pub mod look;
+    pub mod theme;
+}
+
+#[path = "../../src/client"]
+pub mod client {
+    pub mod atproto {
+        mod data_model;
+        mod names;
+        mod record;
+        mod teal;
+        mod tid;
+
+        pub use self::names::Nsid;
+        pub use self::record::{Content, Record};
+        pub use self::teal::PLAY_COLLECTION;
+        pub use self::tid::Tid;
+    }
+    mod disk;
+    pub mod spool {
+        pub mod entry;
+    }
+    pub mod stored;
+}
+
+use chrono::{DateTime, Datelike};
+use serde_json::Value;
+
+/// Asserts that PostgreSQL would take this play, stat or record, without asking `wire`.
+pub fn assert_storable(item: &impl serde::Serialize) {
+    let item = serde_json::to_value(item).unwrap();
+    for (name, value) in item.as_object().unwrap() {
+        match value {
+            Value::String(time) if name.ends_with("_at") => {
+                let time = DateTime::parse_from_rfc3339(time).unwrap();
+                assert!((1970..=9999).contains(&time.year()), "{item}");
+            }
+            Value::String(text) => {
+                assert!((1..=4096).contains(&text.chars().count()), "{item}");
+                assert!(!text.contains('\0'), "{item}");
+            }
+            Value::Number(number) => {
+                assert!(number.as_i64().is_some_and(|it| i32::try_from(it).is_ok()), "{item}");
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Any file is refused, or gives records that can all be read back and stored.
+
+#![no_main]
+
+use std::io::Write;
+
+use spinslip_fuzz::assert_storable;
+use spinslip_fuzz::formats::{Options, read};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(bytes).unwrap();
+    // A zone whose clock skips and repeats an hour.
+    let options = Options { time_zone: chrono_tz::Europe::Oslo, date_order: None };
+    for harvest in read(&file, options, &|_| {}).unwrap_or_default() {
+        let announced = harvest.records;
+        let records: Vec<_> = harvest.into_records().unwrap().map(Result::unwrap).collect();
+        assert_eq!(records.len() as u64, announced);
+        records.iter().for_each(assert_storable);
+    }
+});
