@@ -62,6 +62,8 @@ async fn an_export_is_restored_exactly_on_another_server_and_account() {
 
     let without_trailer = export.trim_end().rsplit_once('\n').unwrap().0;
     elsewhere.try_import(without_trailer, &[]).await.assert_error("cut short");
+    let damaged = [b"{\"note\":\"\xff\",", &export.as_bytes()[1..]].concat();
+    elsewhere.try_import(damaged, &[]).await.assert_error("first line is damaged");
 }
 
 #[tokio::test]

@@ -11,7 +11,7 @@ use crate::formats::{Format, Reason, Record};
 use crate::wire::Fields;
 
 pub fn read(input: impl Read, harvests: &mut Harvests) -> Result<()> {
-    let (mut records, mut promised) = (0.0, None);
+    let (mut records, mut promised, mut has_header) = (0.0, None, false);
     for_each_line(input, |line, text| {
         let row = text.and_then(Fields::parse).unwrap_or_default();
         if row.raw(HEADER_KEY).is_some() {
@@ -20,8 +20,11 @@ pub fn read(input: impl Read, harvests: &mut Harvests) -> Result<()> {
                 version == Some(VERSION.into()),
                 "a newer spinslip wrote this export; upgrade to import it"
             );
+            has_header = true;
             return harvests.recognised(Format::Spinslip);
         }
+        // Recognising the file forgave bytes that are not UTF-8.
+        ensure!(has_header, "the export's first line is damaged");
         if row.scalar("type").is_some_and(|kind| kind == "end") {
             promised = Some(promised.unwrap_or(0.0) + number(&row, "records").unwrap_or(f64::NAN));
             return Ok(());
