@@ -66,7 +66,7 @@ async fn get_account(account: Account) -> Json<Account> {
 
 /// Change an account's settings
 #[utoipa::path(
-    patch, path = "/accounts/{name}", tag = "admin", params(InAccount), request_body = AccountChanges,
+    patch, path = "/accounts/{name}", tag = "admin", params(InAccount), request_body = Option<AccountChanges>,
     responses((status = 200, body = Account)),
 )]
 async fn change_account(

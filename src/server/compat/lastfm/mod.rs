@@ -32,7 +32,7 @@ const MAX_BODY_BYTES: usize = 1024 * 1024;
 const USUAL_BODY_BYTES: u64 = 16 * 1024;
 
 pub fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(call)).route(PATH, axum::routing::get(call))
+    OpenApiRouter::new().routes(routes!(call, call_by_get))
 }
 
 /// A failure from before the body was read, in the format that the query asks for.
@@ -40,7 +40,7 @@ fn early_failure(uri: &Uri, error: ApiError) -> Response {
     Failure::from(error).reply(Parameters::parse(uri.query(), &[]).format())
 }
 
-/// Call a Last.fm method, by GET or POST
+/// Call a Last.fm method
 ///
 /// `method` is auth.getMobileSession, track.scrobble, track.updateNowPlaying, user.getRecentTracks
 /// or user.getInfo. The reply is XML unless `format=json`.
@@ -63,6 +63,18 @@ async fn call(State(app): State<App>, uri: Uri, body: Body) -> Response {
         Ok(content) => parameters.format().success(&content),
         Err(failure) => failure.reply(parameters.format()),
     }
+}
+
+/// Call a Last.fm method, with its parameters in the query
+#[utoipa::path(
+    get, path = "/2.0/", tag = "lastfm",
+    responses(
+        (status = 200, content((Object = "application/json"), (String = "text/xml"))),
+        (status = "default", description = "An error in Last.fm's shape."),
+    ),
+)]
+async fn call_by_get(app: State<App>, uri: Uri, body: Body) -> Response {
+    call(app, uri, body).await
 }
 
 /// The parameters, and the size of the body.

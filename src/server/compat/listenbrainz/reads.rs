@@ -47,10 +47,13 @@ struct User {
 #[into_params(parameter_in = Query)]
 struct ListensQuery {
     /// At most 1,000 are given; 25 by default.
+    #[param(value_type = Option<u64>)]
     count: Option<String>,
     /// Only listens after this Unix time, and then those right after it.
+    #[param(value_type = Option<u64>)]
     min_ts: Option<String>,
     /// Only listens before this Unix time.
+    #[param(value_type = Option<u64>)]
     max_ts: Option<String>,
 }
 

@@ -6,6 +6,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -24,6 +25,34 @@ pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(submit_listens)).routes(routes!(delete_playing_now))
 }
 
+// What is documented. More is taken: see `parse` and `read_listen`.
+#[derive(ToSchema)]
+#[schema(as = Submission)]
+#[expect(dead_code)]
+struct SubmissionSchema {
+    /// `single`, `import` or `playing_now`.
+    listen_type: Option<String>,
+    #[schema(inline, max_items = 10_000)]
+    payload: Vec<ListenSchema>,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code)]
+struct ListenSchema {
+    /// Unix time; absent for `playing_now`.
+    listened_at: Option<u32>,
+    #[schema(inline)]
+    track_metadata: TrackSchema,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code)]
+struct TrackSchema {
+    artist_name: String,
+    track_name: String,
+    release_name: Option<String>,
+}
+
 enum Submission<'a> {
     Listens(Vec<&'a RawValue>),
     PlayingNow(&'a RawValue),
@@ -35,7 +64,7 @@ enum Submission<'a> {
 ///
 /// A bad listen does not refuse the others: it is kept among the rejected batches.
 #[utoipa::path(
-    post, path = "/1/submit-listens", tag = "listenbrainz", request_body = Object,
+    post, path = "/1/submit-listens", tag = "listenbrainz", request_body = SubmissionSchema,
     security(("listenbrainz_token" = [])), responses((status = 200, body = Object)),
 )]
 async fn submit_listens(
