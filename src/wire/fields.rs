@@ -3,11 +3,12 @@
 //! Values stay unparsed until asked for, so nothing in an unknown field can fail a request, and
 //! whatever is wrong with a known one is reported under its name.
 
+use std::borrow::{Borrow, Cow};
 use std::collections::BTreeMap;
 use std::fmt;
 
 use chrono::{DateTime, Utc};
-use serde::de::{Deserialize, Deserializer, Visitor};
+use serde::de::{Deserialize, Deserializer, Error, Visitor};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
@@ -15,7 +16,7 @@ use super::item::Fault;
 use super::text::tidy_optional;
 
 #[derive(Default)]
-pub struct Fields<'a>(BTreeMap<JsonString, &'a RawValue>);
+pub struct Fields<'a>(BTreeMap<JsonString<'a>, &'a RawValue>);
 
 impl<'a> Fields<'a> {
     /// `None` unless the value is an object.
@@ -41,7 +42,7 @@ impl<'a> Fields<'a> {
         let Some(json) = self.json(name) else { return Ok(None) };
         let JsonString(text) =
             serde_json::from_str(json).map_err(|_| Fault::new(name, "must be a string"))?;
-        Ok(tidy_optional(Some(text)))
+        Ok(tidy_optional(Some(text.into_owned())))
     }
 
     pub fn uuid(&self, name: &'static str) -> Result<Option<Uuid>, Fault> {
@@ -85,15 +86,15 @@ impl<'a> Fields<'a> {
 /// A JSON string in which half a surrogate pair, left by a client that cut a title inside an
 /// emoji, reads as U+FFFD. `String` would refuse it, and cost the batch.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct JsonString(String);
+struct JsonString<'a>(Cow<'a, str>);
 
-impl std::borrow::Borrow<str> for JsonString {
+impl Borrow<str> for JsonString<'_> {
     fn borrow(&self) -> &str {
         &self.0
     }
 }
 
-impl<'de> Deserialize<'de> for JsonString {
+impl<'de> Deserialize<'de> for JsonString<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_bytes(JsonStringVisitor)
     }
@@ -101,14 +102,18 @@ impl<'de> Deserialize<'de> for JsonString {
 
 struct JsonStringVisitor;
 
-impl Visitor<'_> for JsonStringVisitor {
-    type Value = JsonString;
+impl<'de> Visitor<'de> for JsonStringVisitor {
+    type Value = JsonString<'de>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("a string")
     }
 
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<JsonString, E> {
+    fn visit_borrowed_bytes<E: Error>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
+        str::from_utf8(bytes).map(|text| JsonString(text.into())).map_err(E::custom)
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
         const SURROGATE_LEAD_BYTE: u8 = 0xED;
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {
@@ -117,6 +122,6 @@ impl Visitor<'_> for JsonStringVisitor {
                 text.push(char::REPLACEMENT_CHARACTER);
             }
         }
-        Ok(JsonString(text))
+        Ok(JsonString(text.into()))
     }
 }

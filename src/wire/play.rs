@@ -66,8 +66,8 @@ impl Track {
 
     fn tidied(self) -> Self {
         Self {
-            title: tidy(&self.title),
-            artist: tidy(&self.artist),
+            title: tidy(self.title),
+            artist: tidy(self.artist),
             album: tidy_optional(self.album),
             track_id: tidy_optional(self.track_id),
             duration_ms: self.duration_ms.filter(|duration_ms| *duration_ms >= 0),

@@ -51,9 +51,9 @@ impl Item for SongStat {
 
     fn tidied(self) -> Self {
         Self {
-            track_id: tidy(&self.track_id),
-            title: tidy(&self.title),
-            artist: tidy(&self.artist),
+            track_id: tidy(self.track_id),
+            title: tidy(self.title),
+            artist: tidy(self.artist),
             album: tidy_optional(self.album),
             play_count: self.play_count,
             last_played_at: self.last_played_at.map(to_microseconds),

@@ -4,13 +4,19 @@ use caseless::Caseless;
 use unicode_normalization::UnicodeNormalization;
 
 /// Trims the text. A NUL counts as a space: tag readers emit them, and PostgreSQL stores none.
-pub fn tidy(text: &str) -> String {
-    text.trim_matches(|c: char| c == '\0' || c.is_whitespace()).replace('\0', " ")
+pub fn tidy(text: impl Into<String>) -> String {
+    let text = text.into();
+    let trimmed = text.trim_matches(|c: char| c == '\0' || c.is_whitespace());
+    if trimmed.len() == text.len() && !text.contains('\0') {
+        text
+    } else {
+        trimmed.replace('\0', " ")
+    }
 }
 
 /// Tidies an optional text, for which blank means absent.
 pub fn tidy_optional(text: Option<String>) -> Option<String> {
-    text.as_deref().map(tidy).filter(|text| !text.is_empty())
+    text.map(tidy).filter(|text| !text.is_empty())
 }
 
 /// One spelling for all texts that differ only by case or Unicode normalisation.
