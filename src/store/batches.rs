@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 use uuid::Uuid;
 
 use super::collapse::mark_changed_days;
+use super::pool::Lease;
 use super::song_stats::track_id_sha256;
 use super::{AccountId, Bearer, Result, Store, StoreError};
 use crate::wire::{Batch, Play, Receipt, SongStat};
@@ -54,21 +55,39 @@ impl Origin<'_> {
         Self { source: "ingest", import_id: None, sent_at: None, provenance: &[] };
 }
 
-/// One statement, so one transaction and one round trip.
-const ADD_BATCH: &str = concat!(
-    "WITH writer AS (SELECT spinslip.admit($1, $2) AS admitted),
-     changed AS (
-         INSERT INTO spinslip.plays (account_id, import_id, source, played_ms, id, seen_at, track_key,
-             title, artist, album, track_id, duration_ms, artwork_url, url, isrc)
-         SELECT $1, $4, coalesce(source, $3), played_ms, id, seen_at, track_key,
-             title, artist, album, track_id, duration_ms, artwork_url, url, isrc
-         FROM unnest($6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $24, $25) AS sent (id, seen_at,
-             track_key, title, artist, album, track_id, duration_ms, artwork_url, url, isrc, source, played_ms)
-         WHERE (SELECT admitted FROM writer)
-         ON CONFLICT DO NOTHING
-         RETURNING id, seen_at
-     ),
-     stats AS (
+/// One statement, so one transaction and one round trip. In a select list, `unnest` does not
+/// copy its rows aside, and fills a short array out with nulls.
+macro_rules! add_plays_and {
+    ($more:literal) => {
+        concat!(
+            "WITH writer AS (SELECT spinslip.admit($1, $2) AS admitted),
+             changed AS (
+                 INSERT INTO spinslip.plays (account_id, import_id, source, played_ms, id, seen_at,
+                     track_key, title, artist, album, track_id, duration_ms, artwork_url, url, isrc)
+                 SELECT $1, $4, coalesce(source, $3), played_ms, id, seen_at,
+                     track_key, title, artist, album, track_id, duration_ms, artwork_url, url, isrc
+                 FROM (
+                     SELECT unnest($6), unnest($7), unnest($8), unnest($9), unnest($10), unnest($11),
+                         unnest($12), unnest($13), unnest($14), unnest($15), unnest($16), unnest($24),
+                         unnest($25)
+                 ) AS sent (id, seen_at, track_key, title, artist, album, track_id, duration_ms,
+                     artwork_url, url, isrc, source, played_ms)
+                 WHERE (SELECT admitted FROM writer)
+                 ON CONFLICT DO NOTHING
+                 RETURNING id, seen_at
+             ),",
+            $more,
+            "marks AS (",
+            mark_changed_days!(),
+            ") SELECT admitted, ARRAY(SELECT id FROM changed) FROM writer"
+        )
+    };
+}
+
+const ADD_PLAYS: &str = add_plays_and!("");
+
+const ADD_PLAYS_AND_STATS: &str = add_plays_and!(
+    "stats AS (
          INSERT INTO spinslip.song_stats AS stored (account_id, import_id, reported_at, track_id_sha256,
              track_id, title, artist, album, play_count, last_played_at)
          SELECT $1, $4, coalesce($5, now()), * FROM unnest($17, $18, $19, $20, $21, $22, $23)
@@ -78,10 +97,7 @@ const ADD_BATCH: &str = concat!(
              play_count = excluded.play_count, last_played_at = excluded.last_played_at,
              reported_at = excluded.reported_at, import_id = NULL
          WHERE $4 IS NULL AND ($5 IS NULL OR stored.reported_at <= $5)
-     ),
-     marks AS (",
-    mark_changed_days!(),
-    ") SELECT admitted, ARRAY(SELECT id FROM changed) FROM writer"
+     ),"
 );
 
 impl Store {
@@ -92,12 +108,13 @@ impl Store {
         origin: Origin<'_>,
         batch: &Batch,
     ) -> Result<Receipt> {
-        Ok(self.add_batches(writer, origin, &[batch]).await?.remove(0))
+        Ok(self.add_batches(&mut Lease::default(), writer, origin, &[batch]).await?.remove(0))
     }
 
     /// Stores all or none, with the receipts that they would get one after the other.
     pub(super) async fn add_batches(
         &self,
+        lease: &mut Lease,
         writer: Writer,
         origin: Origin<'_>,
         batches: &[&Batch],
@@ -115,7 +132,8 @@ impl Store {
         let stats: BTreeMap<[u8; 32], &SongStat> =
             all_stats.map(|stat| (track_id_sha256(stat), &**stat)).collect();
 
-        let query = sqlx::query_as::<_, (bool, Vec<Uuid>)>(ADD_BATCH)
+        let sql = if stats.is_empty() { ADD_PLAYS } else { ADD_PLAYS_AND_STATS };
+        let query = sqlx::query_as::<_, (bool, Vec<Uuid>)>(sql)
             .bind(writer.account)
             .bind(writer.token)
             .bind(origin.source)
@@ -144,7 +162,7 @@ impl Store {
 
         // The row can arrive before the commit. `fetch_one` reads on to the end of the exchange,
         // which follows the commit, and so reports one that fails. A stream would not.
-        let stored = self.change(writer.account, async |db| query.fetch_one(db).await);
+        let stored = self.change_on(lease, writer.account, async |db| query.fetch_one(db).await);
         let (true, inserted) = stored.await? else { return Err(StoreError::NotAdmitted) };
         let mut unclaimed: HashSet<Uuid> = inserted.into_iter().collect();
         let receipts = batches.iter().map(|batch| {

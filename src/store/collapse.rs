@@ -53,9 +53,11 @@ macro_rules! visible_plays_in_span {
 macro_rules! mark_changed_days {
     () => {
         "INSERT INTO spinslip.changed_days (account_id, day)
-         SELECT $1, (seen_at AT TIME ZONE 'UTC')::date FROM changed
-         UNION
-         SELECT $1, (seen_at AT TIME ZONE 'UTC' + interval '1 second')::date FROM changed"
+         SELECT $1, (day AT TIME ZONE 'UTC')::date FROM (
+             SELECT date_bin('1 day', seen_at, 'epoch') FROM changed
+             UNION
+             SELECT date_bin('1 day', seen_at + interval '1 second', 'epoch') FROM changed
+         ) days (day)"
     };
 }
 

@@ -1,5 +1,5 @@
 //! Storing the batches that arrive over HTTP. Those of one account that overlap share a commit,
-//! which makes single plays cheap and keeps a flood to two connections.
+//! which makes single plays cheap and keeps a flood to three connections.
 
 use std::collections::{HashMap, VecDeque};
 use std::panic::AssertUnwindSafe;
@@ -9,12 +9,14 @@ use futures_util::FutureExt;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-use super::pool::DEADLINE;
+use super::pool::{DEADLINE, Lease};
 use super::{AccountId, Origin, Result, Store, StoreError, Writer};
 use crate::wire::{Batch, Receipt};
 
-/// One can write rows while the other waits for the disk.
-const WORKERS_PER_LANE: usize = 2;
+const MAX_WORKERS_PER_LANE: usize = 3;
+
+/// Fewer items than this are stored sooner by waiting for the commit under way and sharing the next.
+const WORTH_A_WORKER: usize = 100;
 
 /// A group takes no further batch once it has this many items.
 const FULL_GROUP: usize = 1000;
@@ -38,6 +40,19 @@ struct Job {
     outcome: oneshot::Sender<Result<Receipt>>,
 }
 
+impl Lane {
+    /// Whether a worker is called for, beside so many others.
+    fn has_work_for(&self, others: usize) -> bool {
+        others == 0 || self.waiting.iter().map(Job::items).sum::<usize>() >= WORTH_A_WORKER
+    }
+}
+
+impl Job {
+    fn items(&self) -> usize {
+        self.batch.plays.len() + self.batch.song_stats.len()
+    }
+}
+
 impl Lanes {
     pub fn new(store: Store) -> Self {
         Self { store, busy: Arc::default() }
@@ -50,7 +65,7 @@ impl Lanes {
             let mut busy = self.busy();
             let lane = busy.entry(writer.account).or_default();
             lane.waiting.push_back(Job { writer, source, batch, outcome: sender });
-            if lane.workers < WORKERS_PER_LANE {
+            if lane.workers < MAX_WORKERS_PER_LANE && lane.has_work_for(lane.workers) {
                 lane.workers += 1;
                 tokio::spawn(self.clone().work(writer.account));
             }
@@ -59,32 +74,34 @@ impl Lanes {
     }
 
     async fn work(self, account: AccountId) {
+        let mut lease = Lease::default();
         while let Some(group) = self.next_group(account) {
             // A panic costs its group a 503, and must not cost the lane its worker.
-            let _ = AssertUnwindSafe(self.commit(group)).catch_unwind().await;
+            let _ = AssertUnwindSafe(self.commit(&mut lease, group)).catch_unwind().await;
         }
     }
 
-    async fn commit(&self, group: Vec<Job>) {
+    async fn commit(&self, lease: &mut Lease, group: Vec<Job>) {
         let origin = Origin { source: group[0].source, ..Origin::INGEST };
         let batches: Vec<_> = group.iter().map(|job| &job.batch).collect();
-        let outcomes: Vec<_> = match self.store.add_batches(group[0].writer, origin, &batches).await
-        {
-            Ok(receipts) => receipts.into_iter().map(Ok).collect(),
-            Err(error) => group.iter().map(|_| Err(error.clone())).collect(),
-        };
+        let outcomes: Vec<_> =
+            match self.store.add_batches(lease, group[0].writer, origin, &batches).await {
+                Ok(receipts) => receipts.into_iter().map(Ok).collect(),
+                Err(error) => group.iter().map(|_| Err(error.clone())).collect(),
+            };
         for (job, outcome) in group.into_iter().zip(outcomes) {
             let _ = job.outcome.send(outcome);
         }
     }
 
-    /// The oldest job and those like it that follow. With none left, the worker is signed off.
+    /// The oldest job and those like it that follow. With too few left, the worker is signed off.
     fn next_group(&self, account: AccountId) -> Option<Vec<Job>> {
         let mut busy = self.busy();
         let lane = busy.get_mut(&account)?;
         // These were answered 503, and will be sent again.
         lane.waiting.retain(|job| !job.outcome.is_closed());
-        let Some(kind) = lane.waiting.front().map(|job| (job.writer, job.source)) else {
+        let next = lane.waiting.front().filter(|_| lane.has_work_for(lane.workers - 1));
+        let Some(kind) = next.map(|job| (job.writer, job.source)) else {
             lane.workers -= 1;
             if lane.workers == 0 {
                 busy.remove(&account);
@@ -95,7 +112,7 @@ impl Lanes {
         while let Some(job) =
             lane.waiting.pop_front_if(|job| items < FULL_GROUP && (job.writer, job.source) == kind)
         {
-            items += job.batch.plays.len() + job.batch.song_stats.len();
+            items += job.items();
             group.push(job);
         }
         Some(group)

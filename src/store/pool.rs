@@ -92,7 +92,7 @@ impl Store {
         &self,
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T> {
-        self.run_within(DEADLINE, work).await
+        self.run_within(DEADLINE, &mut Lease::default(), work).await
     }
 
     /// Like `run`, for a write that can change the account's card.
@@ -101,7 +101,16 @@ impl Store {
         account: AccountId,
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T> {
-        let outcome = self.run(work).await;
+        self.change_on(&mut Lease::default(), account, work).await
+    }
+
+    pub(super) async fn change_on<T>(
+        &self,
+        lease: &mut Lease,
+        account: AccountId,
+        work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
+    ) -> Result<T> {
+        let outcome = self.run_within(DEADLINE, lease, work).await;
         self.changes.note(account);
         outcome
     }
@@ -110,37 +119,49 @@ impl Store {
         &self,
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T> {
-        self.run_within(LONG_DEADLINE, work).await
+        self.run_within(LONG_DEADLINE, &mut Lease::default(), work).await
     }
 
     async fn run_within<T>(
         &self,
         deadline: Duration,
+        lease: &mut Lease,
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T> {
         let attempt = async {
             let _share = OptionFuture::from(self.ration.as_deref().map(Semaphore::acquire)).await;
+            let connection = match lease.0.take() {
+                Some(connection) => connection,
+                None => self.pool.acquire().await?,
+            };
             let mut suspect = Suspect(None);
-            let value = work(suspect.0.insert(self.pool.acquire().await?)).await?;
-            suspect.return_to_pool();
+            let value = work(suspect.0.insert(connection)).await?;
+            let cleared = Lease(suspect.0.take());
+            if self.busy_connections() < self.pool.options().get_max_connections() as usize {
+                *lease = cleared;
+            }
             Ok(value)
         };
         timeout(deadline, attempt).await.map_err(|_| StoreError::TimedOut)?
     }
 }
 
-/// A connection that is closed, not reused, unless its work succeeds. One on a dead link would
-/// hold its place in the pool for minutes, and one opened read-only would stay so.
-struct Suspect(Option<PoolConnection<Postgres>>);
+/// Keeps a connection from one piece of work to the next, while the pool has others to give.
+#[derive(Default)]
+pub(super) struct Lease(Option<PoolConnection<Postgres>>);
 
-impl Suspect {
+impl Drop for Lease {
     /// sqlx pings a connection on its way back, and by itself would wait for the answer for ever.
-    fn return_to_pool(mut self) {
+    fn drop(&mut self) {
         if let Some(mut connection) = self.0.take() {
             tokio::spawn(timeout(DEADLINE, connection.return_to_pool()));
         }
     }
 }
+
+/// A connection that is closed, not reused, unless its work succeeds. One on a dead link would
+/// hold its place in the pool for minutes, and one opened read-only would stay so.
+struct Suspect(Option<PoolConnection<Postgres>>);
 
 impl Drop for Suspect {
     fn drop(&mut self) {

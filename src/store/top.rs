@@ -65,11 +65,19 @@ macro_rules! counted {
     };
 }
 
-/// Every spelling of the `$3` most played, and of any that tie with the last of them.
+/// Every spelling of the `$3` most played, and of any that tie with the last of them. Only the
+/// largest totals can be among those, and the ones whose twins add to them.
 const LEADING_TOTALS: &str = "
     SELECT name, artist, plays FROM spinslip.totals
-    WHERE account_id = $1 AND kind = $2 AND folded_key = ANY (ARRAY(
-        SELECT folded_key FROM spinslip.totals WHERE account_id = $1 AND kind = $2
+    WHERE account_id = $1 AND folded_key = ANY (ARRAY(
+        SELECT folded_key FROM (
+            (SELECT folded_key, plays FROM spinslip.totals
+             WHERE account_id = $1 AND kind = $2 AND NOT has_twins
+             ORDER BY magnitude DESC FETCH FIRST ($3) ROWS WITH TIES)
+            UNION ALL
+            SELECT folded_key, plays FROM spinslip.totals
+            WHERE account_id = $1 AND kind = $2 AND has_twins
+        ) candidates
         GROUP BY 1 ORDER BY sum(plays) DESC FETCH FIRST ($3) ROWS WITH TIES
     ))";
 

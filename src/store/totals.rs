@@ -203,14 +203,11 @@ async fn apply(
     mut changes: Changes,
 ) -> sqlx::Result<()> {
     changes.retain(|_, change| change.plays != 0);
-    let add = sqlx::query_scalar(
-        "WITH changed AS (
-             INSERT INTO spinslip.totals AS total (account_id, key, folded_key, plays, kind, name, artist)
-             SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7)
-             ON CONFLICT (account_id, key) DO UPDATE SET plays = total.plays + excluded.plays
-             RETURNING key, plays
-         )
-         SELECT key FROM changed WHERE plays = 0",
+    let add = sqlx::query_as(
+        "INSERT INTO spinslip.totals AS total (account_id, key, folded_key, plays, kind, name, artist)
+         SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7)
+         ON CONFLICT (account_id, key) DO UPDATE SET plays = total.plays + excluded.plays
+         RETURNING key, plays",
     )
     .bind(account)
     .bind(changes.keys().collect::<Vec<_>>())
@@ -219,7 +216,25 @@ async fn apply(
     .bind(changes.values().map(|change| change.kind).collect::<Vec<_>>())
     .bind(changes.values().map(|change| change.name.as_str()).collect::<Vec<_>>())
     .bind(changes.values().map(|change| change.artist.as_deref()).collect::<Vec<_>>());
-    let emptied: Vec<i64> = add.fetch_all(&mut *db).await?;
+    let totals: Vec<(i64, i64)> = add.fetch_all(&mut *db).await?;
+    let (mut emptied, mut new_names) = (Vec::new(), Vec::new());
+    for (key, plays) in totals {
+        match &changes[&key] {
+            _ if plays == 0 => emptied.push(key),
+            change if plays == change.plays => new_names.push(change.folded_key),
+            _ => {}
+        }
+    }
+    if !new_names.is_empty() {
+        let mark_twins = sqlx::query(
+            "UPDATE spinslip.totals SET has_twins = true
+             WHERE account_id = $1 AND folded_key = ANY (ARRAY(
+                 SELECT folded_key FROM spinslip.totals WHERE account_id = $1 AND folded_key = ANY ($2)
+                 GROUP BY 1 HAVING count(*) > 1
+             ))",
+        );
+        mark_twins.bind(account).bind(new_names).execute(&mut *db).await?;
+    }
     if !emptied.is_empty() {
         let remove =
             sqlx::query("DELETE FROM spinslip.totals WHERE account_id = $1 AND key = ANY ($2)");

@@ -55,30 +55,25 @@ async fn overlapping_batches_in_opposite_order_do_not_deadlock() {
 async fn batches_that_share_a_commit_get_their_own_receipts() {
     let app = Fixture::start().await;
     let lock = app.database.hold_batches_on("2023-12-31").await;
-    let ahead = join_all((1..=2).map(async |n| {
-        app.database.until_sessions_wait_for_locks(n - 1).await;
-        app.phone.send_plays(&[play_at(1000 + n, "Ahead", n as i64 * -60_000)]).await.summary()
-    }));
+    let first = [play_at(1000, "Ahead", -60_000)];
     // Each has the play 0, and n of its own.
     let behind = join_all((1..=6).map(async |n| {
-        app.database.until_sessions_wait_for_locks(2).await;
+        app.database.until_sessions_wait_for_locks(1).await;
         let batch = [vec![play(0)], plays(n * 10..n * 11)].concat();
         let receipt = app.phone.send_plays(&batch).await.json(200);
         receipt["inserted"].as_u64().unwrap() - n as u64
     }));
     let release = async {
-        let all_seated = 8.0 * 32.0 * 1024.0;
-        until("all have arrived", async || {
-            app.server.metric("request_bytes").await > all_seated + 2000.0
-        })
-        .await;
+        let all_seated = 7.0 * 32.0 * 1024.0 + 2000.0;
+        until("all have arrived", async || app.server.metric("request_bytes").await > all_seated)
+            .await;
         drop(lock);
     };
-    let (ahead, claims_to_play_0, ()) = tokio::join!(ahead, behind, release);
-    assert_eq!(ahead, ["1 new, 0 dup"; 2]);
+    let (ahead, claims_to_play_0, ()) = tokio::join!(app.phone.send_plays(&first), behind, release);
+    assert_eq!(ahead.summary(), "1 new, 0 dup");
     assert_eq!(claims_to_play_0.iter().sum::<u64>(), 1);
     let commits = app.database.count("(SELECT DISTINCT xmin::text FROM spinslip.plays) commits");
-    assert!(commits.await < 8);
+    assert!(commits.await < 7);
 }
 
 #[tokio::test]

@@ -26,13 +26,14 @@ async fn one_accounts_batches_cannot_take_every_database_connection() {
     let app = Fixture::with_flags(&["--pool-size", "4"]).await;
     let other = app.server.new_account("other").await;
     let lock = app.database.hold_batches_on("2024-01-01").await;
-    let flood = join_all((0..20).map(async |n| app.phone.send_plays(&[play(n)]).await));
+    let flood =
+        join_all((0..12).map(async |n| app.phone.send_plays(&plays(n * 100..n * 100 + 100)).await));
     let send = async {
-        app.database.until_sessions_wait_for_locks(2).await;
+        app.database.until_sessions_wait_for_locks(3).await;
         other.send_plays(&[play_at(1, "Another day", -60_000)]).await.json(200);
         let waiting =
             "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
-        assert_eq!(app.database.count(waiting).await, 2);
+        assert_eq!(app.database.count(waiting).await, 3);
         drop(lock);
     };
     tokio::join!(flood, send);

@@ -52,6 +52,17 @@ async fn totals_agree_with_counting_after_any_writes() {
 }
 
 #[tokio::test]
+async fn many_rare_spellings_together_can_lead() {
+    let app = Fixture::start().await;
+    let rivals = (0..20).map(|n| with(play(n), "artist", format!("Rival {}", n % 5)));
+    app.phone.send_plays(&rivals.collect::<Vec<_>>()).await.json(200);
+    for (n, artist) in ["ABC", "Abc", "aBc", "abC", "abc"].into_iter().enumerate() {
+        app.phone.send_plays(&[with(play(100 + n), "artist", artist)]).await.json(200);
+        assert_eq!(tops(&app, "all").await[0][0]["name"], if n < 3 { "Rival 0" } else { "ABC" });
+    }
+}
+
+#[tokio::test]
 async fn an_undone_import_and_a_deleted_account_leave_no_totals() {
     let app = Fixture::start().await;
     let years = (0..800).fold("artist,title,time\n".to_owned(), |file, day| {
