@@ -25,10 +25,10 @@ class Play(NamedTuple):
     album: str
 
 
-def history(plays: int) -> Iterator[Play]:
+def history(plays: int, artists: int = ARTISTS) -> Iterator[Play]:
     chance = random.Random(1)
-    weights = list(accumulate(1 / rank for rank in range(1, ARTISTS + 1)))
-    for index, artist in enumerate(chance.choices(range(ARTISTS), cum_weights=weights, k=plays)):
+    weights = list(accumulate(1 / rank for rank in range(1, artists + 1)))
+    for index, artist in enumerate(chance.choices(range(artists), cum_weights=weights, k=plays)):
         track = chance.randrange(20)
         at = datetime.fromtimestamp(ENDS_AT - (plays - index) * SECONDS_APART, UTC)
         yield Play(at, f"i.{artist}.{track}", f"Track {track} of {artist}", f"Artist {artist}", f"Album {track % 2}")
@@ -50,7 +50,7 @@ def write_bare_rows(path: Path, plays: int) -> None:
 
 
 def write_lastfm_rows(path: Path, plays: int) -> None:
-    """As Maloja imports them."""
+    """As Maloja imports them. It slows with every further track, so these have few artists."""
     with path.open("w", newline="") as file:
-        rows = ((play.artist, play.album, play.title, f"{play.at:%d %b %Y %H:%M}") for play in history(plays))
+        rows = ((play.artist, play.album, play.title, f"{play.at:%d %b %Y %H:%M}") for play in history(plays, 100))
         csv.writer(file).writerows(rows)

@@ -20,10 +20,6 @@ BARE_INSERT = """
         WITH ORDINALITY sent (id, track_id, title, artist, album, duration_ms, n)
     ON CONFLICT DO NOTHING"""
 
-BARE_SINGLE_INSERT = f"""
-    INSERT INTO plays VALUES (1, gen_random_uuid(), now(), 'i.1.1', 'Track 1 of 1', 'Artist 1', 'Album 1', {DURATION_MS})
-    ON CONFLICT DO NOTHING"""
-
 BARE_TOP = "SELECT artist, count(*) FROM plays WHERE account_id = 1 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10"
 
 
@@ -57,8 +53,6 @@ def pgbench(rig: Rig, database: str, sql: str, connections: int, seconds: int, *
 
 def bare_inserts(rig: Rig, database: str, size: int, connections: int, seconds: int) -> float:
     """Plays a second."""
-    if size == 1:
-        return pgbench(rig, database, BARE_SINGLE_INSERT, connections, seconds)
     columns = {"track_ids": "i.{0}.1", "titles": "Track 1 of {0}", "artists": "Artist {0}", "albums": "Album 1"}
     columns["durations"] = str(DURATION_MS)
     arrays = (f"-D{name}={{{','.join(map(value.format, range(size)))}}}" for name, value in columns.items())

@@ -15,20 +15,21 @@ local function headers()
   return #tokens > 0 and { Authorization = "Bearer " .. tokens[sent % #tokens + 1] } or {}
 end
 
--- Ids are random from their first digit, as the baseline's are, so that both scatter over the index.
+-- As in the baseline, ids scatter over their index, and play n is stamped n seconds after its batch.
 local function plays(size)
-  local tails, parts, stamped_at = {}, {}, nil
+  local middles, parts, second, microsecond = {}, {}, nil, 0
   return function()
-    if stamped_at ~= os.time() then
-      stamped_at = os.time()
+    if second ~= os.time() then
+      second, microsecond = os.time(), thread_number
       for n = 1, size do
-        tails[n] = ('","seen_at":"%s","track_id":"i.%d.1","title":"Track 1 of %d","artist":"Artist %d",'
-          .. '"album":"Album 1","duration_ms":215000}'):format(os.date("!%FT%TZ", stamped_at + n), n, n, n)
+        middles[n] = ('","track_id":"i.%d.1","title":"Track 1 of %d","artist":"Artist %d","album":"Album 1",'
+          .. '"duration_ms":215000,"seen_at":"%s'):format(n, n, n, os.date("!%FT%T", second + n))
       end
     end
+    microsecond = microsecond + 2
     for n = 1, size do
-      parts[n] = ('{"id":"%08x-0000-4000-8000-0000%08x%s'):format(
-        math.random(0, 2 ^ 32 - 1), math.random(0, 2 ^ 32 - 1), tails[n])
+      parts[n] = ('{"id":"%08x-0000-4000-8000-0000%08x%s.%06dZ"}'):format(
+        math.random(0, 2 ^ 32 - 1), math.random(0, 2 ^ 32 - 1), middles[n], microsecond)
     end
     return wrk.format("POST", nil, headers(), '{"plays":[' .. table.concat(parts, ",") .. "]}")
   end

@@ -92,7 +92,7 @@ class Rig:
     @contextmanager
     def serve(self, settings: dict[str, str]) -> Iterator[tuple[str, int]]:
         address = f"127.0.0.1:{free_port()}"
-        flags = ("--listen", address, "--rate-limit", "0", "--cover-hosts", "none")
+        flags = ("--listen", address, "--rate-limit", "0", "--cover-hosts", "none", "--log-level", "warn")
         log, env = self.scratch / f"{address}.log", {"PATH": os.environ["PATH"]} | settings
         with serving(self.binary, "serve", *flags, ready_at=f"http://{address}/readyz", log=log, env=env) as pid:
             yield f"http://{address}", pid
