@@ -46,6 +46,7 @@ impl PgBouncer {
 }
 
 #[tokio::test]
+#[ignore = "needs pgbouncer; .ci/run runs it"]
 async fn session_pooling_works() {
     let pooler = PgBouncer::before(&Database::create().await, "session").await;
     for round in 0..2 {
@@ -59,6 +60,7 @@ async fn session_pooling_works() {
 }
 
 #[tokio::test]
+#[ignore = "needs pgbouncer; .ci/run runs it"]
 async fn transaction_pooling_is_refused_at_start_up() {
     let pooler = PgBouncer::before(&Database::create().await, "transaction").await;
     for _ in 0..2 {
