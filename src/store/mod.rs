@@ -22,6 +22,7 @@ mod token_secret;
 mod tokens;
 mod top;
 mod totals;
+mod turns;
 mod walk;
 
 pub use accounts::{Account, AccountChanges, AccountId, AccountList, AccountName, TimeZone};

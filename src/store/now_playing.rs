@@ -32,8 +32,8 @@ impl Store {
         .bind(&track.artwork_url)
         .bind(&track.url)
         .bind(&track.isrc);
-        match self.change(writer.account, async |db| query.execute(db).await).await?.rows_affected()
-        {
+        let set = self.change(writer.account, async |db| query.execute(db).await);
+        match self.turns.take(writer.account, set).await?.rows_affected() {
             0 => Err(StoreError::NotAdmitted),
             _ => Ok(()),
         }
@@ -42,7 +42,8 @@ impl Store {
     pub async fn clear_now_playing(&self, account: AccountId) -> Result<()> {
         let query =
             sqlx::query("DELETE FROM spinslip.now_playing WHERE account_id = $1").bind(account);
-        self.change(account, async |db| query.execute(db).await.map(drop)).await
+        let clear = self.change(account, async |db| query.execute(db).await.map(drop));
+        self.turns.take(account, clear).await
     }
 
     pub async fn now_playing(&self, account: AccountId) -> Result<Option<Track>> {

@@ -11,6 +11,7 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::changes::Changes;
+use super::turns::Turns;
 use super::{AccountId, Result, StoreError};
 
 /// Leaves time to answer 503 within five seconds.
@@ -40,6 +41,7 @@ pub struct Store {
     pool: PgPool,
     ration: Option<Arc<Semaphore>>,
     pub(super) changes: Arc<Changes>,
+    pub(super) turns: Arc<Turns>,
 }
 
 impl Store {
@@ -62,7 +64,12 @@ impl Store {
                 })
             })
             .connect_lazy_with(options.disable_statement_logging());
-        Self { pool, ration: None, changes: Arc::new(Changes::new()) }
+        Self {
+            pool,
+            ration: None,
+            changes: Arc::new(Changes::new()),
+            turns: Arc::new(Turns::new()),
+        }
     }
 
     /// A handle that, with its clones, uses no more than half of the connections.

@@ -87,7 +87,11 @@ impl Store {
             }
             Ok(true)
         });
-        if kept.await? { Ok(()) } else { Err(StoreError::NotAdmitted) }
+        if self.turns.take(writer.account, kept).await? {
+            Ok(())
+        } else {
+            Err(StoreError::NotAdmitted)
+        }
     }
 
     /// Newest first.

@@ -1,8 +1,12 @@
 //! A flood gets 503, holds bounded memory, and leaves room for another account's plays.
 
 use futures_util::future::join_all;
+use serde_json::json;
 
 use crate::harness::*;
+
+const WAITING_SESSIONS: &str =
+    "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
 
 #[tokio::test]
 async fn visitors_cannot_take_every_database_connection() {
@@ -18,7 +22,7 @@ async fn visitors_cannot_take_every_database_connection() {
         assert_eq!(app.database.count(waiting).await, 2);
         drop(lock);
     };
-    tokio::join!(flood, send);
+    assert!(tokio::join!(flood, send).0.iter().all(|reply| reply.status == 200));
 }
 
 #[tokio::test]
@@ -31,12 +35,32 @@ async fn one_accounts_batches_cannot_take_every_database_connection() {
     let send = async {
         app.database.until_sessions_wait_for_locks(3).await;
         other.send_plays(&[play_at(1, "Another day", -60_000)]).await.json(200);
-        let waiting =
-            "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
-        assert_eq!(app.database.count(waiting).await, 3);
+        assert_eq!(app.database.count(WAITING_SESSIONS).await, 3);
         drop(lock);
     };
-    tokio::join!(flood, send);
+    assert!(tokio::join!(flood, send).0.iter().all(|reply| reply.status == 200));
+}
+
+#[tokio::test]
+async fn one_accounts_other_writes_take_one_database_connection() {
+    let app = Fixture::with_flags(&["--pool-size", "4"]).await;
+    let other = app.server.new_account("other").await;
+    let lock = app.database.hold("LOCK spinslip.rejected_batches, spinslip.now_playing").await;
+    let flood = join_all((0..12).map(async |n| match n % 3 {
+        0 => app.phone.send_plays(&[with(play(n), "artist", "")]).await,
+        1 => app.player.submit_listens("playing_now", &[listen("A", 0)]).await,
+        _ => app.player.post("/1/playing-now/delete", json!({})).await,
+    }));
+    let send = async {
+        let all_are_in = async || app.server.metric("request_bytes").await >= 12.0 * 32.0 * 1024.0;
+        until("all twelve have arrived", all_are_in).await;
+        app.database.until_sessions_wait_for_locks(1).await;
+        other.send_plays(&[play(1)]).await.json(200);
+        assert_eq!(app.database.count(WAITING_SESSIONS).await, 1);
+        drop(lock);
+    };
+    let statuses: Vec<_> = tokio::join!(flood, send).0.iter().map(|reply| reply.status).collect();
+    assert_eq!(statuses, [400, 200, 200].repeat(4));
 }
 
 #[tokio::test]
