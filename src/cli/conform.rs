@@ -5,12 +5,12 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use reqwest::Certificate;
 use url::Url;
 
 use crate::conform::server::{Access, Settings};
-use crate::conform::{Planned, Report, Verdict, client, server};
+use crate::conform::{About, Planned, Report, Verdict, client, server};
 
 const COULD_NOT_TEST: u8 = 2;
 const MAX_TOKEN_BYTES: u64 = 16 * 1024;
@@ -56,6 +56,9 @@ struct ServerArgs {
     /// Accept that test plays stay in that account
     #[arg(long)]
     allow_writes: bool,
+    /// Skip what needs any other route, as for a Supabase function
+    #[arg(long, requires = "token_stdin")]
+    ingest_only: bool,
     /// Trust only the certificates in this PEM file
     #[arg(long, value_name = "FILE")]
     ca_cert: Option<PathBuf>,
@@ -93,7 +96,7 @@ impl Args {
     ) -> Result<ExitCode> {
         let cases = self.chosen(cases)?;
         if self.list {
-            writeln!(stdout(), "{}", self.listing(&cases))?;
+            writeln!(stdout(), "{}", self.listing(&cases)?)?;
             return Ok(ExitCode::SUCCESS);
         }
         let report = run(&cases)?;
@@ -121,13 +124,14 @@ impl Args {
         Ok(cases)
     }
 
-    fn listing<T>(&self, cases: &[Planned<T>]) -> String {
+    fn listing<T>(&self, cases: &[Planned<T>]) -> Result<String> {
         let cases = cases.iter().map(|case| case.about);
-        if let Format::Json = self.format {
-            return serde_json::json!({"cases": cases.collect::<Vec<_>>()}).to_string();
-        }
-        let lines = cases.map(|case| format!("{:<24} {:<6} {}", case.id, case.level, case.claim));
-        lines.collect::<Vec<_>>().join("\n")
+        let line = |case: About| format!("{:<24} {:<6} {}", case.id, case.level, case.claim);
+        Ok(match self.format {
+            Format::Text => cases.map(line).collect::<Vec<_>>().join("\n"),
+            Format::Json => serde_json::json!({"cases": cases.collect::<Vec<_>>()}).to_string(),
+            Format::Junit => bail!("--list prints text or json"),
+        })
     }
 }
 
@@ -140,6 +144,7 @@ impl ServerArgs {
             access: self.access()?,
             authorities: self.ca_cert.as_deref().map_or(Ok(Vec::new()), authorities)?,
             allows_heavy: self.heavy || names_cases,
+            is_ingest_only: self.ingest_only,
         })
     }
 

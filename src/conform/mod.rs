@@ -1,4 +1,5 @@
-//! The conformance tester. It spells out its own requests, so a bug in `wire` cannot approve itself.
+//! The conformance tester. Server cases spell out their own requests, so that a bug in `wire`
+//! cannot approve itself.
 
 mod case;
 pub mod client;
@@ -9,7 +10,7 @@ pub mod server;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use case::Planned;
+pub use case::{About, Planned};
 pub use report::{Report, Verdict};
 
 /// No lock here guards anything that a panic could leave half changed.

@@ -1,6 +1,6 @@
 //! Plays and stats in wire form, and reading such JSON whatever shape it turns out to have.
 
-use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
+use chrono::{DateTime, SecondsFormat, SubsecRound, TimeDelta, Utc};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -60,6 +60,13 @@ pub fn text<'a>(item: &'a Value, field: &str) -> &'a str {
 
 pub fn time(item: &Value, field: &str) -> Option<DateTime<Utc>> {
     DateTime::parse_from_rfc3339(text(item, field)).ok().map(|time| time.to_utc())
+}
+
+/// How a play is known when its id is under test.
+pub fn identity(play: &Value) -> String {
+    let second = time(play, "seen_at").map(|time| stamp(time.trunc_subsecs(0)));
+    let second = second.unwrap_or_else(|| play["seen_at"].to_string());
+    format!("{} by {} at {second}", play["title"], play["artist"])
 }
 
 /// A list's items, or none.

@@ -30,7 +30,7 @@ pub fn run(
     for case in cases {
         stage.reset()?;
         let checked = (case.check)(&stage);
-        report.record(case.about, checked, &stage.take_observation());
+        report.record(case.about, stage.expect_storable().and(checked), &stage.take_observation());
     }
     report.note(
         "Not visible from outside: whether the tray survives a crash or a power cut, and whether \

@@ -1,6 +1,6 @@
 //! The server that a client is judged against: it answers each batch on cue, and remembers it.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt;
 use std::mem::take;
 use std::sync::{Condvar, Mutex};
@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 use crate::conform::listener::{Answer, REDIRECT_PATH, token_of};
 use crate::conform::lock;
-use crate::conform::samples::{id_of, items};
+use crate::conform::samples::{id_of, identity, items};
+use crate::wire::{Batch, Refusal};
 
 /// Bounds the memory that a client in a loop can take.
 const MAX_PLAYS_PER_SYNC: usize = 20_000;
@@ -67,6 +68,10 @@ struct State {
     attempts: Vec<Attempt>,
     stored_ids: HashSet<String>,
     is_holding: bool,
+    /// The play that each id was first sent with.
+    identities: HashMap<String, String>,
+    /// The first reason why a real server would not have stored what was sent.
+    misstep: Option<String>,
 }
 
 impl Script {
@@ -89,6 +94,10 @@ impl Script {
         take(&mut lock(&self.state).attempts)
     }
 
+    pub fn take_misstep(&self) -> Option<String> {
+        lock(&self.state).misstep.take()
+    }
+
     pub fn answer(&self, token: &str, request: &Request<Bytes>) -> Answer {
         let portal = Some((200, "<h1>Welcome to the hotel's Wi-Fi</h1>".to_owned()));
         if request.uri().path() == REDIRECT_PATH {
@@ -104,6 +113,9 @@ impl Script {
         let (plays, stats) = (items(&body, "plays"), items(&body, "song_stats"));
 
         let mut state = lock(&self.state);
+        if let Some(misstep) = unacceptable(request).or_else(|| state.reused_id(plays)) {
+            state.misstep.get_or_insert(misstep);
+        }
         match state.cue_for(plays) {
             Cue::Status(status) => refusal(status),
             Cue::Silence => None,
@@ -135,6 +147,14 @@ impl State {
         cue
     }
 
+    fn reused_id(&mut self, plays: &[Value]) -> Option<String> {
+        plays.iter().find_map(|play| {
+            let (id, this) = (id_of(play), identity(play));
+            let first = self.identities.entry(id.clone()).or_insert_with(|| this.clone());
+            (*first != this).then(|| format!("one id, {id}, for {first} and for {this}"))
+        })
+    }
+
     fn store(&mut self, plays: &[Value], stats: &[Value]) -> Answer {
         let inserted = plays.iter().filter(|play| self.stored_ids.insert(id_of(play))).count();
         let duplicates = plays.len() - inserted;
@@ -145,6 +165,19 @@ impl State {
             "summary": format!("{inserted} new, {duplicates} dup"),
         });
         Some((200, receipt.to_string()))
+    }
+}
+
+fn unacceptable(request: &Request<Bytes>) -> Option<String> {
+    let (method, path) = (request.method(), request.uri().path());
+    let route = path.strip_prefix("/functions").unwrap_or(path);
+    if method != "POST" || !matches!(route, "/v1/ingest" | "/v1/ingest/") {
+        return Some(format!("{method} {path}, not POST /v1/ingest"));
+    }
+    match Batch::parse(request.body()) {
+        // The size has cases of its own.
+        Ok(_) | Err(Refusal::TooMany { .. }) => None,
+        Err(refusal) => Some(format!("a batch that gets 400: {refusal}")),
     }
 }
 

@@ -116,6 +116,18 @@ impl Stage {
         Ok([held, second, third])
     }
 
+    /// Fails if a real server would not have stored what was sent. A person's app may have been
+    /// given a bad play, so there it is no verdict.
+    pub fn expect_storable(&self) -> Checked {
+        match self.script.take_misstep() {
+            None => Ok(()),
+            Some(misstep) if self.exec.is_none() => Err(anyhow!("the app sent {misstep}").into()),
+            Some(misstep) => {
+                Err(Stop::broken("good plays to queue", "requests that a server stores", misstep))
+            }
+        }
+    }
+
     /// Shown beside the current case if it passes.
     pub fn observe(&self, observation: String) {
         self.observation.replace(observation);

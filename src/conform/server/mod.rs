@@ -26,6 +26,7 @@ pub struct Settings {
     pub authorities: Vec<Certificate>,
     /// Whether to run the cases that flood or stall the server.
     pub allows_heavy: bool,
+    pub is_ingest_only: bool,
 }
 
 pub enum Access {
@@ -48,7 +49,8 @@ pub fn run(settings: Settings, cases: &[Planned<Target>], command: String) -> Re
         let checked = match &obstacle {
             Some(why) => Err(Stop::CouldNotTest(String::clone(why))),
             None => attempt(&session, case).unwrap_or_else(|stop| {
-                Err(Stop::CouldNotTest(obstacle.insert(stop.into_reason()).clone()))
+                let why = format!("at {}: {}", session.settings.base_url, stop.into_reason());
+                Err(Stop::CouldNotTest(obstacle.insert(why).clone()))
             }),
         };
         report.hide(session.take_secrets());

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::exchange::{Reply, Request};
 use super::{Access, Settings};
-use crate::conform::case::Checked;
+use crate::conform::case::{Checked, Stop};
 use crate::conform::lock;
 
 /// As long as a phone waits.
@@ -73,6 +73,9 @@ impl Session {
     }
 
     pub fn send_once(&self, request: &Request) -> Checked<Reply> {
+        if self.settings.is_ingest_only && request.path != self.settings.ingest_path {
+            return Err(Stop::Skipped("needs more than the ingest route"));
+        }
         Ok(self.runtime.block_on(self.exchange(request, request.body.clone().into()))?)
     }
 

@@ -56,16 +56,27 @@ impl Target {
         Self { token: token.to_owned(), ..self.clone() }
     }
 
-    /// A 5xx counts against the server only if it is otherwise up.
+    /// A 5xx counts against the server only if it is otherwise up, and silence only if it then
+    /// happens again.
     pub fn send(&self, request: Request) -> Checked<Reply> {
-        let reply = self.session.send(&request)?;
-        if reply.status >= 500 {
-            let status = self.session.send(&self.ingest_request(CONNECTION_TEST))?.status;
-            if status >= 500 {
-                return Err(anyhow!("the server is down: an empty batch gets {status}").into());
+        match self.session.send(&request) {
+            Ok(reply) if reply.status >= 500 => self.expect_up().map(|()| reply),
+            Err(Stop::CouldNotTest(why)) => {
+                self.expect_up()?;
+                Err(match self.session.send_once(&request) {
+                    Ok(_) => Stop::CouldNotTest(why),
+                    Err(_) => Stop::broken(request, "a reply", format_args!("none, twice: {why}")),
+                })
             }
+            outcome => outcome,
         }
-        Ok(reply)
+    }
+
+    fn expect_up(&self) -> Checked {
+        match self.session.send(&self.ingest_request(CONNECTION_TEST))?.status {
+            ..500 => Ok(()),
+            status => Err(anyhow!("the server is down: an empty batch gets {status}").into()),
+        }
     }
 
     pub fn ingest_path(&self) -> &'static str {

@@ -1,12 +1,15 @@
 //! Our server behind a proxy that breaks it in one way at a time.
 
+use std::panic::resume_unwind;
+
+use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::servers::judge;
-use super::{assert_caught, serve};
+use super::servers::{judge, judge_with_token};
+use super::{assert_caught, serve, with_outcome};
 use crate::harness::*;
 
 /// A request on its way to the real server.
@@ -66,10 +69,13 @@ enum Flaw {
     BadBatchIsAServerError,
     RoundsTimes,
     WantsJsonContentType,
+    GarblesFullBatches,
+    HangsUpOnNul,
+    HasOnlyIngest,
 }
 
 /// Each flaw, a case that must catch it, and part of what that case must say it saw.
-const CATCHES: [(Flaw, &str, &str); 16] = [
+const CATCHES: [(Flaw, &str, &str); 19] = [
     (Flaw::LimitOffByOne, "limit/100", "400"),
     (Flaw::NoLimit, "limit/101", "200"),
     (Flaw::KeepsGoodItems, "bad/atomic", "0 new, 1 dup"),
@@ -86,6 +92,9 @@ const CATCHES: [(Flaw, &str, &str); 16] = [
     (Flaw::BadBatchIsAServerError, "row/4xx", "101 stayed"),
     (Flaw::RoundsTimes, "ingest/stored", "05.123Z"),
     (Flaw::WantsJsonContentType, "ingest/content-type", "415"),
+    (Flaw::GarblesFullBatches, "ingest/full-batch", "Garbled"),
+    (Flaw::GarblesFullBatches, "read/full-page", "Garbled"),
+    (Flaw::HangsUpOnNul, "odd/nul", "none, twice"),
 ];
 
 impl Flaw {
@@ -135,6 +144,12 @@ impl Flaw {
             {
                 refusal(415)
             }
+            Self::GarblesFullBatches if plays.len() == 100 => {
+                call.pass_each_play(|play| play["title"] = json!("Garbled")).await
+            }
+            // Unwinding ends the connection's task, and unlike a panic prints nothing.
+            Self::HangsUpOnNul if call.body.contains("\\u0000") => resume_unwind(Box::new(())),
+            Self::HasOnlyIngest if call.path != "/functions/v1/ingest" => refusal(404),
             _ => call.pass().await,
         }
     }
@@ -148,7 +163,7 @@ impl Flaw {
             reply.headers.remove("content-length");
             (StatusCode::from_u16(reply.status).unwrap(), reply.headers, reply.text)
         };
-        serve(axum::Router::new().fallback(relay)).await
+        serve(axum::Router::new().fallback(relay).layer(DefaultBodyLimit::disable())).await
     }
 }
 
@@ -177,4 +192,20 @@ async fn each_broken_server_fails_its_case() {
         let url = flaw.in_front_of(&app.server.visitor).await;
         assert_caught(&judge(&url, &["--case", case, "--format", "json"]).await, case, seen);
     }
+}
+
+#[tokio::test]
+async fn a_lone_ingest_function_conforms_as_that() {
+    let app = Fixture::start().await;
+    let url = Flaw::HasOnlyIngest.in_front_of(&app.server.visitor).await + "/functions/v1/ingest";
+    let report = judge_with_token(&url, &app.token, &["--ingest-only"]).await.json();
+    for case in ["row/4xx", "limit/100", "ingest/counts", "auth/bad-token"] {
+        assert!(with_outcome(&report, "pass").contains(&case), "{case} in {report}");
+    }
+    assert!(with_outcome(&report, "skipped").contains(&"read/me"), "{report}");
+    assert_caught(
+        &judge_with_token(&url, &app.token, &["--case", "read/me"]).await,
+        "read/me",
+        "404",
+    );
 }

@@ -45,6 +45,9 @@ async fn a_client_that_sends_nothing_is_not_tested() {
 async fn each_broken_client_fails_its_case() {
     const LOST: &str = "never arrived";
     let new_ids = r#"cat $batch | sed "s/\"id\":\"......../\"id\":\"$(printf %08x $$)/""#;
+    let rewritten = |rule| format!("cat $batch | sed 's/{rule}/'");
+    let one_id = rewritten(r#""id":"[^"]*/"id":"00000000-0000-4000-8000-000000000000"#);
+    let (no_artist, wrong_zone) = (rewritten("artist/band"), rewritten(r#"Z"/-01:00""#));
     let by_count = r#"200) rm -f $(ls | head -n $(echo "$batch" | wc -l))"#;
     // A case, the example's text, what replaces it, and part of what the case must say it saw.
     let broken = [
@@ -61,6 +64,13 @@ async fn each_broken_client_fails_its_case() {
         ("tray/batches", "head -n 100", "head -n 101", "[101]"),
         ("tray/batches", "ls | head", "ls -r | head", "a newer play ahead"),
         ("tray/stable-ids", "cat $batch", new_ids, "-"),
+        ("row/401", "401) exit 1", "401) rm -f $batch", LOST),
+        ("row/4xx", "401) exit", "401 | 403) exit", "resent"),
+        ("row/200", "cat $batch", &one_id, "one id"),
+        ("row/200", "cat $batch", &no_artist, "plays[0].artist"),
+        ("row/200", "cat $batch", &wrong_zone, "T02:46:40.000Z did"),
+        ("row/200", "curl -s", "curl -X PUT -s", "PUT /v1/ingest"),
+        ("row/200", "$CONFORM_URL", "$CONFORM_URL/plays", "POST /v1/ingest/plays"),
         ("tray/overlap", "200) rm -f $batch", by_count, LOST),
     ];
     for (case, right, wrong, seen) in broken {

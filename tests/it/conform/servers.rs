@@ -25,6 +25,16 @@ pub async fn judge(url: &str, flags: &[&str]) -> Finished {
     run
 }
 
+pub async fn judge_with_token(url: &str, token: &str, flags: &[&str]) -> Finished {
+    let folder = scratch_dir();
+    let token_file = folder.path().join("token");
+    fs::write(&token_file, token).unwrap();
+    let mut command = tester(url, &["--token-stdin", "--allow-writes", "--format", "json"]);
+    let run = Process::run(command.args(flags).stdin(File::open(token_file).unwrap())).await;
+    assert!(!run.stdout.contains(token));
+    run
+}
+
 #[tokio::test]
 async fn our_server_conforms_and_keeps_no_trace() {
     let app = Fixture::start().await;
@@ -75,19 +85,14 @@ async fn a_rate_limit_is_judged_when_asked_for_and_otherwise_waited_out() {
 
 #[tokio::test]
 async fn with_only_a_token_it_asks_first_and_leaves_the_newest_play_on_top() {
-    let (app, folder) = (Fixture::start().await, scratch_dir());
+    let app = Fixture::start().await;
     app.phone.send_plays(&[with(play(1), "title", "Mine")]).await.json(200);
     let url = format!("{}/functions/v1/ingest", app.server.visitor.base_url);
     judge(&url, &["--token-stdin"]).await.assert_error("--allow-writes");
 
-    let token_file = folder.path().join("token");
-    fs::write(&token_file, &app.token).unwrap();
-    let mut command = tester(&url, &["--token-stdin", "--allow-writes", "--format", "json"]);
-    let run = Process::run(command.stdin(File::open(token_file).unwrap())).await;
-    let report = run.json();
+    let report = judge_with_token(&url, &app.token, &[]).await.json();
     assert!(with_outcome(&report, "pass").contains(&"row/4xx"), "{report}");
     assert!(with_outcome(&report, "skipped").contains(&"admin/rotate"), "{report}");
-    assert!(!run.stdout.contains(&app.token));
     assert_eq!(app.server.visitor.card("/now.json?limit=1", "title").await, ["Mine"]);
 }
 

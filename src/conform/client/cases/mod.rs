@@ -3,16 +3,15 @@
 mod rows;
 mod tray;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use chrono::{DateTime, SubsecRound, Utc};
 use serde_json::Value;
 
 use super::Stage;
 use super::script::{Attempt, Cue};
 use super::stage::Opening;
-use crate::conform::case::{self, Checked, Level, Section, require};
-use crate::conform::samples::{text, time};
+use crate::conform::case::{self, Checked, Level, Section, Stop, require};
+use crate::conform::samples::identity;
 
 type Case = case::Case<Stage>;
 
@@ -30,11 +29,6 @@ const OVER_A_BATCH: usize = MAX_BATCH + 1;
 /// How often a sync gets one bad answer. Then it gets 200, so that a client in a loop ends.
 const REPEATS: usize = 8;
 
-/// A play is known by its title and second, since its id is under test.
-fn identity(play: &Value) -> (&str, Option<DateTime<Utc>>) {
-    (text(play, "title"), time(play, "seen_at").map(|time| time.trunc_subsecs(0)))
-}
-
 fn sent(attempts: &[Attempt]) -> impl Iterator<Item = &Value> {
     attempts.iter().flat_map(|attempt| &attempt.plays)
 }
@@ -48,10 +42,17 @@ fn expect_delivered<'a>(
     owed: impl IntoIterator<Item = &'a Value>,
     attempts: &[Attempt],
 ) -> Checked {
-    let owed: HashSet<_> = owed.into_iter().map(identity).collect();
-    let missing = owed.difference(&accepted(attempts).map(identity).collect()).count();
-    let expected = format!("{} plays delivered", owed.len());
-    require(missing == 0, story, expected, format_args!("{missing} never arrived"))
+    let owed: BTreeSet<_> = owed.into_iter().map(identity).collect();
+    let arrived: BTreeSet<_> = accepted(attempts).map(identity).collect();
+    let missing: Vec<_> = owed.difference(&arrived).collect();
+    let Some(example) = missing.first() else { return Ok(()) };
+    let stranger = arrived.difference(&owed).next();
+    let instead = stranger.map(|play| format!("; but {play} did")).unwrap_or_default();
+    Err(Stop::broken(
+        story,
+        format_args!("{} plays delivered", owed.len()),
+        format_args!("{} never arrived, such as {example}{instead}", missing.len()),
+    ))
 }
 
 fn expect_not_resent(story: &str, gone: &[Value], later: &[Attempt]) -> Checked {
@@ -63,15 +64,19 @@ fn expect_not_resent(story: &str, gone: &[Value], later: &[Attempt]) -> Checked 
 /// One sync for each answer, and a last one that gets 200. Returns that one's attempts.
 fn expect_kept(stage: &Stage, count: usize, answers: &[Cue]) -> Checked<Vec<Attempt>> {
     let Opening { mut queued, attempts } = stage.queue_and_sync(count, &[answers[0]; REPEATS])?;
-    expect_stopped(&attempts)?;
-    queued.extend(sent(&attempts).cloned());
+    if queued.is_empty() {
+        queued.extend(sent(&attempts).cloned());
+    }
+    let mut refused = vec![attempts];
     for answer in &answers[1..] {
-        expect_stopped(&stage.sync(&[*answer; REPEATS])?)?;
+        refused.push(stage.sync(&[*answer; REPEATS])?);
     }
     let last = stage.sync(&[])?;
     let answers: Vec<_> = answers.iter().map(Cue::to_string).collect();
     let story = format!("{} to a sync, then 200 to the next", answers.join(" and "));
-    expect_delivered(&story, &queued, &last)?;
+    // A loss is the worse news, so it is told first.
+    expect_delivered(&story, &queued, &[refused.concat(), last.clone()].concat())?;
+    refused.iter().try_for_each(|attempts| expect_stopped(attempts))?;
     let delivered = accepted(&last).count();
     stage.observe(format!("the batch stayed and the flush stopped; {delivered} arrived later"));
     Ok(last)

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::{
-    Case, Cue, OVER_A_BATCH, Opening, Stage, expect_delivered, expect_kept, expect_not_resent,
-    identity, sent,
+    Case, Cue, OVER_A_BATCH, Opening, Stage, expect_delivered, expect_kept, expect_not_resent, sent,
 };
 use crate::conform::case::Checked;
+use crate::conform::samples::identity;
 
 pub const CASES: &[Case] = &[
     Case {
@@ -43,7 +43,10 @@ pub const CASES: &[Case] = &[
         id: "row/4xx",
         claim: "Other 4xx: the batch is discarded, the flush goes on",
         harm: "one bad play blocks all that are behind it",
-        check: |stage| discarded(stage, 413, 3).and_then(|()| discarded(stage, 400, OVER_A_BATCH)),
+        check: |stage| {
+            [403, 404, 413, 422].into_iter().try_for_each(|status| discarded(stage, status, 3))?;
+            discarded(stage, 400, OVER_A_BATCH)
+        },
     },
 ];
 

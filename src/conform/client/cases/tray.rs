@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::{
     Attempt, Case, Cue, MAX_BATCH, OVER_A_BATCH, Opening, REPEATS, accepted, expect_delivered,
-    expect_kept, expect_not_resent, identity, sent,
+    expect_kept, expect_not_resent, sent,
 };
 use crate::conform::case::{Checked, Stop, require};
-use crate::conform::samples::{id_of, plays, time};
+use crate::conform::samples::{id_of, identity, plays, time};
 
 pub const CASES: &[Case] = &[BACKLOG, BATCHES, STABLE_IDS, LOST_REPLY, OVERLAP];
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Case, Target};
 use crate::conform::case::Checked;
-use crate::conform::samples::{play, stat, time, with};
+use crate::conform::samples::{ARTIST, play, stat, time, with};
 
 pub const CASES: &[Case] = &[NUL, LONG_TEXT, NUMBERS, TIMES];
 
@@ -28,7 +28,7 @@ const LONG_TEXT: Case = Case {
     check: |target| {
         // Four bytes each, and varied, since an index would compress a repeat until it fits.
         let letter = |n: u32| char::from_u32(0x20000 + n * 7919 % 40_000);
-        let longest: String = (0..4096).filter_map(letter).collect();
+        let longest: String = ARTIST.chars().chain((0..).filter_map(letter)).take(4096).collect();
         for field in ["title", "artist", "album", "track_id"] {
             let long = json!({field: longest});
             expect_stored_as(target, &long, &long)?;

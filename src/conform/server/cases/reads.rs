@@ -1,10 +1,12 @@
 //! Reading back with the ingest token, and the health routes.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
 use super::Case;
-use crate::conform::case::{Checked, require};
-use crate::conform::samples::{id_of, long_ago, play, play_at, plays, stats, text, time};
+use crate::conform::case::{Checked, require, require_equal};
+use crate::conform::samples::{id_of, identity, long_ago, play, play_at, plays, stats, text, time};
 use crate::conform::server::exchange::Request;
 
 pub const CASES: &[Case] = &[ME, CLOSED, PAGES, FULL_PAGE, STAT_PAGES];
@@ -90,8 +92,9 @@ pub const HEALTH: Case = Case {
 };
 
 fn expect_pages(sent: &[Value], key: &str, pages: &[Vec<Value>], limit: usize) -> Checked {
+    let key_of = |row: &Value| text(row, key).to_lowercase();
     let keys = |rows: &[Value]| {
-        let mut keys: Vec<_> = rows.iter().map(|row| text(row, key).to_lowercase()).collect();
+        let mut keys: Vec<_> = rows.iter().map(key_of).collect();
         keys.sort();
         keys
     };
@@ -101,5 +104,9 @@ fn expect_pages(sent: &[Value], key: &str, pages: &[Vec<Value>], limit: usize) -
         format_args!("{} rows; then read them with limit={limit}", sent.len()),
         format_args!("each of them once, at most {limit} a page"),
         format_args!("pages of {sizes:?} that hold {:?}", keys(&pages.concat())),
-    )
+    )?;
+    let sent: HashMap<_, _> = sent.iter().map(|row| (key_of(row), identity(row))).collect();
+    pages.iter().flatten().try_for_each(|row| {
+        require_equal("rows that got 200; then list them", &sent[&key_of(row)], &identity(row))
+    })
 }

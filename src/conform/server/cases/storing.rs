@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::{Case, Target, in_parallel};
 use crate::conform::case::{Checked, require, require_equal};
-use crate::conform::samples::{fields, id_of, play, plays, stat, stats, time, with};
+use crate::conform::samples::{fields, id_of, identity, play, plays, stat, stats, time, with};
 
-pub const CASES: &[Case] = &[STORED, OPTIONAL, DEDUPE, COUNTS, OVERLAP, STATS];
+pub const CASES: &[Case] = &[STORED, FULL_BATCH, OPTIONAL, DEDUPE, COUNTS, OVERLAP, STATS];
 
 const STORED: Case = Case {
     id: "ingest/stored",
@@ -24,6 +24,21 @@ const STORED: Case = Case {
         let stored = target.read_back(&sent)?.after("a play got 200");
         stored.expect_fields(&described)?;
         stored.expect(time(&stored.json, "seen_at") == time(&sent, "seen_at"), seen_at)
+    },
+};
+
+const FULL_BATCH: Case = Case {
+    id: "ingest/full-batch",
+    claim: "So do the plays of a full batch",
+    harm: "a backlog is deleted, and something else is stored",
+    check: |target| {
+        let batch = plays(100);
+        target.send_plays(&batch)?.expect_counts(100, 0)?;
+        // The first, the last and some between, to stay under a rate limit.
+        batch.iter().step_by(11).try_for_each(|sent| {
+            let stored = target.read_back(sent)?.after("100 plays got 200").given(200)?;
+            stored.expect(identity(&stored.json) == identity(sent), identity(sent))
+        })
     },
 };
 
