@@ -3,20 +3,20 @@
 //! Values stay unparsed until asked for, so nothing in an unknown field can fail a request, and
 //! whatever is wrong with a known one is reported under its name.
 
-use std::borrow::{Borrow, Cow};
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 use std::fmt;
 
 use chrono::{DateTime, Utc};
-use serde::de::{Deserialize, Deserializer, Error, Visitor};
+use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use super::item::Fault;
 use super::text::tidy_optional;
 
+/// A list, since for so few names a scan is quicker than building a map. Of equal names the last counts.
 #[derive(Default)]
-pub struct Fields<'a>(BTreeMap<JsonString<'a>, &'a RawValue>);
+pub struct Fields<'a>(Vec<(JsonString<'a>, &'a RawValue)>);
 
 impl<'a> Fields<'a> {
     /// `None` unless the value is an object.
@@ -25,7 +25,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn parse(json: &'a str) -> Option<Self> {
-        serde_json::from_str(json).ok().map(Self)
+        serde_json::from_str(json).ok()
     }
 
     /// Reads a value that must be present, with one of the readers below.
@@ -75,7 +75,8 @@ impl<'a> Fields<'a> {
 
     /// The value unparsed, unless it is absent or null.
     pub fn raw(&self, name: &str) -> Option<&'a RawValue> {
-        self.0.get(name).copied().filter(|value| value.get() != "null")
+        let (_, value) = self.0.iter().rfind(|(JsonString(key), _)| key == name)?;
+        (value.get() != "null").then_some(value)
     }
 
     fn json(&self, name: &str) -> Option<&'a str> {
@@ -83,16 +84,30 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// A JSON string in which half a surrogate pair, left by a client that cut a title inside an
-/// emoji, reads as U+FFFD. `String` would refuse it, and cost the batch.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct JsonString<'a>(Cow<'a, str>);
-
-impl Borrow<str> for JsonString<'_> {
-    fn borrow(&self) -> &str {
-        &self.0
+impl<'de> Deserialize<'de> for Fields<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::with_capacity(12)))
     }
 }
+
+impl<'de> Visitor<'de> for Fields<'de> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        while let Some(entry) = entries.next_entry()? {
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
+}
+
+/// A JSON string in which half a surrogate pair, left by a client that cut a title inside an
+/// emoji, reads as U+FFFD. `String` would refuse it, and cost the batch.
+struct JsonString<'a>(Cow<'a, str>);
 
 impl<'de> Deserialize<'de> for JsonString<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
