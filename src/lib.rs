@@ -10,6 +10,7 @@ mod client;
 mod conform;
 mod covers;
 mod formats;
+mod mutex;
 mod postgres;
 mod server;
 mod store;

@@ -8,12 +8,5 @@ mod report;
 mod samples;
 pub mod server;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use case::{About, Planned};
 pub use report::{Report, Verdict};
-
-/// No lock here guards anything that a panic could leave half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -1,9 +1,10 @@
 //! The memory that requests with a body may hold, shared out so that no account can take it all.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use super::error::Curable;
+use crate::mutex::lock;
 use crate::store::AccountId;
 
 const BYTES_IN_ALL: usize = 32 * 1024 * 1024;
@@ -47,17 +48,13 @@ impl Room {
     }
 
     pub fn bytes_taken(&self) -> usize {
-        self.taken().in_all
-    }
-
-    fn taken(&self) -> MutexGuard<'_, Taken> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0).in_all
     }
 }
 
 impl Seat<'_> {
     pub fn widen(&mut self, bytes: usize) -> Result<(), Curable> {
-        let Taken { in_all, by_sender } = &mut *self.room.taken();
+        let Taken { in_all, by_sender } = &mut *lock(&self.room.0);
         let by_this_sender = by_sender.entry(self.sender).or_default();
         if *in_all + bytes > BYTES_IN_ALL || *by_this_sender + bytes > BYTES_FOR_EACH {
             return Err(Curable::OVERLOADED);
@@ -71,7 +68,7 @@ impl Seat<'_> {
 
 impl Drop for Seat<'_> {
     fn drop(&mut self) {
-        let Taken { in_all, by_sender } = &mut *self.room.taken();
+        let Taken { in_all, by_sender } = &mut *lock(&self.room.0);
         *in_all -= self.bytes;
         let by_this_sender = by_sender.entry(self.sender).or_default();
         *by_this_sender -= self.bytes;

@@ -1,10 +1,11 @@
 //! Knowing whether something read from the database a moment ago may be shown again.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::{AccountId, Store};
+use crate::mutex::lock;
 
 /// How long a write by another process may go unseen. A write by this one never does.
 pub const STALE_AFTER: Duration = Duration::from_millis(100);
@@ -39,10 +40,6 @@ impl Changes {
     fn of(&self, account: AccountId) -> MutexGuard<'_, Option<Instant>> {
         lock(&self.latest[self.hasher.hash_one(account) as usize % SLOTS])
     }
-}
-
-fn lock(slot: &Mutex<Option<Instant>>) -> MutexGuard<'_, Option<Instant>> {
-    slot.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Store {

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
@@ -11,6 +11,7 @@ use tokio::time::timeout;
 
 use super::pool::{DEADLINE, Lease};
 use super::{AccountId, Origin, Result, Store, StoreError, Writer};
+use crate::mutex::lock;
 use crate::wire::{Batch, Receipt};
 
 const MAX_WORKERS_PER_LANE: usize = 3;
@@ -62,7 +63,7 @@ impl Lanes {
     pub async fn add(&self, writer: Writer, source: &'static str, batch: Batch) -> Result<Receipt> {
         let (sender, outcome) = oneshot::channel();
         {
-            let mut busy = self.busy();
+            let mut busy = lock(&self.busy);
             let lane = busy.entry(writer.account).or_default();
             lane.waiting.push_back(Job { writer, source, batch, outcome: sender });
             if lane.workers < MAX_WORKERS_PER_LANE && lane.has_work_for(lane.workers) {
@@ -96,7 +97,7 @@ impl Lanes {
 
     /// The oldest job and those like it that follow. With too few left, the worker is signed off.
     fn next_group(&self, account: AccountId) -> Option<Vec<Job>> {
-        let mut busy = self.busy();
+        let mut busy = lock(&self.busy);
         let lane = busy.get_mut(&account)?;
         // These were answered 503, and will be sent again.
         lane.waiting.retain(|job| !job.outcome.is_closed());
@@ -116,9 +117,5 @@ impl Lanes {
             group.push(job);
         }
         Some(group)
-    }
-
-    fn busy(&self) -> MutexGuard<'_, HashMap<AccountId, Lane>> {
-        self.busy.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -10,8 +10,8 @@ use hyper::body::Bytes;
 use serde_json::{Value, json};
 
 use crate::conform::listener::{Answer, REDIRECT_PATH, token_of};
-use crate::conform::lock;
 use crate::conform::samples::{id_of, identity, items};
+use crate::mutex::lock;
 use crate::wire::{Batch, Refusal};
 
 /// Bounds the memory that a client in a loop can take.

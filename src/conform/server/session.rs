@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::exchange::{Reply, Request};
 use super::{Access, Settings};
 use crate::conform::case::{Checked, Stop};
-use crate::conform::lock;
+use crate::mutex::lock;
 
 /// As long as a phone waits.
 const TIMEOUT: Duration = Duration::from_secs(30);

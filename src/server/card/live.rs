@@ -4,7 +4,7 @@
 //! has arrived, a track that has ended. There is no notification to miss.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::http::StatusCode;
@@ -14,6 +14,7 @@ use tokio::time::sleep;
 
 use super::load::{CoversAs, load_card};
 use crate::card::{Card, MAX_LIMIT};
+use crate::mutex::lock;
 use crate::server::App;
 use crate::server::error::{ApiError, Curable};
 use crate::store::{AccountName, STALE_AFTER};
@@ -47,10 +48,6 @@ impl Live {
     pub fn viewers(&self) -> usize {
         self.max_viewers - self.seats.available_permits()
     }
-
-    fn watched(&self) -> MutexGuard<'_, HashMap<AccountName, watch::Sender<Latest>>> {
-        self.watched.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 /// The card's JSON now and after each change, until it goes private or the server stops.
@@ -61,7 +58,8 @@ pub fn changes(
 ) -> Result<impl Stream<Item = String> + use<>, ApiError> {
     let seat = app.live.seats.clone().try_acquire_owned();
     let seat = seat.map_err(|_| Curable::Unavailable("too many live viewers; poll now.json"))?;
-    let mut latest = (app.live.watched().entry(name.clone()))
+    let mut latest = lock(&app.live.watched)
+        .entry(name.clone())
         .or_insert_with(|| {
             let sender = watch::Sender::new(None);
             tokio::spawn(poll(app.clone(), name, sender.clone()));
@@ -105,7 +103,7 @@ async fn poll(app: App, name: AccountName, sender: watch::Sender<Latest>) {
         };
         {
             // Under the lock, so that no viewer joins a poller that is leaving.
-            let mut watched = app.live.watched();
+            let mut watched = lock(&app.live.watched);
             if is_over || sender.is_closed() || app.stopping.is_cancelled() {
                 watched.remove(&name);
                 return;

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use super::{Case, Target};
 use crate::conform::case::{Checked, Stop, require};
 use crate::conform::listener::{Answer, Listener};
-use crate::conform::lock;
 use crate::conform::samples::{items, long_ago, stamp, with};
 use crate::conform::server::real_client::{RealClient, Status};
+use crate::mutex::lock;
 
 pub const CASES: &[Case] = &[
     Case {
