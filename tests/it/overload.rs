@@ -5,9 +5,6 @@ use serde_json::json;
 
 use crate::harness::*;
 
-const WAITING_SESSIONS: &str =
-    "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
-
 #[tokio::test]
 async fn visitors_cannot_take_every_database_connection() {
     let app = Fixture::with_flags(&["--pool-size", "4"]).await;
@@ -35,7 +32,7 @@ async fn one_accounts_batches_cannot_take_every_database_connection() {
     let send = async {
         app.database.until_sessions_wait_for_locks(3).await;
         other.send_plays(&[play_at(1, "Another day", -60_000)]).await.json(200);
-        assert_eq!(app.database.count(WAITING_SESSIONS).await, 3);
+        assert_eq!(app.database.sessions_waiting_for_locks().await, 3);
         drop(lock);
     };
     assert!(tokio::join!(flood, send).0.iter().all(|reply| reply.status == 200));
@@ -56,7 +53,7 @@ async fn one_accounts_other_writes_take_one_database_connection() {
         until("all twelve have arrived", all_are_in).await;
         app.database.until_sessions_wait_for_locks(1).await;
         other.send_plays(&[play(1)]).await.json(200);
-        assert_eq!(app.database.count(WAITING_SESSIONS).await, 1);
+        assert_eq!(app.database.sessions_waiting_for_locks().await, 1);
         drop(lock);
     };
     let statuses: Vec<_> = tokio::join!(flood, send).0.iter().map(|reply| reply.status).collect();

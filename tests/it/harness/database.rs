@@ -141,8 +141,13 @@ impl Database {
     }
 
     pub async fn until_sessions_wait_for_locks(&self, sessions: usize) {
+        let enough = async || self.sessions_waiting_for_locks().await >= sessions;
+        until("sessions wait for a lock", enough).await;
+    }
+
+    pub async fn sessions_waiting_for_locks(&self) -> usize {
         let waiting =
             "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
-        until("sessions wait for a lock", async || self.count(waiting).await >= sessions).await;
+        self.count(waiting).await
     }
 }
