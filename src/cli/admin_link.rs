@@ -7,7 +7,7 @@ use super::database::DatabaseArgs;
 use super::output::Output;
 use super::serve::parse_public_url;
 use crate::server::SIGN_IN_PATH;
-use crate::store::{Pass, Store, StoreError};
+use crate::store::{OwnerCredential, Store, StoreError};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,10 +28,16 @@ pub async fn run(Args { public_url, output, database }: Args) -> Result<()> {
         Ok(sign_in_link(store, &base_url).await?)
     });
     let link = link.await?;
-    output.note(format!("This link works once, within {} minutes:", Pass::Link.lifetime_minutes()));
+    output.note(format!(
+        "This link works once, within {} minutes:",
+        OwnerCredential::Link.lifetime_minutes()
+    ));
     output.print(&json!({"url": link}), &link)
 }
 
 pub async fn sign_in_link(store: &Store, base_url: &str) -> Result<String, StoreError> {
-    Ok(format!("{base_url}{SIGN_IN_PATH}?link={}", store.issue_pass(Pass::Link).await?))
+    Ok(format!(
+        "{base_url}{SIGN_IN_PATH}?link={}",
+        store.issue_credential(OwnerCredential::Link).await?
+    ))
 }

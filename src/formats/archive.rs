@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Cursor, Read, Seek};
 use anyhow::{Context, Result, bail, ensure};
 use zip::ZipArchive;
 
-use super::harvest::Harvests;
+use super::parsed::ParsedFile;
 use super::{IS_SPREADSHEET, head_of, read_text};
 
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
@@ -26,13 +26,13 @@ struct Unpacking {
     last_refusal: String,
 }
 
-pub fn read(input: impl Read + Seek, harvests: &mut Harvests) -> Result<()> {
+pub fn read(input: impl Read + Seek, parsed_file: &mut ParsedFile) -> Result<()> {
     let mut unpacking = Unpacking::default();
-    unpacking.read(input, 1, harvests)?;
-    if harvests.is_empty() {
+    unpacking.read(input, 1, parsed_file)?;
+    if parsed_file.is_empty() {
         bail!(match unpacking.hint {
             Some(hint) => hint,
-            None if harvests.passed_over.len() == 1 => unpacking.last_refusal,
+            None if parsed_file.passed_over.len() == 1 => unpacking.last_refusal,
             None => "no file in this zip is a listening history that spinslip knows".to_owned(),
         });
     }
@@ -40,7 +40,12 @@ pub fn read(input: impl Read + Seek, harvests: &mut Harvests) -> Result<()> {
 }
 
 impl Unpacking {
-    fn read(&mut self, input: impl Read + Seek, depth: u32, harvests: &mut Harvests) -> Result<()> {
+    fn read(
+        &mut self,
+        input: impl Read + Seek,
+        depth: u32,
+        parsed_file: &mut ParsedFile,
+    ) -> Result<()> {
         ensure!(depth <= MAX_DEPTH, "zips are nested more than {MAX_DEPTH} deep");
         let mut zip = ZipArchive::new(input).context("the zip is damaged or cut short")?;
         self.members += zip.len();
@@ -77,16 +82,16 @@ impl Unpacking {
             if is_nested {
                 let mut nested = tempfile::tempfile()?;
                 io::copy(&mut whole, &mut nested)?;
-                self.read(BufReader::new(nested), depth + 1, harvests)?;
+                self.read(BufReader::new(nested), depth + 1, parsed_file)?;
                 continue;
             }
-            harvests.member = Some(name.clone());
-            if let Err(error) = read_text(whole, harvests) {
+            parsed_file.member = Some(name.clone());
+            if let Err(error) = read_text(whole, parsed_file) {
                 if name.ends_with("history.html") {
                     self.hint = Some(format!("{name}: {error}"));
                 }
                 self.last_refusal = format!("{name}: {error}");
-                harvests.passed_over.push(name);
+                parsed_file.passed_over.push(name);
             }
         }
         Ok(())

@@ -2,13 +2,13 @@
 
 mod archive;
 mod format;
-mod harvest;
 mod json;
-mod mark;
+mod match_key;
 mod metered;
+mod parsed;
 mod record;
+mod row_counts;
 mod table;
-mod tally;
 mod times;
 
 use std::fs::File;
@@ -19,13 +19,13 @@ use chrono_tz::Tz;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub use self::format::Format;
-pub use self::harvest::Harvest;
-use self::harvest::Harvests;
-pub use self::mark::Mark;
+pub use self::match_key::MatchKey;
+use self::parsed::ParsedFile;
+pub use self::parsed::ParsedFormat;
 pub use self::record::{Record, StoredPlay, write_header, write_trailer};
-pub use self::tally::{Reason, Tally};
-use self::times::Clock;
+pub use self::row_counts::{Reason, RowCounts};
 pub use self::times::DateOrder;
+use self::times::TimeReader;
 
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
 
@@ -59,35 +59,35 @@ pub fn needs_guard(cell: &str) -> bool {
 
 /// Reads a whole file, and reports each stretch of it to `progress` by where it has got to.
 /// A zip may hold several formats; the most precise comes first.
-pub fn read(file: &File, options: Options, progress: &dyn Fn(u64)) -> Result<Vec<Harvest>> {
+pub fn read(file: &File, options: Options, progress: &dyn Fn(u64)) -> Result<Vec<ParsedFormat>> {
     let size = file.metadata()?.len();
     ensure!(size > 0, "the file is empty");
     ensure!(size <= MAX_FILE_BYTES, "the file is over {} GiB", MAX_FILE_BYTES >> 30);
 
-    let mut input = BufReader::with_capacity(1 << 16, Watched { file, progress });
-    let mut harvests = read_once(&mut input, options)?;
-    if let Some(order) = harvests.clock.order_to_read_again_with()? {
-        drop(harvests);
-        harvests = read_once(&mut input, Options { date_order: Some(order), ..options })?;
+    let mut input = BufReader::with_capacity(1 << 16, ProgressReader { file, progress });
+    let mut parsed_file = read_once(&mut input, options)?;
+    if let Some(order) = parsed_file.clock.order_to_read_again_with()? {
+        drop(parsed_file);
+        parsed_file = read_once(&mut input, Options { date_order: Some(order), ..options })?;
     }
-    harvests.finish()
+    parsed_file.finish()
 }
 
-fn read_once(input: &mut (impl Read + Seek), options: Options) -> Result<Harvests> {
-    let mut harvests = Harvests::new(Clock::new(options));
+fn read_once(input: &mut (impl Read + Seek), options: Options) -> Result<ParsedFile> {
+    let mut parsed_file = ParsedFile::new(TimeReader::new(options));
     input.rewind()?;
     let is_zip = archive::is_zip(&head_of(input)?);
     input.rewind()?;
     if is_zip {
-        archive::read(input, &mut harvests)?;
+        archive::read(input, &mut parsed_file)?;
     } else {
-        read_text(input, &mut harvests)?;
+        read_text(input, &mut parsed_file)?;
     }
-    Ok(harvests)
+    Ok(parsed_file)
 }
 
-/// Fails for a file that is not recognised. Trouble after that is noted in its harvest.
-fn read_text(input: impl Read, harvests: &mut Harvests) -> Result<()> {
+/// Fails for a file that is not recognised. Trouble after that is noted in its parsed.
+fn read_text(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
     let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
     let head = head_of(&mut text)?;
     ensure!(
@@ -106,8 +106,8 @@ fn read_text(input: impl Read, harvests: &mut Harvests) -> Result<()> {
     }
     // A table comes first, since an artist's name may start with a bracket.
     let outcome = match table::recognise(&start) {
-        Some(layout) => table::read(whole, &layout, harvests),
-        None if lower.starts_with(['[', '{']) => json::read(whole, &start, harvests),
+        Some(layout) => table::read(whole, &layout, parsed_file),
+        None if lower.starts_with(['[', '{']) => json::read(whole, &start, parsed_file),
         None => match table::missing_column(&start) {
             Some(column) => bail!("its header has no {column} column; {NEEDED_COLUMNS}"),
             None => bail!(
@@ -115,7 +115,7 @@ fn read_text(input: impl Read, harvests: &mut Harvests) -> Result<()> {
             ),
         },
     };
-    harvests.end_of_text(outcome)
+    parsed_file.end_of_text(outcome)
 }
 
 fn head_of(input: &mut impl Read) -> std::io::Result<Vec<u8>> {
@@ -124,19 +124,19 @@ fn head_of(input: &mut impl Read) -> std::io::Result<Vec<u8>> {
     Ok(head)
 }
 
-struct Watched<'a> {
+struct ProgressReader<'a> {
     file: &'a File,
     progress: &'a dyn Fn(u64),
 }
 
-impl Read for Watched<'_> {
+impl Read for ProgressReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         (self.progress)(self.file.stream_position()?);
         self.file.read(buffer)
     }
 }
 
-impl Seek for Watched<'_> {
+impl Seek for ProgressReader<'_> {
     fn seek(&mut self, position: std::io::SeekFrom) -> std::io::Result<u64> {
         self.file.seek(position)
     }

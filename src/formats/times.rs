@@ -67,14 +67,14 @@ impl Written {
 }
 
 /// Reads one file's dates, and gathers what they show about the order of day and month.
-pub struct Clock {
+pub struct TimeReader {
     pub time_zone: Tz,
     order: Option<DateOrder>,
     /// The first date that is only day-first, only month-first, and either.
     examples: [Option<String>; 3],
 }
 
-impl Clock {
+impl TimeReader {
     pub fn new(options: Options) -> Self {
         Self {
             time_zone: options.time_zone,
@@ -265,8 +265,8 @@ pub fn number(text: &str) -> Option<f64> {
 mod tests {
     use super::*;
 
-    fn clock() -> Clock {
-        Clock::new(Options { time_zone: Tz::UTC, date_order: None })
+    fn clock() -> TimeReader {
+        TimeReader::new(Options { time_zone: Tz::UTC, date_order: None })
     }
 
     #[test]

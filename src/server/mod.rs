@@ -1,24 +1,15 @@
 //! HTTP only: routes, credentials and statuses.
 
 mod admin;
+mod api;
 mod card;
 mod compat;
-mod connections;
-mod error;
-mod extract;
-mod gate;
-mod health;
-mod ingest;
-mod malformed;
-mod metrics;
-mod openapi;
+mod connection;
+mod http;
+mod limits;
+mod operations;
 mod pages;
-mod reads;
-mod revalidate;
-mod room;
-mod router;
-mod tls;
-mod unrouted;
+mod routing;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -31,14 +22,14 @@ use tokio_util::task::TaskTracker;
 
 pub use self::admin::AdminKey;
 use self::card::Live;
-use self::card::reuse::RecentCards;
-use self::gate::Gate;
-use self::metrics::Metrics;
+use self::card::cache::CardCache;
+pub use self::connection::load_tls;
+use self::limits::body_budget::BodyBudget;
+use self::limits::token_auth::TokenAuth;
+use self::operations::metrics::{self, Metrics};
 pub use self::pages::SIGN_IN_PATH;
-use self::room::Room;
-pub use self::tls::load_tls;
 use crate::covers::{CoverHosts, Covers};
-use crate::store::{Bearer, Lanes, Store, StoreError};
+use crate::store::{Bearer, GroupCommit, Store, StoreError};
 use crate::wire::{Batch, Receipt};
 
 pub struct Settings {
@@ -57,13 +48,13 @@ struct Shared {
     store: Store,
     /// For visitors and for long reads, which must leave connections for ingest.
     rationed_store: Store,
-    lanes: Lanes,
-    gate: Gate,
-    room: Room,
+    group_commit: GroupCommit,
+    token_auth: TokenAuth,
+    body_budget: BodyBudget,
     admin_key: AdminKey,
     covers: Covers,
     live: Live,
-    recent_cards: RecentCards,
+    card_cache: CardCache,
     metrics: Metrics,
     connections: TaskTracker,
     settings: Settings,
@@ -79,7 +70,7 @@ impl Shared {
         source: &'static str,
         batch: Batch,
     ) -> Result<Receipt, StoreError> {
-        let receipt = self.lanes.add(bearer.into(), source, batch).await?;
+        let receipt = self.group_commit.add(bearer.into(), source, batch).await?;
         self.metrics.count_plays(source, &receipt);
         Ok(receipt)
     }
@@ -105,17 +96,17 @@ pub async fn serve(
     settings: Settings,
     stop: impl Future<Output = ()>,
 ) {
-    connections::raise_file_limit();
+    connection::raise_file_limit();
     let rationed_store = store.rationed();
     let app = Arc::new(Shared {
-        gate: Gate::new(store.clone(), settings.rate_limit),
+        token_auth: TokenAuth::new(store.clone(), settings.rate_limit),
         covers: Covers::start(rationed_store.clone(), settings.cover_hosts.clone()),
         // Viewers stay connected, so they get no more than half of the connections.
-        live: Live::new(connections::limit() / 2),
+        live: Live::new(connection::limit() / 2),
         stopping: CancellationToken::new(),
-        lanes: Lanes::new(store.clone()),
-        room: Room::default(),
-        recent_cards: RecentCards::new(),
+        group_commit: GroupCommit::new(store.clone()),
+        body_budget: BodyBudget::default(),
+        card_cache: CardCache::new(),
         metrics: Metrics::new(),
         connections: TaskTracker::new(),
         store,
@@ -128,5 +119,5 @@ pub async fn serve(
             axum::serve(listener, metrics::routes().with_state(app.clone())).into_future(),
         );
     }
-    connections::serve(listener, router::router(&app), &app, stop).await;
+    connection::serve(listener, routing::router(&app), &app, stop).await;
 }

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use uuid::Uuid;
 
 use super::collapse::mark_changed_days;
-use super::pool::Lease;
+use super::pool::HeldConnection;
 use super::song_stats::track_id_sha256;
 use super::{AccountId, Bearer, Result, Store, StoreError};
 use crate::wire::{Batch, Play, Receipt, SongStat};
@@ -108,13 +108,16 @@ impl Store {
         origin: Origin<'_>,
         batch: &Batch,
     ) -> Result<Receipt> {
-        Ok(self.add_batches(&mut Lease::default(), writer, origin, &[batch]).await?.remove(0))
+        Ok(self
+            .add_batches(&mut HeldConnection::default(), writer, origin, &[batch])
+            .await?
+            .remove(0))
     }
 
     /// Stores all or none, with the receipts that they would get one after the other.
     pub(super) async fn add_batches(
         &self,
-        lease: &mut Lease,
+        held: &mut HeldConnection,
         writer: Writer,
         origin: Origin<'_>,
         batches: &[&Batch],
@@ -162,8 +165,8 @@ impl Store {
 
         // The row can arrive before the commit. `fetch_one` reads on to the end of the exchange,
         // which follows the commit, and so reports one that fails. A stream would not.
-        let stored = self.change_on(lease, writer.account, async |db| query.fetch_one(db).await);
-        let (true, inserted) = stored.await? else { return Err(StoreError::NotAdmitted) };
+        let stored = self.change_on(held, writer.account, async |db| query.fetch_one(db).await);
+        let (true, inserted) = stored.await? else { return Err(StoreError::WriterGone) };
         let mut unclaimed: HashSet<Uuid> = inserted.into_iter().collect();
         let receipts = batches.iter().map(|batch| {
             Receipt::new(

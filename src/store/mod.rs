@@ -1,46 +1,46 @@
 //! Every SQL statement, a file per subject.
 
+mod account_mutex;
 mod accounts;
 mod batches;
 mod changes;
 mod collapse;
 mod covers;
+mod group_commit;
+mod history;
 mod imports;
 mod installation;
-mod lanes;
 mod now_playing;
 mod page;
-mod passes;
 mod plays;
 mod pool;
 mod rejected;
+mod scan;
 mod search;
+mod sessions;
 mod setup;
 mod song_stats;
-mod span;
 mod token_secret;
 mod tokens;
 mod top;
 mod totals;
-mod turns;
-mod walk;
 
 pub use accounts::{Account, AccountChanges, AccountId, AccountList, AccountName, TimeZone};
 pub use batches::{Origin, Provenance, Writer};
 pub use changes::STALE_AFTER;
 pub use covers::{CoverKey, StoredCover};
+pub use group_commit::GroupCommit;
+pub use history::{Slice, Span};
 pub use imports::{ImportSummary, Undone};
-pub use lanes::Lanes;
 pub use page::{Cursor, Page};
-pub use passes::Pass;
 pub use pool::Store;
 pub use rejected::{RejectedBatch, RejectedList, RejectedSummary};
+pub use scan::Deletion;
 pub use search::Search;
-pub use span::{Slice, Span};
+pub use sessions::OwnerCredential;
 pub use token_secret::{TokenHash, TokenSecret};
 pub use tokens::{Bearer, Grace, Label, NewToken, Token, TokenList, TokenRequest};
 pub use top::{Period, Ranked, TopKind};
-pub use walk::Deletion;
 
 use std::sync::Arc;
 
@@ -54,7 +54,7 @@ pub enum StoreError {
     NameTaken(AccountName),
     /// The token or its account has gone since it was looked up.
     #[error("the token or its account no longer exists")]
-    NotAdmitted,
+    WriterGone,
     #[error("nothing can be replayed: {0}")]
     Unsalvageable(Arc<Refusal>),
     #[error("another import into this account is running")]

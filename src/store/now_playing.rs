@@ -33,8 +33,8 @@ impl Store {
         .bind(&track.url)
         .bind(&track.isrc);
         let set = self.change(writer.account, async |db| query.execute(db).await);
-        match self.turns.take(writer.account, set).await?.rows_affected() {
-            0 => Err(StoreError::NotAdmitted),
+        match self.write_mutex.hold(writer.account, set).await?.rows_affected() {
+            0 => Err(StoreError::WriterGone),
             _ => Ok(()),
         }
     }
@@ -43,7 +43,7 @@ impl Store {
         let query =
             sqlx::query("DELETE FROM spinslip.now_playing WHERE account_id = $1").bind(account);
         let clear = self.change(account, async |db| query.execute(db).await.map(drop));
-        self.turns.take(account, clear).await
+        self.write_mutex.hold(account, clear).await
     }
 
     pub async fn now_playing(&self, account: AccountId) -> Result<Option<Track>> {

@@ -10,8 +10,8 @@ use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
+use super::account_mutex::AccountMutex;
 use super::changes::Changes;
-use super::turns::Turns;
 use super::{AccountId, Result, StoreError};
 
 /// Leaves time to answer 503 within five seconds.
@@ -41,7 +41,7 @@ pub struct Store {
     pool: PgPool,
     ration: Option<Arc<Semaphore>>,
     pub(super) changes: Arc<Changes>,
-    pub(super) turns: Arc<Turns>,
+    pub(super) write_mutex: Arc<AccountMutex>,
 }
 
 impl Store {
@@ -68,7 +68,7 @@ impl Store {
             pool,
             ration: None,
             changes: Arc::new(Changes::new()),
-            turns: Arc::new(Turns::new()),
+            write_mutex: Arc::new(AccountMutex::new()),
         }
     }
 
@@ -99,7 +99,7 @@ impl Store {
         &self,
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T> {
-        self.run_within(DEADLINE, &mut Lease::default(), work).await
+        self.run_within(DEADLINE, &mut HeldConnection::default(), work).await
     }
 
     /// Like `run`, for a write that can change the account's card.
@@ -108,16 +108,16 @@ impl Store {
         account: AccountId,
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T> {
-        self.change_on(&mut Lease::default(), account, work).await
+        self.change_on(&mut HeldConnection::default(), account, work).await
     }
 
     pub(super) async fn change_on<T>(
         &self,
-        lease: &mut Lease,
+        held: &mut HeldConnection,
         account: AccountId,
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T> {
-        let outcome = self.run_within(DEADLINE, lease, work).await;
+        let outcome = self.run_within(DEADLINE, held, work).await;
         self.changes.note(account);
         outcome
     }
@@ -126,26 +126,26 @@ impl Store {
         &self,
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T> {
-        self.run_within(LONG_DEADLINE, &mut Lease::default(), work).await
+        self.run_within(LONG_DEADLINE, &mut HeldConnection::default(), work).await
     }
 
     async fn run_within<T>(
         &self,
         deadline: Duration,
-        lease: &mut Lease,
+        held: &mut HeldConnection,
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T> {
         let attempt = async {
             let _share = OptionFuture::from(self.ration.as_deref().map(Semaphore::acquire)).await;
-            let connection = match lease.0.take() {
+            let connection = match held.0.take() {
                 Some(connection) => connection,
                 None => self.pool.acquire().await?,
             };
-            let mut suspect = Suspect(None);
-            let value = work(suspect.0.insert(connection)).await?;
-            let cleared = Lease(suspect.0.take());
+            let mut guard = CloseOnDrop(None);
+            let value = work(guard.0.insert(connection)).await?;
+            let cleared = HeldConnection(guard.0.take());
             if self.busy_connections() < self.pool.options().get_max_connections() as usize {
-                *lease = cleared;
+                *held = cleared;
             }
             Ok(value)
         };
@@ -155,9 +155,9 @@ impl Store {
 
 /// Keeps a connection from one piece of work to the next, while the pool has others to give.
 #[derive(Default)]
-pub(super) struct Lease(Option<PoolConnection<Postgres>>);
+pub(super) struct HeldConnection(Option<PoolConnection<Postgres>>);
 
-impl Drop for Lease {
+impl Drop for HeldConnection {
     /// sqlx pings a connection on its way back, and by itself would wait for the answer for ever.
     fn drop(&mut self) {
         if let Some(mut connection) = self.0.take() {
@@ -168,9 +168,9 @@ impl Drop for Lease {
 
 /// A connection that is closed, not reused, unless its work succeeds. One on a dead link would
 /// hold its place in the pool for minutes, and one opened read-only would stay so.
-struct Suspect(Option<PoolConnection<Postgres>>);
+struct CloseOnDrop(Option<PoolConnection<Postgres>>);
 
-impl Drop for Suspect {
+impl Drop for CloseOnDrop {
     fn drop(&mut self) {
         drop(self.0.take().map(PoolConnection::detach));
     }

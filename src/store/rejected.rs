@@ -87,10 +87,10 @@ impl Store {
             }
             Ok(true)
         });
-        if self.turns.take(writer.account, kept).await? {
+        if self.write_mutex.hold(writer.account, kept).await? {
             Ok(())
         } else {
-            Err(StoreError::NotAdmitted)
+            Err(StoreError::WriterGone)
         }
     }
 

@@ -50,7 +50,7 @@ pub async fn export(
     }
 
     let mut plays = 0;
-    let mut pages = pin!(store.walk_plays(account.id, Span::ALL));
+    let mut pages = pin!(store.scan_plays(account.id, Span::ALL));
     while let Some(rows) = pages.try_next().await? {
         for row in rows.into_iter().filter(|row| row.is_visible || format == ExportFormat::Jsonl) {
             plays += 1;

@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 use super::FileReport;
 use super::matching::pair;
-use crate::formats::{self, Format, Harvest, Mark, Options, Record, Tally};
+use crate::formats::{self, Format, MatchKey, Options, ParsedFormat, Record, RowCounts};
 use crate::store::{AccountId, Deletion, Origin, Provenance, Span, Store, Writer};
 use crate::wire::Batch;
 
@@ -52,34 +52,31 @@ impl Import {
     /// A report for each format in the file, or one that says why there is none.
     pub async fn file(&self, name: &str, file: File) -> Vec<FileReport> {
         let blank = || FileReport { file: name.to_owned(), ..FileReport::default() };
-        let harvests = match self.read(file).await {
-            Ok(harvests) => harvests,
+        let parsed_file = match self.read(file).await {
+            Ok(parsed_file) => parsed_file,
             Err(error) => return vec![FileReport { error: Some(format!("{error:#}")), ..blank() }],
         };
-        let holds_nothing = harvests.iter().all(|harvest| harvest.records == 0);
+        let holds_nothing = parsed_file.iter().all(|parsed| parsed.records == 0);
         let mut reports = Vec::new();
-        for mut harvest in harvests {
+        for mut parsed in parsed_file {
             let mut report = FileReport {
-                format: Some(harvest.format),
-                tally: std::mem::take(&mut harvest.tally),
+                format: Some(parsed.format),
+                rows: std::mem::take(&mut parsed.rows),
                 ..blank()
             };
-            let failure = self.store_harvest(harvest, &mut report).await.err();
+            let failure = self.store_parsed(parsed, &mut report).await.err();
             report.error = (failure
                 .map(|error| format!("{error:#}; run the import again to finish it")))
             .or_else(|| {
-                Some(format!(
-                    "{}; what came before that was read",
-                    report.tally.broke_off.as_ref()?
-                ))
+                Some(format!("{}; what came before that was read", report.rows.broke_off.as_ref()?))
             })
-            .or_else(|| holds_nothing.then(|| why_no_plays(&report.tally)));
+            .or_else(|| holds_nothing.then(|| why_no_plays(&report.rows)));
             reports.push(report);
         }
         reports
     }
 
-    async fn read(&self, file: File) -> Result<Vec<Harvest>> {
+    async fn read(&self, file: File) -> Result<Vec<ParsedFormat>> {
         let (options, progress, size) =
             (self.options, self.progress.clone(), file.metadata()?.len());
         spawn_blocking(move || {
@@ -88,18 +85,18 @@ impl Import {
         .await?
     }
 
-    async fn store_harvest(&self, mut harvest: Harvest, report: &mut FileReport) -> Result<()> {
-        if harvest.records == 0 {
+    async fn store_parsed(&self, mut parsed: ParsedFormat, report: &mut FileReport) -> Result<()> {
+        if parsed.records == 0 {
             return Ok(());
         }
         // Two imports at once would each miss the other's plays, and double them.
         let _alone = self.store.lock_imports(self.account).await?;
-        let (format, marks) = (harvest.format, std::mem::take(&mut harvest.marks));
-        let plays = marks.len() as u64;
+        let (format, match_keys) = (parsed.format, std::mem::take(&mut parsed.match_keys));
+        let plays = match_keys.len() as u64;
         if !self.dry_run {
-            let fingerprint = marks
+            let fingerprint = match_keys
                 .iter()
-                .fold(Sha256::new(), |hash, mark| hash.chain_update(mark.id))
+                .fold(Sha256::new(), |hash, key| hash.chain_update(key.id))
                 .finalize();
             report.import_id = Some(
                 self.store
@@ -110,11 +107,11 @@ impl Import {
         // Our own export is restored as it is, twins and all.
         let matched = match format {
             Format::Spinslip => Vec::new(),
-            _ => self.match_with_stored(marks, format.source(), report.import_id).await?,
+            _ => self.match_with_stored(match_keys, format.source(), report.import_id).await?,
         };
         report.matched = matched.len() as u64;
 
-        self.store_records(harvest, matched, report).await?;
+        self.store_records(parsed, matched, report).await?;
         report.duplicates = plays - report.inserted;
         if let Some(import) = report.import_id {
             report.import_id =
@@ -126,20 +123,20 @@ impl Import {
     /// Returns the sorted ids of the imported plays that the account has from another source.
     async fn match_with_stored(
         &self,
-        mut imported: Vec<Mark>,
+        mut imported: Vec<MatchKey>,
         source: &str,
         import: Option<i64>,
     ) -> Result<Vec<Uuid>> {
         let (mut matched, mut taken) = self.store.import_matches(self.account, source).await?;
-        let (mut stored, mut own) = self.stored_marks(&imported, source).await?;
+        let (mut stored, mut own) = self.stored_keys(&imported, source).await?;
         for ids in [&mut matched, &mut taken, &mut own] {
             ids.sort_unstable();
         }
-        let is_in = |ids: &[Uuid], mark: &Mark| ids.binary_search(&mark.id).is_ok();
+        let is_in = |ids: &[Uuid], key: &MatchKey| ids.binary_search(&key.id).is_ok();
         let mut settled: Vec<_> =
-            imported.iter().filter(|mark| is_in(&matched, mark)).map(|mark| mark.id).collect();
-        imported.retain(|mark| !is_in(&matched, mark) && !is_in(&own, mark));
-        stored.retain(|mark| !is_in(&taken, mark));
+            imported.iter().filter(|key| is_in(&matched, key)).map(|key| key.id).collect();
+        imported.retain(|key| !is_in(&matched, key) && !is_in(&own, key));
+        stored.retain(|key| !is_in(&taken, key));
         drop((matched, taken, own));
 
         let pairs = spawn_blocking(move || {
@@ -158,19 +155,19 @@ impl Import {
         Ok(settled)
     }
 
-    /// Of the plays stored around those times: the marks of other sources', and this one's ids.
-    async fn stored_marks(
+    /// Of the plays stored around those times: the match_keys of other sources', and this one's ids.
+    async fn stored_keys(
         &self,
-        imported: &[Mark],
+        imported: &[MatchKey],
         source: &str,
-    ) -> Result<(Vec<Mark>, Vec<Uuid>)> {
-        let times = || imported.iter().filter_map(|mark| DateTime::from_timestamp(mark.second, 0));
+    ) -> Result<(Vec<MatchKey>, Vec<Uuid>)> {
+        let times = || imported.iter().filter_map(|key| DateTime::from_timestamp(key.second, 0));
         let (first, last) = (times().min().unwrap_or_default(), times().max().unwrap_or_default());
-        let margin = TimeDelta::seconds(i64::from(Mark::MAX_REACH_SECONDS) + 1);
+        let margin = TimeDelta::seconds(i64::from(MatchKey::MAX_REACH_SECONDS) + 1);
         let (mut others, mut own) = (Vec::new(), Vec::new());
         let mut pages = pin!(
             self.store
-                .walk_plays(self.account, Span::ALL.since(first - margin).before(last + margin))
+                .scan_plays(self.account, Span::ALL.since(first - margin).before(last + margin))
         );
         while let Some(page) = pages.try_next().await? {
             let reached =
@@ -184,7 +181,7 @@ impl Import {
                 if row.source == source {
                     own.push(row.play.id);
                 } else {
-                    others.push(Mark::new(&row.play, &row.source, row.played_ms));
+                    others.push(MatchKey::new(&row.play, &row.source, row.played_ms));
                 }
             }
         }
@@ -193,11 +190,11 @@ impl Import {
 
     async fn store_records(
         &self,
-        harvest: Harvest,
+        parsed: ParsedFormat,
         matched: Vec<Uuid>,
         report: &mut FileReport,
     ) -> Result<()> {
-        let (total, mut records) = (harvest.records, harvest.into_records()?);
+        let (total, mut records) = (parsed.records, parsed.into_records()?);
         // One thread reads the next chunks while the database takes the last.
         let (sender, mut chunks) = tokio::sync::mpsc::channel(2);
         let reading = spawn_blocking(move || {
@@ -240,8 +237,8 @@ impl Import {
     }
 }
 
-fn why_no_plays(tally: &Tally) -> String {
-    match tally.skipped_why.iter().max_by_key(|(_, rows)| **rows) {
+fn why_no_plays(rows: &RowCounts) -> String {
+    match rows.skipped_why.iter().max_by_key(|(_, rows)| **rows) {
         Some((reason, _)) => {
             let (name, meaning) = reason.words();
             format!("it holds no plays: every row was skipped, most as {name} ({meaning})")

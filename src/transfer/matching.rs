@@ -4,18 +4,18 @@ use std::collections::VecDeque;
 
 use uuid::Uuid;
 
-use crate::formats::Mark;
+use crate::formats::MatchKey;
 
 /// On each side. It keeps a track that was looped for days from taking quadratic time.
 const NEIGHBOURS: usize = 64;
 
 /// The ids of each imported play and the stored play that it is. Both lists must be sorted.
-pub fn pair(imported: &[Mark], stored: &[Mark]) -> Vec<(Uuid, Uuid)> {
+pub fn pair(imported: &[MatchKey], stored: &[MatchKey]) -> Vec<(Uuid, Uuid)> {
     let mut pairs = Vec::new();
     for imported in imported.chunk_by(|a, b| a.track == b.track) {
         let track = imported[0].track;
-        let stored = &stored[stored.partition_point(|mark| mark.track < track)
-            ..stored.partition_point(|mark| mark.track <= track)];
+        let stored = &stored[stored.partition_point(|key| key.track < track)
+            ..stored.partition_point(|key| key.track <= track)];
         if !stored.is_empty() {
             pairs.extend(Pairing::of_one_track(imported, stored));
         }
@@ -26,8 +26,8 @@ pub fn pair(imported: &[Mark], stored: &[Mark]) -> Vec<(Uuid, Uuid)> {
 /// As many pairs as there can be. The nearest are made first, and one is then moved only to make
 /// room for another, as when one source stamps the start of each repeat and the other its end.
 struct Pairing<'a> {
-    imported: &'a [Mark],
-    stored: &'a [Mark],
+    imported: &'a [MatchKey],
+    stored: &'a [MatchKey],
     partner_of_imported: Vec<Option<u32>>,
     partner_of_stored: Vec<Option<u32>>,
     /// For each stored play, the last search that came to it, and from which imported play.
@@ -37,8 +37,8 @@ struct Pairing<'a> {
 
 impl<'a> Pairing<'a> {
     fn of_one_track(
-        imported: &'a [Mark],
-        stored: &'a [Mark],
+        imported: &'a [MatchKey],
+        stored: &'a [MatchKey],
     ) -> impl Iterator<Item = (Uuid, Uuid)> {
         let mut pairing = Self {
             imported,
@@ -54,17 +54,17 @@ impl<'a> Pairing<'a> {
         order.into_iter().for_each(|(_, index)| pairing.place(index));
 
         let partners = imported.iter().zip(pairing.partner_of_imported);
-        partners.filter_map(|(mark, partner)| Some((mark.id, stored[partner? as usize].id)))
+        partners.filter_map(|(key, partner)| Some((key.id, stored[partner? as usize].id)))
     }
 
     /// The stored plays that an imported one can be, nearest first.
     fn candidates(&self, index: u32) -> Vec<(u64, u32)> {
-        let mark = &self.imported[index as usize];
-        let middle = self.stored.partition_point(|stored| stored.second < mark.second);
+        let key = &self.imported[index as usize];
+        let middle = self.stored.partition_point(|stored| stored.second < key.second);
         let around =
             middle.saturating_sub(NEIGHBOURS)..(middle + NEIGHBOURS).min(self.stored.len());
         let mut candidates: Vec<_> =
-            around.filter_map(|at| Some((mark.distance(&self.stored[at])?, at as u32))).collect();
+            around.filter_map(|at| Some((key.distance(&self.stored[at])?, at as u32))).collect();
         candidates.sort_unstable();
         candidates
     }
@@ -103,10 +103,10 @@ mod tests {
     use super::*;
 
     fn paired_seconds(imported: &[i64], stored: &[i64]) -> Vec<(u128, u128)> {
-        let marks = |seconds: &[i64]| -> Vec<_> {
+        let match_keys = |seconds: &[i64]| -> Vec<_> {
             seconds
                 .iter()
-                .map(|&second| Mark {
+                .map(|&second| MatchKey {
                     track: 1,
                     second,
                     id: Uuid::from_u128(second as u128),
@@ -114,7 +114,7 @@ mod tests {
                 })
                 .collect()
         };
-        pair(&marks(imported), &marks(stored))
+        pair(&match_keys(imported), &match_keys(stored))
             .into_iter()
             .map(|(a, b)| (a.as_u128(), b.as_u128()))
             .collect()

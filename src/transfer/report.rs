@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::formats::{Format, Tally};
+use crate::formats::{Format, RowCounts};
 
 #[derive(Debug, Default, Serialize)]
 pub struct FileReport {
@@ -21,19 +21,19 @@ pub struct FileReport {
     pub song_stats: u64,
     pub deletions: u64,
     #[serde(flatten)]
-    pub tally: Tally,
+    pub rows: RowCounts,
     /// Why some or all of the file was not imported.
     pub error: Option<String>,
 }
 
 impl FileReport {
     pub fn counts(&self) -> String {
-        let Self { inserted, duplicates, matched, song_stats, deletions, tally, .. } = self;
-        let mut counts = format!("{} read, {inserted} new, {duplicates} duplicate", tally.read);
+        let Self { inserted, duplicates, matched, song_stats, deletions, rows, .. } = self;
+        let mut counts = format!("{} read, {inserted} new, {duplicates} duplicate", rows.read);
         if *matched > 0 {
             counts += &format!(" ({matched} from another source)");
         }
-        counts += &format!(", {} skipped", tally.skipped);
+        counts += &format!(", {} skipped", rows.skipped);
         if self.format == Some(Format::Spinslip) {
             counts += &format!("; {song_stats} song stats, {deletions} deletions");
         }
@@ -42,10 +42,10 @@ impl FileReport {
 
     /// For each reason, how many rows were skipped, and why and where.
     pub fn skips(&self) -> impl Iterator<Item = (u64, String)> {
-        self.tally.skipped_why.iter().map(|(reason, rows)| {
+        self.rows.skipped_why.iter().map(|(reason, rows)| {
             let (name, meaning) = reason.words();
             let examples: Vec<_> =
-                self.tally.skipped_examples[reason].iter().map(ToString::to_string).collect();
+                self.rows.skipped_examples[reason].iter().map(ToString::to_string).collect();
             (*rows, format!("{name}: {meaning} ({})", examples.join(", ")))
         })
     }
@@ -53,10 +53,10 @@ impl FileReport {
 
 impl fmt::Display for FileReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { file, tally, .. } = self;
+        let Self { file, rows, .. } = self;
         let Some(format) = self.format else { return write!(formatter, "{file}: not imported") };
         write!(formatter, "{file}: {}\n  {}", format.name(), self.counts())?;
         self.skips().try_for_each(|(rows, why)| write!(formatter, "\n  {rows:>6} {why}"))?;
-        tally.warnings.iter().try_for_each(|warning| write!(formatter, "\n  Note: {warning}."))
+        rows.warnings.iter().try_for_each(|warning| write!(formatter, "\n  Note: {warning}."))
     }
 }

@@ -10,17 +10,17 @@ use std::io::{BufRead, BufReader, Read};
 use anyhow::{Result, ensure};
 use serde_json::value::RawValue;
 
-use super::harvest::{Harvests, Heard};
 use super::metered::Meter;
+use super::parsed::{Draft, ParsedFile};
 use super::record::HEADER_KEY;
-use super::times::Clock;
+use super::times::TimeReader;
 use super::{Format, JSON_NOT_RECOGNISED, Reason};
 use crate::wire::Fields;
 
 /// So that a large file of something else is turned down quickly.
 const MAX_ROWS_UNRECOGNISED: usize = 200;
 
-type ReadRow = fn(&Fields<'_>, &mut Clock) -> Result<Heard, Reason>;
+type ReadRow = fn(&Fields<'_>, &mut TimeReader) -> Result<Draft, Reason>;
 
 /// The keys that every row of a format has.
 const FORMATS: [(&[&str], Format, ReadRow); 8] = [
@@ -34,15 +34,15 @@ const FORMATS: [(&[&str], Format, ReadRow); 8] = [
     (&["name", "artist", "date"], Format::LastfmJson, scrobblers::lastfm),
 ];
 
-pub fn read(input: impl Read, head: &str, harvests: &mut Harvests) -> Result<()> {
+pub fn read(input: impl Read, head: &str, parsed_file: &mut ParsedFile) -> Result<()> {
     let first_rows: Vec<_> = head.lines().take(20).filter_map(Fields::parse).collect();
     let header = head.trim_start().lines().next().and_then(Fields::parse);
     if header.is_some_and(|header| header.raw(HEADER_KEY).is_some()) {
-        return own::read(input, harvests);
+        return own::read(input, parsed_file);
     }
     let is_lines =
         head.trim_start().starts_with('{') && first_rows.iter().any(|row| format_of(row).is_some());
-    let mut rows = Rows { harvests, is_lines, reader: None, before_recognition: Vec::new() };
+    let mut rows = Rows { parsed_file, is_lines, reader: None, before_recognition: Vec::new() };
     if is_lines {
         for_each_line(input, |line, text| rows.take(line, text))
     } else {
@@ -57,7 +57,7 @@ fn format_of(row: &Fields<'_>) -> Option<(Format, ReadRow)> {
 
 /// The rows of one text. The first that has a format's keys decides for all.
 struct Rows<'a> {
-    harvests: &'a mut Harvests,
+    parsed_file: &'a mut ParsedFile,
     is_lines: bool,
     reader: Option<ReadRow>,
     before_recognition: Vec<(u64, Option<String>)>,
@@ -70,19 +70,19 @@ impl Rows<'_> {
             .ok_or(Reason::NotUtf8)
             .and_then(|text| Fields::parse(text).ok_or(Reason::Malformed));
         if let Some(read_row) = self.reader {
-            let heard = row.and_then(|row| {
-                services::note_youtube_language(&row, self.harvests.current());
-                read_row(&row, &mut self.harvests.clock)
+            let draft = row.and_then(|row| {
+                services::note_youtube_language(&row, self.parsed_file.current());
+                read_row(&row, &mut self.parsed_file.clock)
             });
-            return self.harvests.current().take(line, heard);
+            return self.parsed_file.current().take(line, draft);
         }
         self.before_recognition.push((line, text.map(|text| text.chars().take(1 << 16).collect())));
         let Some((format, read_row)) = row.ok().as_ref().and_then(format_of) else {
             ensure!(self.before_recognition.len() < MAX_ROWS_UNRECOGNISED, JSON_NOT_RECOGNISED);
             return Ok(());
         };
-        self.harvests.recognised(match format {
-            Format::ListenBrainzArray if self.is_lines && self.harvests.member.is_some() => {
+        self.parsed_file.recognised(match format {
+            Format::ListenBrainzArray if self.is_lines && self.parsed_file.member.is_some() => {
                 Format::ListenBrainzZip
             }
             Format::ListenBrainzArray if self.is_lines => Format::ListenBrainzLines,

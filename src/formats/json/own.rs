@@ -5,12 +5,12 @@ use std::io::Read;
 use anyhow::{Result, ensure};
 
 use super::{for_each_line, number};
-use crate::formats::harvest::Harvests;
+use crate::formats::parsed::ParsedFile;
 use crate::formats::record::{HEADER_KEY, VERSION};
 use crate::formats::{Format, Reason, Record};
 use crate::wire::Fields;
 
-pub fn read(input: impl Read, harvests: &mut Harvests) -> Result<()> {
+pub fn read(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
     let (mut records, mut promised, mut has_header) = (0.0, None, false);
     for_each_line(input, |line, text| {
         let row = text.and_then(Fields::parse).unwrap_or_default();
@@ -21,7 +21,7 @@ pub fn read(input: impl Read, harvests: &mut Harvests) -> Result<()> {
                 "a newer spinslip wrote this export; upgrade to import it"
             );
             has_header = true;
-            return harvests.recognised(Format::Spinslip);
+            return parsed_file.recognised(Format::Spinslip);
         }
         // Recognising the file forgave bytes that are not UTF-8.
         ensure!(has_header, "the export's first line is damaged");
@@ -30,10 +30,10 @@ pub fn read(input: impl Read, harvests: &mut Harvests) -> Result<()> {
             return Ok(());
         }
         records += 1.0;
-        let harvest = harvests.current();
+        let parsed = parsed_file.current();
         match Record::read(&row) {
-            Some(record) => harvest.count_row().and_then(|()| harvest.keep(line, &record)),
-            None => harvest.take(line, Err(Reason::Malformed)),
+            Some(record) => parsed.count_row().and_then(|()| parsed.keep(line, &record)),
+            None => parsed.take(line, Err(Reason::Malformed)),
         }
     })?;
     ensure!(

@@ -4,54 +4,54 @@ use serde_json::value::RawValue;
 
 use super::{is_true, list, number, object};
 use crate::formats::Reason;
-use crate::formats::harvest::Heard;
-use crate::formats::times::Clock;
+use crate::formats::parsed::Draft;
+use crate::formats::times::TimeReader;
 use crate::wire::Fields;
 
-pub fn lastfm(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+pub fn lastfm(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     row.raw("date").ok_or(Reason::NowPlaying)?;
     let name = |key| object(row, key).scalar("#text").or_else(|| object(row, key).scalar("name"));
-    Ok(Heard {
+    Ok(Draft {
         started_at: clock.utc(object(row, "date").scalar("uts").as_deref())?,
         artist: name("artist"),
         title: row.scalar("name"),
         album: name("album"),
         url: row.scalar("url"),
-        ..Heard::default()
+        ..Draft::default()
     })
 }
 
-pub fn lastfmstats(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
-    Ok(Heard {
+pub fn lastfmstats(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
+    Ok(Draft {
         started_at: clock.utc(row.scalar("date").as_deref())?,
         artist: row.scalar("artist"),
         title: row.scalar("track"),
         album: row.scalar("album"),
-        ..Heard::default()
+        ..Draft::default()
     })
 }
 
 /// The names are those that were submitted, not those that ListenBrainz matched them to.
-pub fn listenbrainz(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+pub fn listenbrainz(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     let metadata = object(row, "track_metadata");
     let extra = object(&metadata, "additional_info");
-    Ok(Heard {
+    Ok(Draft {
         started_at: clock.utc(row.scalar("listened_at").as_deref())?,
         artist: metadata.scalar("artist_name"),
         title: metadata.scalar("track_name"),
         album: metadata.scalar("release_name"),
         duration_ms: number(&extra, "duration_ms").or_else(|| milliseconds(&extra, "duration")),
         url: extra.scalar("origin_url"),
-        ..Heard::default()
+        ..Draft::default()
     })
 }
 
-pub fn maloja(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+pub fn maloja(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     let track = object(row, "track");
     let artists = list(&track, "artists")
         .into_iter()
         .filter_map(|name| serde_json::from_str(name.get()).ok());
-    Ok(Heard {
+    Ok(Draft {
         started_at: clock.utc(row.scalar("time").as_deref())?,
         artist: Some(artists.collect::<Vec<String>>().join(", ")),
         title: track.scalar("title"),
@@ -62,16 +62,16 @@ pub fn maloja(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
     })
 }
 
-pub fn koito(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+pub fn koito(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     let track = object(row, "track");
     let artists: Vec<_> = primary_first(list(row, "artists")).iter().filter_map(alias).collect();
-    Ok(Heard {
+    Ok(Draft {
         started_at: clock.utc(row.scalar("listened_at").as_deref())?,
         artist: Some(artists.join(", ")),
         title: alias(&track),
         album: alias(&object(row, "album")),
         duration_ms: milliseconds(&track, "duration"),
-        ..Heard::default()
+        ..Draft::default()
     })
 }
 

@@ -4,15 +4,15 @@
 use chrono::{DateTime, TimeDelta, Utc};
 
 use super::{is_true, list, number};
-use crate::formats::harvest::{Harvest, Heard};
-use crate::formats::times::{Clock, FIRST_REAL_SECOND};
+use crate::formats::parsed::{Draft, ParsedFormat};
+use crate::formats::times::{FIRST_REAL_SECOND, TimeReader};
 use crate::formats::{Format, MIN_PLAYED_MS, Reason};
 use crate::wire::{Fields, unix_time};
 
 /// What YouTube puts before a title, in the languages that we have seen.
 const WATCHED: [&str; 2] = ["Watched ", "Vous avez regardé "];
 
-pub fn spotify_extended(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+pub fn spotify_extended(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     let spoken = ["episode_name", "spotify_episode_uri", "audiobook_title", "audiobook_uri"];
     if spoken.into_iter().any(|key| row.scalar(key).is_some()) {
         return Err(Reason::NotMusic);
@@ -20,22 +20,22 @@ pub fn spotify_extended(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Re
     let names = row
         .scalar("master_metadata_album_artist_name")
         .zip(row.scalar("master_metadata_track_name"));
-    let mut heard =
+    let mut draft =
         spotify(names, number(row, "ms_played"), clock.utc(row.scalar("ts").as_deref()))?;
     // For a play made offline, `ts` is when it was uploaded.
     let offline_start =
         number(row, "offline_timestamp").and_then(unix_time).filter(|_| is_true(row, "offline"));
-    heard.started_at = offline_start
+    draft.started_at = offline_start
         .filter(|time| time.timestamp() >= FIRST_REAL_SECOND)
-        .unwrap_or(heard.started_at);
-    heard.album = row.scalar("master_metadata_album_album_name");
-    heard.url = row.scalar("spotify_track_uri").and_then(|uri| {
+        .unwrap_or(draft.started_at);
+    draft.album = row.scalar("master_metadata_album_album_name");
+    draft.url = row.scalar("spotify_track_uri").and_then(|uri| {
         Some(format!("https://open.spotify.com/track/{}", uri.strip_prefix("spotify:track:")?))
     });
-    Ok(heard)
+    Ok(draft)
 }
 
-pub fn spotify_account(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+pub fn spotify_account(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     if row.raw("podcastName").is_some() {
         return Err(Reason::NotMusic);
     }
@@ -49,7 +49,7 @@ fn spotify(
     names: Option<(String, String)>,
     played_ms: Option<f64>,
     ended_at: Result<DateTime<Utc>, Reason>,
-) -> Result<Heard, Reason> {
+) -> Result<Draft, Reason> {
     let (artist, title) = names.ok_or(Reason::NoName)?;
     let played = played_ms.ok_or(Reason::Malformed)?;
     if played < MIN_PLAYED_MS {
@@ -58,16 +58,16 @@ fn spotify(
     let ended_at = ended_at?;
     let started_at = TimeDelta::try_milliseconds(played as i64)
         .and_then(|played| ended_at.checked_sub_signed(played));
-    Ok(Heard {
+    Ok(Draft {
         started_at: started_at.ok_or(Reason::BadTime)?,
         artist: Some(artist),
         title: Some(title),
         played_ms,
-        ..Heard::default()
+        ..Draft::default()
     })
 }
 
-pub fn youtube_music(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+pub fn youtube_music(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     let title = youtube_music_title(row)?;
     let channel = list(row, "subtitles")
         .into_iter()
@@ -77,21 +77,21 @@ pub fn youtube_music(row: &Fields<'_>, clock: &mut Clock) -> Result<Heard, Reaso
     let channel = channel.ok_or(Reason::NoName)?;
     // Any other channel is an uploader, and `Release` stands in for an artist that YouTube lacks.
     let artist = channel.strip_suffix(" - Topic").filter(|artist| *artist != "Release");
-    Ok(Heard {
+    Ok(Draft {
         artist: Some(artist.ok_or(Reason::ArtistUnknown)?.to_owned()),
         started_at: clock.utc(row.scalar("time").as_deref())?,
         title: Some(without_watched(&title).unwrap_or(title)),
         url: row.scalar("titleUrl"),
-        ..Heard::default()
+        ..Draft::default()
     })
 }
 
-pub fn note_youtube_language(row: &Fields<'_>, harvest: &mut Harvest) {
-    if harvest.format == Format::YoutubeMusic
+pub fn note_youtube_language(row: &Fields<'_>, parsed: &mut ParsedFormat) {
+    if parsed.format == Format::YoutubeMusic
         && row.raw("subtitles").is_some()
         && youtube_music_title(row).is_ok_and(|title| without_watched(&title).is_none())
     {
-        harvest.tally.warn(
+        parsed.rows.warn(
             "some titles may still hold YouTube's word for \"Watched\"; if so, undo this import, set the \
              Google account's language to English and export again",
         );

@@ -8,8 +8,8 @@ use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 
 use super::Row;
-use crate::formats::harvest::{Harvest, Harvests, Heard};
-use crate::formats::times::Clock;
+use crate::formats::parsed::{Draft, ParsedFile, ParsedFormat};
+use crate::formats::times::TimeReader;
 use crate::formats::{MIN_PLAYED_MS, Reason};
 use crate::wire::Track;
 
@@ -44,15 +44,15 @@ pub struct PlayActivity {
     songs: HashMap<Rc<Song>, ()>,
 }
 
-pub fn take_event(row: &Row<'_>, line: u64, harvests: &mut Harvests) -> Result<()> {
-    match harvests.play_activity.add(row, line, &mut harvests.clock) {
-        Ok(()) => harvests.current().count_row(),
-        Err(reason) => harvests.current().take(line, Err(reason)),
+pub fn take_event(row: &Row<'_>, line: u64, parsed_file: &mut ParsedFile) -> Result<()> {
+    match parsed_file.play_activity.add(row, line, &mut parsed_file.clock) {
+        Ok(()) => parsed_file.current().count_row(),
+        Err(reason) => parsed_file.current().take(line, Err(reason)),
     }
 }
 
 impl PlayActivity {
-    fn add(&mut self, row: &Row<'_>, line: u64, clock: &mut Clock) -> Result<(), Reason> {
+    fn add(&mut self, row: &Row<'_>, line: u64, clock: &mut TimeReader) -> Result<(), Reason> {
         // Old files leave the type out of most rows.
         if row.text(&["eventtype"]).is_some_and(|kind| !kind.eq_ignore_ascii_case("PLAY_END")) {
             return Err(Reason::OtherEvent);
@@ -80,7 +80,7 @@ impl PlayActivity {
         Ok(())
     }
 
-    pub fn settle(mut self, harvest: &mut Harvest) -> Result<()> {
+    pub fn settle(mut self, parsed: &mut ParsedFormat) -> Result<()> {
         self.events.sort_unstable_by_key(|event| (event.started_at, event.line));
         let continues = |before: &Event, event: &Event| {
             event.is_resumed
@@ -90,13 +90,13 @@ impl PlayActivity {
         for parts in self.events.chunk_by(continues) {
             let (first, played_ms) =
                 (&parts[0], parts.iter().map(|part| f64::from(part.played_ms)).sum());
-            let heard = match &first.song.artist {
+            let draft = match &first.song.artist {
                 _ if played_ms < MIN_PLAYED_MS => Err(Reason::TooShort),
                 None => {
-                    harvest.tally.warn("newer files of this kind name no artists; import Play History Daily Tracks too, which does");
+                    parsed.rows.warn("newer files of this kind name no artists; import Play History Daily Tracks too, which does");
                     Err(Reason::ArtistUnknown)
                 }
-                Some(artist) => Ok(Heard {
+                Some(artist) => Ok(Draft {
                     started_at: first.started_at,
                     artist: Some(artist.clone()),
                     title: Some(first.song.title.clone()),
@@ -106,17 +106,20 @@ impl PlayActivity {
                     url: None,
                 }),
             };
-            harvest.settle(first.line, heard)?;
+            parsed.settle(first.line, draft)?;
             parts[1..]
                 .iter()
-                .try_for_each(|part| harvest.settle(part.line, Err(Reason::Continuation)))?;
+                .try_for_each(|part| parsed.settle(part.line, Err(Reason::Continuation)))?;
         }
         Ok(())
     }
 }
 
 /// A row of Daily Tracks: a track, and the start of the hour of each of its plays that day.
-fn daily_track(row: &Row<'_>, clock: &mut Clock) -> Result<(Track, Vec<DateTime<Utc>>), Reason> {
+fn daily_track(
+    row: &Row<'_>,
+    clock: &mut TimeReader,
+) -> Result<(Track, Vec<DateTime<Utc>>), Reason> {
     let plays =
         row.number(&["playcount"]).filter(|plays| (0.0..=MINUTES_IN_A_DAY as f64).contains(plays));
     let plays = plays.ok_or(Reason::Malformed)? as usize;
@@ -139,19 +142,19 @@ fn daily_track(row: &Row<'_>, clock: &mut Clock) -> Result<(Track, Vec<DateTime<
     Ok((track, hours.into_iter().cycle().take(plays).collect()))
 }
 
-pub fn take_daily_track(row: &Row<'_>, line: u64, harvests: &mut Harvests) -> Result<()> {
-    let (track, hours) = match daily_track(row, &mut harvests.clock) {
+pub fn take_daily_track(row: &Row<'_>, line: u64, parsed_file: &mut ParsedFile) -> Result<()> {
+    let (track, hours) = match daily_track(row, &mut parsed_file.clock) {
         Ok(played) => played,
-        Err(reason) => return harvests.current().take(line, Err(reason)),
+        Err(reason) => return parsed_file.current().take(line, Err(reason)),
     };
-    let harvest = harvests.current();
-    harvest.count_row()?;
-    harvest.tally.warn("its times are approximate: it gives only the hour, which was read as UTC");
+    let parsed = parsed_file.current();
+    parsed.count_row()?;
+    parsed.rows.warn("its times are approximate: it gives only the hour, which was read as UTC");
     for hour in hours {
         let mut minutes = (0..MINUTES_IN_A_DAY).map(|minute| hour + TimeDelta::minutes(minute));
-        let started_at = minutes.find(|time| !harvest.has(*time, &track)).unwrap_or(hour);
+        let started_at = minutes.find(|time| !parsed.has(*time, &track)).unwrap_or(hour);
         let (artist, title) = (Some(track.artist.clone()), Some(track.title.clone()));
-        harvest.settle(line, Ok(Heard { started_at, artist, title, ..Heard::default() }))?;
+        parsed.settle(line, Ok(Draft { started_at, artist, title, ..Draft::default() }))?;
     }
     Ok(())
 }

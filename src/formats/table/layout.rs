@@ -5,7 +5,7 @@ use csv::{ByteRecord, StringRecord};
 
 use super::rows::{Dialect, Rows};
 use super::scrobblers::{ARTIST, DAY, MOMENT, TITLE};
-use crate::formats::times::Clock;
+use crate::formats::times::TimeReader;
 use crate::formats::{Format, Options};
 
 /// How far down the header, or the first good row, may be.
@@ -119,7 +119,7 @@ fn has_lastfm_date(row: &StringRecord) -> bool {
 }
 
 fn lastfm_headerless(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> {
-    let mut clock = Clock::new(Options { time_zone: Tz::UTC, date_order: None });
+    let mut clock = TimeReader::new(Options { time_zone: Tz::UTC, date_order: None });
     let mut is_play = |row: &StringRecord| {
         let is_dated = row
             .get(3)

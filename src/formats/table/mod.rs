@@ -13,8 +13,8 @@ use csv::{ByteRecord, StringRecord};
 pub use self::apple::PlayActivity;
 pub use self::layout::{Layout, missing_column, recognise};
 use self::rows::Rows;
-use super::harvest::Harvests;
 use super::metered::Meter;
+use super::parsed::ParsedFile;
 use super::times::number;
 use super::{Format, Reason};
 
@@ -40,10 +40,10 @@ impl Row<'_> {
     }
 }
 
-pub fn read(input: impl Read, layout: &Layout, harvests: &mut Harvests) -> Result<()> {
-    harvests.recognised(layout.format)?;
+pub fn read(input: impl Read, layout: &Layout, parsed_file: &mut ParsedFile) -> Result<()> {
+    parsed_file.recognised(layout.format)?;
     if let Some(assumption) = layout.assumption {
-        harvests.current().tally.warn(assumption);
+        parsed_file.current().rows.warn(assumption);
     }
     let meter = Meter::default();
     let mut rows = Rows::new(BufReader::new(meter.watch(input)), layout.dialect);
@@ -56,21 +56,21 @@ pub fn read(input: impl Read, layout: &Layout, harvests: &mut Harvests) -> Resul
             continue;
         }
         match StringRecord::from_byte_record(record.clone()) {
-            Ok(cells) => take(&Row { layout, cells }, line, harvests)?,
-            Err(_) => harvests.current().take(line, Err(Reason::NotUtf8))?,
+            Ok(cells) => take(&Row { layout, cells }, line, parsed_file)?,
+            Err(_) => parsed_file.current().take(line, Err(Reason::NotUtf8))?,
         }
     }
     Ok(())
 }
 
-fn take(row: &Row<'_>, line: u64, harvests: &mut Harvests) -> Result<()> {
-    let heard = match row.layout.format {
+fn take(row: &Row<'_>, line: u64, parsed_file: &mut ParsedFile) -> Result<()> {
+    let draft = match row.layout.format {
         _ if !row.layout.fits(&row.cells) => Err(Reason::Malformed),
-        Format::AppleDailyTracks => return apple::take_daily_track(row, line, harvests),
-        Format::ApplePlayActivity => return apple::take_event(row, line, harvests),
-        Format::Rockbox => scrobblers::rockbox(row, harvests),
-        Format::Csv => scrobblers::plain(row, harvests),
-        _ => scrobblers::lastfm(row, &mut harvests.clock),
+        Format::AppleDailyTracks => return apple::take_daily_track(row, line, parsed_file),
+        Format::ApplePlayActivity => return apple::take_event(row, line, parsed_file),
+        Format::Rockbox => scrobblers::rockbox(row, parsed_file),
+        Format::Csv => scrobblers::plain(row, parsed_file),
+        _ => scrobblers::lastfm(row, &mut parsed_file.clock),
     };
-    harvests.current().take(line, heard)
+    parsed_file.current().take(line, draft)
 }

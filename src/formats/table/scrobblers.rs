@@ -3,8 +3,8 @@
 use chrono::{DateTime, Utc};
 
 use super::Row;
-use crate::formats::harvest::{Harvests, Heard};
-use crate::formats::times::{Clock, Written};
+use crate::formats::parsed::{Draft, ParsedFile};
+use crate::formats::times::{TimeReader, Written};
 use crate::formats::{Format, Reason, needs_guard};
 
 // What each column may be called, the likeliest meaning first.
@@ -35,7 +35,7 @@ pub const MOMENT: &[&str] = &[
 ];
 pub const DAY: &[&str] = &["dateutc", "date", "dateplayed", "day"];
 
-pub fn lastfm(row: &Row<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
+pub fn lastfm(row: &Row<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     let time = row.text(MOMENT).or(row.text(DAY));
     if time.is_none() && row.layout.format == Format::LastfmHeaderless {
         return Err(Reason::NowPlaying);
@@ -46,7 +46,7 @@ pub fn lastfm(row: &Row<'_>, clock: &mut Clock) -> Result<Heard, Reason> {
     Ok(named(row, started_at))
 }
 
-pub fn rockbox(row: &Row<'_>, harvests: &mut Harvests) -> Result<Heard, Reason> {
+pub fn rockbox(row: &Row<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Reason> {
     match row.text(&["rating"]) {
         Some("L" | "l") => {}
         Some("S" | "s") => return Err(Reason::MarkedSkipped),
@@ -56,20 +56,20 @@ pub fn rockbox(row: &Row<'_>, harvests: &mut Harvests) -> Result<Heard, Reason> 
         return Err(Reason::NoName);
     }
     // Unless the log says UTC, the number is the player's wall clock, written as if it were UTC.
-    let written = harvests.clock.utc(row.text(MOMENT))?;
+    let written = parsed_file.clock.utc(row.text(MOMENT))?;
     let written = if row.layout.is_utc {
         Written::Absolute(written)
     } else {
         Written::Local(written.naive_utc())
     };
     let duration_ms = row.number(&["length"]).map(|seconds| seconds * 1000.0);
-    Ok(Heard { duration_ms, ..named(row, placed(written, harvests)?) })
+    Ok(Draft { duration_ms, ..named(row, placed(written, parsed_file)?) })
 }
 
-pub fn plain(row: &Row<'_>, harvests: &mut Harvests) -> Result<Heard, Reason> {
+pub fn plain(row: &Row<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Reason> {
     let written = match (row.text(DAY), row.text(MOMENT)) {
-        (Some(day), Some(time)) => harvests.clock.day_and_time(day, time),
-        (day, moment) => harvests.clock.time(day.or(moment)),
+        (Some(day), Some(time)) => parsed_file.clock.day_and_time(day, time),
+        (day, moment) => parsed_file.clock.time(day.or(moment)),
     };
     let is_utc = [MOMENT, DAY].iter().any(|names| {
         names
@@ -78,39 +78,39 @@ pub fn plain(row: &Row<'_>, harvests: &mut Harvests) -> Result<Heard, Reason> {
             .is_some_and(|name| name.contains("utc"))
     });
     let started_at =
-        if is_utc { written?.in_zone(chrono_tz::UTC) } else { placed(written?, harvests)? };
-    let heard = named(row, started_at);
-    Ok(Heard {
-        artist: heard.artist.map(unguarded),
-        title: heard.title.map(unguarded),
-        album: heard.album.map(unguarded),
+        if is_utc { written?.in_zone(chrono_tz::UTC) } else { placed(written?, parsed_file)? };
+    let draft = named(row, started_at);
+    Ok(Draft {
+        artist: draft.artist.map(unguarded),
+        title: draft.title.map(unguarded),
+        album: draft.album.map(unguarded),
         duration_ms: row.number(&["durationms"]),
-        ..heard
+        ..draft
     })
 }
 
-fn named(row: &Row<'_>, started_at: DateTime<Utc>) -> Heard {
+fn named(row: &Row<'_>, started_at: DateTime<Utc>) -> Draft {
     // Only the first title column that exists counts: `track` beside `title` is a number.
     let title = TITLE
         .iter()
         .find(|name| row.layout.column(name).is_some())
         .and_then(|name| row.owned(&[name]));
-    Heard {
+    Draft {
         started_at,
         artist: row.owned(ARTIST),
         title,
         album: row.owned(ALBUM),
-        ..Heard::default()
+        ..Draft::default()
     }
 }
 
-fn placed(written: Written, harvests: &mut Harvests) -> Result<DateTime<Utc>, Reason> {
-    let zone = harvests.clock.time_zone;
+fn placed(written: Written, parsed_file: &mut ParsedFile) -> Result<DateTime<Utc>, Reason> {
+    let zone = parsed_file.clock.time_zone;
     if let Written::Local(local) = written {
         if !(1970..=9999).contains(&chrono::Datelike::year(&local)) {
             return Err(Reason::BadTime);
         }
-        harvests.current().tally.warn(&format!(
+        parsed_file.current().rows.warn(&format!(
             "its times name no zone and were read as {zone}; if that is wrong, undo it and set the time zone (--time-zone)"
         ));
     }

@@ -10,8 +10,8 @@ use utoipa_axum::routes;
 
 use super::{InAccount, WithId};
 use crate::server::App;
-use crate::server::error::{ApiError, ErrorBody};
-use crate::server::extract::{JsonBody, Path};
+use crate::server::http::error::{ApiError, ErrorBody};
+use crate::server::http::extract::{JsonBody, Path};
 use crate::store::{Account, AccountChanges, AccountList, AccountName, TimeZone};
 
 pub fn routes() -> OpenApiRouter<App> {

@@ -15,9 +15,10 @@ use utoipa_axum::router::OpenApiRouter;
 use uuid::Uuid;
 
 pub use self::key::AdminKey;
-use super::error::{ApiError, Curable};
-use super::extract::{Path, bearer_credential};
-use super::{App, metrics};
+use crate::server::App;
+use crate::server::http::error::{ApiError, Retryable};
+use crate::server::http::extract::{Path, bearer_credential};
+use crate::server::operations::metrics;
 use crate::store::{Account, AccountName};
 
 pub(super) fn routes(app: &App) -> OpenApiRouter<App> {
@@ -35,7 +36,7 @@ async fn require_admin(
 ) -> Result<Response, ApiError> {
     if !bearer_credential(request.headers()).is_some_and(|token| app.admin_key.accepts(token)) {
         let advice = "the admin token is missing, expired or for another server; `spinslip admin-token` prints one";
-        return Err(Curable::Unauthorized(advice).into());
+        return Err(Retryable::Unauthorized(advice).into());
     }
     Ok(next.run(request).await)
 }

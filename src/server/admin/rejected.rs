@@ -8,8 +8,8 @@ use utoipa_axum::routes;
 
 use super::{InAccount, WithId};
 use crate::server::App;
-use crate::server::error::{ApiError, ErrorBody};
-use crate::server::extract::Path;
+use crate::server::http::error::{ApiError, ErrorBody};
+use crate::server::http::extract::Path;
 use crate::store::{Account, RejectedBatch, RejectedList};
 use crate::wire::ReplayReceipt;
 

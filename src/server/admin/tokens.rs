@@ -10,8 +10,8 @@ use utoipa_axum::routes;
 
 use super::{InAccount, WithId};
 use crate::server::App;
-use crate::server::error::ApiError;
-use crate::server::extract::{JsonBody, Path};
+use crate::server::http::error::ApiError;
+use crate::server::http::extract::{JsonBody, Path};
 use crate::store::{Account, Grace, NewToken, TokenList, TokenRequest};
 
 pub fn routes() -> OpenApiRouter<App> {

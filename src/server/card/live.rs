@@ -16,7 +16,7 @@ use super::load::{CoversAs, load_card};
 use crate::card::{Card, MAX_LIMIT};
 use crate::mutex::lock;
 use crate::server::App;
-use crate::server::error::{ApiError, Curable};
+use crate::server::http::error::{ApiError, Retryable};
 use crate::store::{AccountName, STALE_AFTER};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -26,27 +26,27 @@ type Latest = Option<Arc<Card>>;
 
 pub struct Live {
     watched: Mutex<HashMap<AccountName, watch::Sender<Latest>>>,
-    seats: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     max_viewers: usize,
 }
 
 struct Viewer {
     latest: watch::Receiver<Latest>,
     sent: String,
-    _seat: OwnedSemaphorePermit,
+    _permit: OwnedSemaphorePermit,
 }
 
 impl Live {
     pub fn new(max_viewers: usize) -> Self {
         Self {
             watched: Mutex::default(),
-            seats: Arc::new(Semaphore::new(max_viewers)),
+            permits: Arc::new(Semaphore::new(max_viewers)),
             max_viewers,
         }
     }
 
     pub fn viewers(&self) -> usize {
-        self.max_viewers - self.seats.available_permits()
+        self.max_viewers - self.permits.available_permits()
     }
 }
 
@@ -56,8 +56,9 @@ pub fn changes(
     name: AccountName,
     limit: u32,
 ) -> Result<impl Stream<Item = String> + use<>, ApiError> {
-    let seat = app.live.seats.clone().try_acquire_owned();
-    let seat = seat.map_err(|_| Curable::Unavailable("too many live viewers; poll now.json"))?;
+    let permit = app.live.permits.clone().try_acquire_owned();
+    let permit =
+        permit.map_err(|_| Retryable::Unavailable("too many live viewers; poll now.json"))?;
     let mut latest = lock(&app.live.watched)
         .entry(name.clone())
         .or_insert_with(|| {
@@ -68,7 +69,7 @@ pub fn changes(
         .subscribe();
     latest.mark_changed();
 
-    let viewer = Viewer { latest, sent: String::new(), _seat: seat };
+    let viewer = Viewer { latest, sent: String::new(), _permit: permit };
     Ok(futures_util::stream::unfold(viewer, move |mut viewer| async move {
         loop {
             viewer.latest.changed().await.ok()?;

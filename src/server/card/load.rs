@@ -2,10 +2,10 @@
 
 use chrono::Utc;
 
-use super::reuse::CardOf;
+use super::cache::CardOf;
 use crate::card::{Card, Cover};
 use crate::server::Shared;
-use crate::server::error::ApiError;
+use crate::server::http::error::ApiError;
 use crate::store::{Account, AccountName, Slice, Span, StoreError};
 
 /// One reply for a private account and an unknown one, so that it does not tell which exist.

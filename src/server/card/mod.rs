@@ -1,8 +1,8 @@
 //! The card's routes, which need no credential.
 
+pub mod cache;
 mod live;
 mod load;
-pub mod reuse;
 
 use std::convert::Infallible;
 
@@ -22,11 +22,11 @@ use utoipa_axum::routes;
 
 pub use self::live::Live;
 use self::load::{CoversAs, load_card, public_account};
-use super::App;
-use super::error::ApiError;
-use super::extract::{Path, Query};
-use super::revalidate::{JAVASCRIPT, revalidated};
 use crate::card::{CardJson, Look, LookParameters, Setting};
+use crate::server::App;
+use crate::server::http::error::ApiError;
+use crate::server::http::extract::{Path, Query};
+use crate::server::http::revalidate::{JAVASCRIPT, revalidated};
 use crate::store::{AccountName, CoverKey};
 
 /// No script, since the card shares its origin with the owner's pages. Any site may frame it.

@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use chrono::{DateTime, Utc};
 
 use crate::server::Shared;
-use crate::server::error::ApiError;
+use crate::server::http::error::ApiError;
 use crate::store::{Account, AccountName, Bearer, Span, StoreError};
 
 /// The named account, if it is the bearer's own or `is_open` to anybody.

@@ -7,9 +7,9 @@ use serde::Deserialize;
 
 use super::calendar::{Calendar, plays_by_hour};
 use super::reply::{PageResult, page};
-use super::visit::Visit;
+use super::session::Session;
 use crate::server::App;
-use crate::server::extract::Query;
+use crate::server::http::extract::Query;
 use crate::store::{Period, Ranked, Span, TopKind};
 
 const TOP_ROWS: u32 = 10;
@@ -31,7 +31,7 @@ pub struct Choice {
 #[derive(Template)]
 #[template(path = "pages/charts.html")]
 struct ChartsPage {
-    visit: Visit,
+    session: Session,
     period_name: &'static str,
     tops: Vec<(&'static str, Vec<Ranked>)>,
     hours: [i64; 24],
@@ -42,11 +42,11 @@ struct ChartsPage {
 
 pub async fn show(
     State(app): State<App>,
-    visit: Visit,
+    session: Session,
     Query(Choice { period, year }): Query<Choice>,
 ) -> PageResult {
     let (store, account, time_zone) =
-        (&app.rationed_store, visit.account.id, visit.account.time_zone.0);
+        (&app.rationed_store, session.account.id, session.account.time_zone.0);
     let now = Utc::now();
     let span = period.span(now);
 
@@ -62,7 +62,7 @@ pub async fn show(
         _ => plays_by_hour(&store.plays_by_quarter_hour(account, span).await?, time_zone),
     };
     page(ChartsPage {
-        visit,
+        session,
         period_name: PERIODS
             .iter()
             .find(|(listed, ..)| *listed == period)

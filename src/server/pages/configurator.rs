@@ -3,14 +3,14 @@
 use askama::Template;
 
 use super::reply::{PageResult, page};
-use super::visit::Visit;
+use super::session::Session;
 use crate::card::{LAYOUTS, Look, LookParameters, Snippets, THEMES};
-use crate::server::extract::{BaseUrl, Query};
+use crate::server::http::extract::{BaseUrl, Query};
 
 #[derive(Template)]
 #[template(path = "pages/configurator.html")]
 struct ConfiguratorPage {
-    visit: Visit,
+    session: Session,
     typed: LookParameters,
     look: Look,
     problem: Option<String>,
@@ -31,7 +31,7 @@ impl ConfiguratorPage {
 }
 
 pub async fn show(
-    visit: Visit,
+    session: Session,
     BaseUrl(base_url): BaseUrl,
     Query(typed): Query<LookParameters>,
 ) -> PageResult {
@@ -39,6 +39,6 @@ pub async fn show(
         Ok(look) => (look, None),
         Err(problem) => (Look::default(), Some(problem)),
     };
-    let snippets = Snippets::new(&base_url, &visit.account.name.to_string(), &look);
-    page(ConfiguratorPage { visit, typed, look, problem, snippets })
+    let snippets = Snippets::new(&base_url, &session.account.name.to_string(), &look);
+    page(ConfiguratorPage { session, typed, look, problem, snippets })
 }

@@ -6,10 +6,10 @@ use serde::Deserialize;
 use uuid::Uuid;
 
 use super::reply::{PageResult, page};
-use super::visit::{Posted, Visit};
+use super::session::{CheckedForm, Session};
 use crate::server::App;
-use crate::server::error::ApiError;
-use crate::server::extract::{Query, parse_cursor};
+use crate::server::http::error::ApiError;
+use crate::server::http::extract::{Query, parse_cursor};
 use crate::store::{Page, Search};
 use crate::wire::Play;
 
@@ -26,12 +26,16 @@ pub struct Place {
 #[derive(Template)]
 #[template(path = "pages/history.html")]
 struct HistoryPage {
-    visit: Visit,
+    session: Session,
     place: Place,
     plays: Page<Play>,
 }
 
-pub async fn show(State(app): State<App>, visit: Visit, Query(place): Query<Place>) -> PageResult {
+pub async fn show(
+    State(app): State<App>,
+    session: Session,
+    Query(place): Query<Place>,
+) -> PageResult {
     if place.search.chars().count() > MAX_SEARCH_CHARS {
         return Err(ApiError::bad_request(format!(
             "a search is at most {MAX_SEARCH_CHARS} characters"
@@ -40,8 +44,8 @@ pub async fn show(State(app): State<App>, visit: Visit, Query(place): Query<Plac
     }
     let (search, after) = (Search::new(&place.search), parse_cursor(Some(&place.cursor))?);
     let plays =
-        app.rationed_store.search_plays(visit.account.id, &search, after, PAGE_ROWS).await?;
-    page(HistoryPage { visit, place, plays })
+        app.rationed_store.search_plays(session.account.id, &search, after, PAGE_ROWS).await?;
+    page(HistoryPage { session, place, plays })
 }
 
 #[derive(Deserialize)]
@@ -53,8 +57,8 @@ pub struct Deletion {
 
 pub async fn delete(
     State(app): State<App>,
-    Posted(visit, Deletion { id, place }): Posted<Deletion>,
+    CheckedForm(session, Deletion { id, place }): CheckedForm<Deletion>,
 ) -> PageResult {
-    app.store.delete_play(visit.account.id, id).await?;
-    visit.redirect("history", &[("search", &place.search), ("cursor", &place.cursor)])
+    app.store.delete_play(session.account.id, id).await?;
+    session.redirect("history", &[("search", &place.search), ("cursor", &place.cursor)])
 }

@@ -5,9 +5,9 @@ use axum::extract::State;
 use serde::Deserialize;
 
 use super::reply::{PageResult, page};
-use super::visit::Visit;
+use super::session::Session;
 use crate::server::App;
-use crate::server::extract::Query;
+use crate::server::http::extract::Query;
 use crate::wire::SongStat;
 
 const PAGE_ROWS: u32 = 100;
@@ -21,7 +21,7 @@ pub struct Place {
 #[derive(Template)]
 #[template(path = "pages/library.html")]
 struct LibraryPage {
-    visit: Visit,
+    session: Session,
     stats: Vec<SongStat>,
     skip: u32,
     more_follow: bool,
@@ -29,12 +29,14 @@ struct LibraryPage {
 
 pub async fn show(
     State(app): State<App>,
-    visit: Visit,
+    session: Session,
     Query(Place { skip }): Query<Place>,
 ) -> PageResult {
-    let mut stats =
-        app.rationed_store.most_played_stats(visit.account.id, skip.into(), PAGE_ROWS + 1).await?;
+    let mut stats = app
+        .rationed_store
+        .most_played_stats(session.account.id, skip.into(), PAGE_ROWS + 1)
+        .await?;
     let more_follow = stats.len() > PAGE_ROWS as usize;
     stats.truncate(PAGE_ROWS as usize);
-    page(LibraryPage { visit, stats, skip, more_follow })
+    page(LibraryPage { session, stats, skip, more_follow })
 }

@@ -11,11 +11,11 @@ mod library;
 mod players;
 mod rejected;
 mod reply;
+mod session;
 mod settings;
 mod sign_in;
 mod tokens;
 mod transfer;
-mod visit;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
@@ -25,8 +25,8 @@ use axum::middleware::map_response;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 
-use super::App;
-use super::revalidate::{JAVASCRIPT, revalidated};
+use crate::server::App;
+use crate::server::http::revalidate::{JAVASCRIPT, revalidated};
 
 pub const SIGN_IN_PATH: &str = "/admin/sign-in";
 
@@ -66,11 +66,11 @@ pub fn routes() -> Router<App> {
             "/admin/pages.js",
             get(async |headers: HeaderMap| revalidated(&headers, JAVASCRIPT, SCRIPT)),
         )
-        .route_layer(map_response(confine))
+        .route_layer(map_response(add_security_headers))
 }
 
 /// No frame around these pages, nothing in them from elsewhere, and no sign-in link in a `Referer`.
-async fn confine(response: Response) -> impl IntoResponse {
+async fn add_security_headers(response: Response) -> impl IntoResponse {
     (
         [
             (CONTENT_SECURITY_POLICY, POLICY),

@@ -3,8 +3,8 @@
 use askama::Template;
 
 use super::reply::{PageResult, page};
-use super::visit::Visit;
-use crate::server::extract::BaseUrl;
+use super::session::Session;
+use crate::server::http::extract::BaseUrl;
 
 /// A player, where its setting is, and what follows the server's own URL there.
 const PLAYERS: [(&str, &str, &str); 8] = [
@@ -33,10 +33,10 @@ const PLAYERS: [(&str, &str, &str); 8] = [
 #[derive(Template)]
 #[template(path = "pages/players.html")]
 struct PlayersPage {
-    visit: Visit,
+    session: Session,
     base_url: String,
 }
 
-pub async fn show(visit: Visit, BaseUrl(base_url): BaseUrl) -> PageResult {
-    page(PlayersPage { visit, base_url })
+pub async fn show(session: Session, BaseUrl(base_url): BaseUrl) -> PageResult {
+    page(PlayersPage { session, base_url })
 }

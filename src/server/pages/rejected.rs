@@ -6,9 +6,9 @@ use serde::Deserialize;
 use uuid::Uuid;
 
 use super::reply::{PageResult, page};
-use super::visit::{Posted, Visit};
+use super::session::{CheckedForm, Session};
 use crate::server::App;
-use crate::server::extract::Query;
+use crate::server::http::extract::Query;
 use crate::store::{RejectedBatch, RejectedSummary};
 use crate::wire::{Batch, ItemReport, ReplayReceipt};
 
@@ -19,14 +19,14 @@ const MAX_EXCERPT_CHARS: usize = 2000;
 #[derive(Template)]
 #[template(path = "pages/rejected_list.html")]
 struct ListPage {
-    visit: Visit,
+    session: Session,
     batches: Vec<RejectedSummary>,
 }
 
 #[derive(Template)]
 #[template(path = "pages/rejected_batch.html")]
 struct BatchPage<'a> {
-    visit: Visit,
+    session: Session,
     batch: &'a RejectedSummary,
     body: &'a str,
     contents: Contents<'a>,
@@ -35,18 +35,18 @@ struct BatchPage<'a> {
 
 #[derive(Default)]
 struct Contents<'a> {
-    bad: Tally<'a>,
-    good: Tally<'a>,
+    bad: ItemGroup<'a>,
+    good: ItemGroup<'a>,
 }
 
 impl Contents<'_> {
-    fn tallies(&self) -> [(&'static str, &Tally<'_>); 2] {
+    fn groups(&self) -> [(&'static str, &ItemGroup<'_>); 2] {
         [("Bad", &self.bad), ("Good", &self.good)]
     }
 }
 
 #[derive(Default)]
-struct Tally<'a> {
+struct ItemGroup<'a> {
     count: usize,
     shown: Vec<ItemReport<'a>>,
 }
@@ -65,46 +65,49 @@ pub enum Action {
 
 pub async fn show(
     State(app): State<App>,
-    visit: Visit,
+    session: Session,
     Query(Which { id }): Query<Which>,
 ) -> PageResult {
     match id {
-        Some(id) => render_batch(&app, visit, id, None).await,
+        Some(id) => render_batch(&app, session, id, None).await,
         None => page(ListPage {
-            batches: app.store.rejected_batches(visit.account.id).await?.rejected,
-            visit,
+            batches: app.store.rejected_batches(session.account.id).await?.rejected,
+            session,
         }),
     }
 }
 
-pub async fn act(State(app): State<App>, Posted(visit, action): Posted<Action>) -> PageResult {
+pub async fn act(
+    State(app): State<App>,
+    CheckedForm(session, action): CheckedForm<Action>,
+) -> PageResult {
     match action {
         Action::Rescue { id } => {
-            let receipt = app.store.replay_rejected(visit.account.id, id).await?;
-            render_batch(&app, visit, id, Some(receipt)).await
+            let receipt = app.store.replay_rejected(session.account.id, id).await?;
+            render_batch(&app, session, id, Some(receipt)).await
         }
         Action::Delete { id } => {
-            app.store.delete_rejected(visit.account.id, id).await?;
-            visit.redirect("rejected", &[])
+            app.store.delete_rejected(session.account.id, id).await?;
+            session.redirect("rejected", &[])
         }
     }
 }
 
 async fn render_batch(
     app: &App,
-    visit: Visit,
+    session: Session,
     id: Uuid,
     receipt: Option<ReplayReceipt>,
 ) -> PageResult {
-    let RejectedBatch { summary, body } = app.store.rejected_batch(visit.account.id, id).await?;
+    let RejectedBatch { summary, body } = app.store.rejected_batch(session.account.id, id).await?;
     let body = Batch::mended(&body);
     let mut contents = Contents::default();
     for item in Batch::inspect(&body) {
-        let tally = if item.fault.is_some() { &mut contents.bad } else { &mut contents.good };
-        tally.count += 1;
-        if tally.shown.len() < MAX_ITEMS_SHOWN {
-            tally.shown.push(item);
+        let group = if item.fault.is_some() { &mut contents.bad } else { &mut contents.good };
+        group.count += 1;
+        if group.shown.len() < MAX_ITEMS_SHOWN {
+            group.shown.push(item);
         }
     }
-    page(BatchPage { visit, batch: &summary, body: &body, contents, receipt })
+    page(BatchPage { session, batch: &summary, body: &body, contents, receipt })
 }

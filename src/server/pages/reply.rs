@@ -4,7 +4,7 @@ use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 
-use crate::server::error::ApiError;
+use crate::server::http::error::ApiError;
 use crate::store::StoreError;
 
 pub type PageResult = Result<Response, PageError>;

@@ -5,14 +5,14 @@ use axum::extract::State;
 use serde::Deserialize;
 
 use super::reply::{PageResult, page};
-use super::visit::{Posted, Visit};
+use super::session::{CheckedForm, Session};
 use crate::server::App;
 use crate::store::{AccountChanges, TimeZone};
 
 #[derive(Template)]
 #[template(path = "pages/settings.html")]
 struct SettingsPage {
-    visit: Visit,
+    session: Session,
     saved: bool,
 }
 
@@ -24,19 +24,19 @@ pub struct SettingsForm {
     time_zone: TimeZone,
 }
 
-pub async fn show(visit: Visit) -> PageResult {
-    page(SettingsPage { visit, saved: false })
+pub async fn show(session: Session) -> PageResult {
+    page(SettingsPage { session, saved: false })
 }
 
 pub async fn save(
     State(app): State<App>,
-    Posted(mut visit, form): Posted<SettingsForm>,
+    CheckedForm(mut session, form): CheckedForm<SettingsForm>,
 ) -> PageResult {
     let changes = AccountChanges {
         public: Some(form.public.is_some()),
         public_history: Some(form.public_history.is_some()),
         time_zone: Some(form.time_zone),
     };
-    visit.account = app.store.change_account(&visit.account.name, changes).await?;
-    page(SettingsPage { visit, saved: true })
+    session.account = app.store.change_account(&session.account.name, changes).await?;
+    page(SettingsPage { session, saved: true })
 }

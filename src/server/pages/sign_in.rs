@@ -8,11 +8,11 @@ use axum::response::{Html, IntoResponse, Redirect};
 use serde::Deserialize;
 
 use super::reply::{PageResult, page};
-use super::visit::{COOKIE, Posted};
+use super::session::{COOKIE, CheckedForm};
 use crate::server::App;
-use crate::server::error::ApiError;
-use crate::server::extract::{BaseUrl, FormBody, Query};
-use crate::store::Pass;
+use crate::server::http::error::ApiError;
+use crate::server::http::extract::{BaseUrl, FormBody, Query};
+use crate::store::OwnerCredential;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -42,7 +42,7 @@ pub async fn submit(
         (app.admin_key.accepts(admin_token.trim()), "That admin token is wrong or has expired.")
     } else {
         (
-            app.rationed_store.spend_pass(Pass::Link, &link).await?,
+            app.rationed_store.consume_credential(OwnerCredential::Link, &link).await?,
             "That link has been used or has expired.",
         )
     };
@@ -50,8 +50,8 @@ pub async fn submit(
         let page = SignInPage { link: "", problem: Some(problem) }.to_string();
         return Ok(ApiError::new(StatusCode::UNAUTHORIZED, problem).reply_with(Html(page)));
     }
-    let session = app.store.issue_pass(Pass::Session).await?;
-    let cookie = cookie(&session, Pass::Session.lifetime_minutes() * 60, &base_url);
+    let session = app.store.issue_credential(OwnerCredential::Session).await?;
+    let cookie = cookie(&session, OwnerCredential::Session.lifetime_minutes() * 60, &base_url);
     Ok(([(SET_COOKIE, cookie)], Redirect::to("card")).into_response())
 }
 
@@ -61,9 +61,9 @@ pub struct NoFields {}
 pub async fn sign_out(
     State(app): State<App>,
     BaseUrl(base_url): BaseUrl,
-    Posted(visit, NoFields {}): Posted<NoFields>,
+    CheckedForm(session, NoFields {}): CheckedForm<NoFields>,
 ) -> PageResult {
-    app.store.spend_pass(Pass::Session, &visit.session).await?;
+    app.store.consume_credential(OwnerCredential::Session, &session.secret).await?;
     Ok(([(SET_COOKIE, cookie("", 0, &base_url))], Redirect::to("sign-in")).into_response())
 }
 

@@ -6,14 +6,14 @@ use serde::Deserialize;
 use uuid::Uuid;
 
 use super::reply::{PageResult, page};
-use super::visit::{Posted, Visit};
+use super::session::{CheckedForm, Session};
 use crate::server::App;
 use crate::store::{Grace, Label, NewToken, Token, TokenRequest};
 
 #[derive(Template)]
 #[template(path = "pages/tokens.html")]
 struct TokensPage {
-    visit: Visit,
+    session: Session,
     tokens: Vec<Token>,
     new_token: Option<NewToken>,
 }
@@ -26,13 +26,16 @@ pub enum Action {
     Revoke { id: Uuid },
 }
 
-pub async fn show(State(app): State<App>, visit: Visit) -> PageResult {
-    render(&app, visit, None).await
+pub async fn show(State(app): State<App>, session: Session) -> PageResult {
+    render(&app, session, None).await
 }
 
 /// A new secret is shown in the reply itself, since a redirect would have to put it in a URL.
-pub async fn act(State(app): State<App>, Posted(visit, action): Posted<Action>) -> PageResult {
-    let account = visit.account.id;
+pub async fn act(
+    State(app): State<App>,
+    CheckedForm(session, action): CheckedForm<Action>,
+) -> PageResult {
+    let account = session.account.id;
     let new_token = match action {
         Action::Create { label, legacy_auth } => {
             let request = TokenRequest { label: Some(label), legacy_auth: legacy_auth.is_some() };
@@ -41,12 +44,16 @@ pub async fn act(State(app): State<App>, Posted(visit, action): Posted<Action>) 
         Action::Rotate { id } => app.store.rotate_token(account, id, Grace::default()).await?,
         Action::Revoke { id } => {
             app.store.revoke_token(account, id).await?;
-            return visit.redirect("tokens", &[]);
+            return session.redirect("tokens", &[]);
         }
     };
-    render(&app, visit, Some(new_token)).await
+    render(&app, session, Some(new_token)).await
 }
 
-async fn render(app: &App, visit: Visit, new_token: Option<NewToken>) -> PageResult {
-    page(TokensPage { tokens: app.store.tokens(visit.account.id).await?.tokens, visit, new_token })
+async fn render(app: &App, session: Session, new_token: Option<NewToken>) -> PageResult {
+    page(TokensPage {
+        tokens: app.store.tokens(session.account.id).await?.tokens,
+        session,
+        new_token,
+    })
 }

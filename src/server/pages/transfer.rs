@@ -17,11 +17,11 @@ use tokio_util::io::ReaderStream;
 use tower_http::timeout::TimeoutBody;
 
 use super::reply::{PageResult, page};
-use super::visit::{Posted, Visit};
+use super::session::{CheckedForm, Session};
 use crate::formats::{DateOrder, MAX_FILE_BYTES, Options};
 use crate::server::App;
-use crate::server::error::{ApiError, Curable};
-use crate::server::extract::Query;
+use crate::server::http::error::{ApiError, Retryable};
+use crate::server::http::extract::Query;
 use crate::store::{ImportSummary, TimeZone, Undone};
 use crate::transfer::{ExportFormat, FileReport, Import, export};
 
@@ -32,7 +32,7 @@ const MAX_FIELD_BYTES: usize = 200;
 #[derive(Template)]
 #[template(path = "pages/transfer.html")]
 struct TransferPage {
-    visit: Visit,
+    session: Session,
     imports: Vec<ImportSummary>,
     options: Options,
     outcome: Outcome,
@@ -57,12 +57,12 @@ impl TransferPage {
     }
 }
 
-fn default_options(visit: &Visit) -> Options {
-    Options { time_zone: visit.account.time_zone.0, date_order: None }
+fn default_options(session: &Session) -> Options {
+    Options { time_zone: session.account.time_zone.0, date_order: None }
 }
 
-pub async fn show(State(app): State<App>, visit: Visit) -> PageResult {
-    render(&app, visit, Outcome::default()).await
+pub async fn show(State(app): State<App>, session: Session) -> PageResult {
+    render(&app, session, Outcome::default()).await
 }
 
 #[derive(Deserialize)]
@@ -70,18 +70,21 @@ pub struct Undo {
     id: String,
 }
 
-pub async fn undo(State(app): State<App>, Posted(visit, Undo { id }): Posted<Undo>) -> PageResult {
+pub async fn undo(
+    State(app): State<App>,
+    CheckedForm(session, Undo { id }): CheckedForm<Undo>,
+) -> PageResult {
     let undone = app
         .rationed_store
-        .undo_import(visit.account.id, id.parse().map_err(ApiError::bad_request)?)
+        .undo_import(session.account.id, id.parse().map_err(ApiError::bad_request)?)
         .await?;
-    render(&app, visit, Outcome { undone: Some(undone), ..Outcome::default() }).await
+    render(&app, session, Outcome { undone: Some(undone), ..Outcome::default() }).await
 }
 
-pub async fn upload(State(app): State<App>, visit: Visit, request: Request) -> PageResult {
+pub async fn upload(State(app): State<App>, session: Session, request: Request) -> PageResult {
     let request = request.map(|body| Body::new(TimeoutBody::new(app.settings.stall_timeout, body)));
     let mut form = Multipart::from_request(request, &()).await.map_err(ApiError::bad_request)?;
-    let mut options = default_options(&visit);
+    let mut options = default_options(&session);
     let (mut form_key, mut dry_run, mut files) = (String::new(), false, Vec::new());
     while let Some(field) = form.next_field().await.map_err(refusal)? {
         match (field.name().unwrap_or_default(), field.file_name().map(str::to_owned)) {
@@ -92,7 +95,7 @@ pub async fn upload(State(app): State<App>, visit: Visit, request: Request) -> P
                 .into());
             }
             (_, Some(name)) => {
-                visit.check_form_key(&form_key)?;
+                session.check_form_key(&form_key)?;
                 files.push((name, receive(field).await?));
             }
             ("form_key", _) => form_key = text(field).await?,
@@ -109,7 +112,7 @@ pub async fn upload(State(app): State<App>, visit: Visit, request: Request) -> P
         }
     }
 
-    let (store, account) = (app.rationed_store.clone(), visit.account.id);
+    let (store, account) = (app.rationed_store.clone(), session.account.id);
     let import = Import { store, account, options, dry_run, progress: Arc::new(|_, _, _| {}) };
     // In a task of its own, so that it goes on if the browser or a proxy stops waiting.
     let reports = tokio::spawn(async move {
@@ -121,8 +124,8 @@ pub async fn upload(State(app): State<App>, visit: Visit, request: Request) -> P
     });
     let reports = reports
         .await
-        .map_err(|_| ApiError::from(Curable::Unavailable("the import was interrupted")))?;
-    render(&app, visit, Outcome { reports, options: Some(options), dry_run, undone: None }).await
+        .map_err(|_| ApiError::from(Retryable::Unavailable("the import was interrupted")))?;
+    render(&app, session, Outcome { reports, options: Some(options), dry_run, undone: None }).await
 }
 
 async fn text(mut field: Field<'_>) -> Result<String, ApiError> {
@@ -136,7 +139,7 @@ async fn text(mut field: Field<'_>) -> Result<String, ApiError> {
 async fn receive(mut field: Field<'_>) -> Result<File, ApiError> {
     let no_room = |error: std::io::Error| {
         tracing::warn!(%error, "cannot keep an upload");
-        ApiError::from(Curable::Unavailable(
+        ApiError::from(Retryable::Unavailable(
             "the server cannot keep the upload; is its temporary folder full?",
         ))
     };
@@ -155,11 +158,11 @@ fn refusal(error: MultipartError) -> ApiError {
     ))
 }
 
-async fn render(app: &App, visit: Visit, outcome: Outcome) -> PageResult {
+async fn render(app: &App, session: Session, outcome: Outcome) -> PageResult {
     page(TransferPage {
-        imports: app.rationed_store.imports(visit.account.id).await?,
-        options: outcome.options.unwrap_or_else(|| default_options(&visit)),
-        visit,
+        imports: app.rationed_store.imports(session.account.id).await?,
+        options: outcome.options.unwrap_or_else(|| default_options(&session)),
+        session,
         outcome,
     })
 }
@@ -171,7 +174,7 @@ pub struct Download {
 
 pub async fn download(
     State(app): State<App>,
-    visit: Visit,
+    session: Session,
     Query(Download { format }): Query<Download>,
 ) -> PageResult {
     let (ending, content_type) = match format {
@@ -179,12 +182,12 @@ pub async fn download(
         ExportFormat::Csv => ("csv", "text/csv; charset=utf-8"),
         ExportFormat::Listenbrainz => ("listenbrainz.jsonl", "application/jsonl"),
     };
-    let name = format!("spinslip-{}-{}.{ending}", visit.account.name, Utc::now().date_naive());
+    let name = format!("spinslip-{}-{}.{ending}", session.account.name, Utc::now().date_naive());
 
     let (reader, writer) = tokio::io::duplex(1 << 16);
     let writing =
         tokio::spawn(
-            async move { export(&app.rationed_store, &visit.account, format, writer).await },
+            async move { export(&app.rationed_store, &session.account, format, writer).await },
         );
     // A failure breaks the reply off, so that the browser does not take half an export for a whole.
     let verdict = writing.map(|written| match written {

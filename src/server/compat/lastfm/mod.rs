@@ -18,17 +18,17 @@ use utoipa_axum::routes;
 use self::parameters::Parameters;
 use self::reply::{Code, Failure};
 use crate::server::App;
-use crate::server::error::ApiError;
-use crate::server::extract::read_body;
-use crate::server::room::Sender;
-use crate::server::unrouted::wrong_path;
+use crate::server::http::error::ApiError;
+use crate::server::http::extract::read_body;
+use crate::server::limits::body_budget::Holder;
+use crate::server::routing::unrouted::wrong_path;
 
 pub const PATH: &str = "/2.0/";
 
 /// Small, since the session key is in the body and so anybody can send one. 50 plays take 10 KiB.
 const MAX_BODY_BYTES: usize = 1024 * 1024;
 
-/// A body this small is read without a seat, so that strangers who fill the room block no player.
+/// A body this small is read without a reservation, so that strangers who fill the room block no player.
 const USUAL_BODY_BYTES: u64 = 16 * 1024;
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -80,8 +80,10 @@ async fn call_by_get(app: State<App>, uri: Uri, body: Body) -> Response {
 /// The parameters, and the size of the body.
 async fn read_call(app: &App, uri: &Uri, body: Body) -> Result<(Parameters, usize), ApiError> {
     let is_usual = body.size_hint().upper().is_some_and(|bytes| bytes <= USUAL_BODY_BYTES);
-    let mut seat = (!is_usual).then(|| app.room.seat(Sender::NotYetKnown)).transpose()?;
-    let body = read_body(body, seat.as_mut(), MAX_BODY_BYTES, app.settings.stall_timeout).await?;
+    let mut reservation =
+        (!is_usual).then(|| app.body_budget.reserve(Holder::NotYetKnown)).transpose()?;
+    let body =
+        read_body(body, reservation.as_mut(), MAX_BODY_BYTES, app.settings.stall_timeout).await?;
     let body =
         body.ok_or_else(|| ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 1 MiB"))?;
     Ok((Parameters::parse(uri.query(), &body), body.len()))
@@ -93,14 +95,15 @@ async fn dispatch(
     parameters: &Parameters,
     size: usize,
 ) -> Result<Value, Failure> {
-    let (sender, mut seat) = match method {
+    let (sender, mut reservation) = match method {
         "track.scrobble" | "track.updatenowplaying" => {
-            let (bearer, seat) = app.admit_with_seat(session::presented_key(parameters)?).await?;
-            (Some(bearer), seat)
+            let (bearer, reservation) =
+                app.authenticate_and_reserve(session::presented_key(parameters)?).await?;
+            (Some(bearer), reservation)
         }
-        _ => (None, app.room.seat(Sender::Reader)?),
+        _ => (None, app.body_budget.reserve(Holder::Reader)?),
     };
-    seat.widen(size)?;
+    reservation.grow(size)?;
     match (method, &sender) {
         ("track.scrobble", Some(bearer)) => scrobble::scrobble(app, bearer, parameters).await,
         ("track.updatenowplaying", Some(bearer)) => {

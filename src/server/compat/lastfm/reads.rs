@@ -9,7 +9,7 @@ use super::session::presented_key;
 use crate::card::web_url;
 use crate::server::App;
 use crate::server::compat::history::{readable_account, seconds_span, whole_number};
-use crate::server::error::ApiError;
+use crate::server::http::error::ApiError;
 use crate::store::{Account, Slice};
 use crate::wire::Track;
 
@@ -71,7 +71,7 @@ pub async fn user_info(app: &App, parameters: &Parameters) -> Result<Value, Fail
 /// The account that `user` names, or else the session's own.
 async fn account(app: &App, parameters: &Parameters) -> Result<Account, Failure> {
     let bearer = match parameters.get("sk") {
-        Some(_) => Some(app.gate.admit(presented_key(parameters)?).await?),
+        Some(_) => Some(app.token_auth.authenticate(presented_key(parameters)?).await?),
         None => None,
     };
     let own_name = bearer.as_ref().map(|bearer| bearer.account_name.to_string());

@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use crate::card::printable;
-use crate::server::error::{ApiError, Curable};
+use crate::server::http::error::{ApiError, Retryable};
 use crate::store::StoreError;
 
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ impl Failure {
         let body = match format {
             Format::Json => {
                 let retry_code =
-                    if self.error.is_curable() { 503 } else { self.error.status().as_u16() };
+                    if self.error.is_retryable() { 503 } else { self.error.status().as_u16() };
                 Json(json!({"error": code, "message": message, "code": retry_code})).into_response()
             }
             Format::Xml => xml("failed", &json!({"error": {"code": code, "#text": message}})),
@@ -59,22 +59,22 @@ impl From<ApiError> for Failure {
         let code = match error.status() {
             StatusCode::UNAUTHORIZED => Code::BadSession,
             StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND => Code::BadParameter,
-            _ if error.is_curable() => Code::Temporary,
+            _ if error.is_retryable() => Code::Temporary,
             _ => Code::OperationFailed,
         };
         Self { code, error }
     }
 }
 
-impl From<Curable> for Failure {
-    fn from(failure: Curable) -> Self {
+impl From<Retryable> for Failure {
+    fn from(failure: Retryable) -> Self {
         ApiError::from(failure).into()
     }
 }
 
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
-        Curable::from(error).into()
+        Retryable::from(error).into()
     }
 }
 

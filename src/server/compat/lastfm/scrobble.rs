@@ -9,7 +9,7 @@ use super::parameters::Parameters;
 use super::reply::{Code, Failure};
 use crate::server::App;
 use crate::server::compat::listen::{Listen, MAX_LISTENS, announce, submit};
-use crate::server::error::ApiError;
+use crate::server::http::error::ApiError;
 use crate::store::Bearer;
 use crate::wire::Fault;
 

@@ -5,33 +5,33 @@ use serde_json::{Value, json};
 use super::parameters::Parameters;
 use super::reply::{Code, Failure};
 use crate::server::App;
-use crate::server::error::Curable;
+use crate::server::http::error::Retryable;
 use crate::store::{AccountName, TokenHash, TokenSecret};
 
 pub async fn sign_in(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
     let signed_in = async {
         let key = session_key(app, parameters).await?;
-        Ok((app.gate.admit(key.hash()).await?, key))
+        Ok((app.token_auth.authenticate(key.hash()).await?, key))
     };
     match signed_in.await {
         Ok((bearer, key)) => Ok(
             json!({"session": {"name": bearer.account_name, "key": key.reveal(), "subscriber": 0}}),
         ),
-        Err(refusal @ Curable::Unauthorized(_)) => {
+        Err(refusal @ Retryable::Unauthorized(_)) => {
             Err(Failure::new(Code::SignInFailed, refusal.into()))
         }
         Err(failure) => Err(failure.into()),
     }
 }
 
-async fn session_key(app: &App, parameters: &Parameters) -> Result<TokenSecret, Curable> {
+async fn session_key(app: &App, parameters: &Parameters) -> Result<TokenSecret, Retryable> {
     if let Some(password) = parameters.get("password") {
         let token = TokenSecret::parse(password);
         return Ok(token
-            .ok_or(Curable::Unauthorized("the password must be an ingest token"))?
+            .ok_or(Retryable::Unauthorized("the password must be an ingest token"))?
             .session_key());
     }
-    let refusal = Curable::Unauthorized(
+    let refusal = Retryable::Unauthorized(
         "sign in with an ingest token as the password; the hashed form, authToken, needs the \
          account's name and a token created with --legacy-auth",
     );
@@ -48,10 +48,10 @@ async fn session_key(app: &App, parameters: &Parameters) -> Result<TokenSecret, 
 }
 
 /// The session key in `sk`. The ingest token itself serves as one too.
-pub fn presented_key(parameters: &Parameters) -> Result<TokenHash, Curable> {
+pub fn presented_key(parameters: &Parameters) -> Result<TokenHash, Retryable> {
     let key = parameters
         .get("sk")
         .and_then(|key| TokenSecret::parse_session_key(key).or(TokenSecret::parse(key)));
-    let refusal = Curable::Unauthorized("the session key is missing or no good; sign in again");
+    let refusal = Retryable::Unauthorized("the session key is missing or no good; sign in again");
     Ok(key.ok_or(refusal)?.hash())
 }

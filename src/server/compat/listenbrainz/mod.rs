@@ -7,8 +7,8 @@ use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 
-use crate::server::error::{ApiError, Curable};
-use crate::server::gate::hash_of;
+use crate::server::http::error::{ApiError, Retryable};
+use crate::server::limits::token_auth::hash_of;
 use crate::store::{StoreError, TokenHash};
 
 pub const SUBMIT_PATH: &str = "/1/submit-listens";
@@ -25,15 +25,15 @@ impl From<ApiError> for Failure {
     }
 }
 
-impl From<Curable> for Failure {
-    fn from(failure: Curable) -> Self {
+impl From<Retryable> for Failure {
+    fn from(failure: Retryable) -> Self {
         Self(failure.into())
     }
 }
 
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
-        Curable::from(error).into()
+        Retryable::from(error).into()
     }
 }
 
@@ -46,7 +46,7 @@ impl IntoResponse for Failure {
         let limit =
             limit.map(|seconds| [("x-ratelimit-remaining", 0), ("x-ratelimit-reset-in", seconds)]);
         let error =
-            if error.is_curable() { error.with_retry_code() } else { error.with_code(status) };
+            if error.is_retryable() { error.with_retry_code() } else { error.with_code(status) };
         (limit, error).into_response()
     }
 }
@@ -64,9 +64,9 @@ fn authorization(headers: &HeaderMap) -> Option<(&str, &str)> {
     headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')
 }
 
-fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Curable> {
+fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Retryable> {
     hash_of(
         credential(headers)
-            .ok_or(Curable::Unauthorized("send Authorization: Token, with an ingest token"))?,
+            .ok_or(Retryable::Unauthorized("send Authorization: Token, with an ingest token"))?,
     )
 }

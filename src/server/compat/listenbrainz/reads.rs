@@ -13,9 +13,9 @@ use utoipa_axum::routes;
 use super::{Failure, credential, presented_token};
 use crate::server::App;
 use crate::server::compat::history::{readable_account, seconds_span, whole_number};
-use crate::server::error::{ApiError, Curable};
-use crate::server::extract::{Path, Query};
-use crate::server::gate::hash_of;
+use crate::server::http::error::{ApiError, Retryable};
+use crate::server::http::extract::{Path, Query};
+use crate::server::limits::token_auth::hash_of;
 use crate::store::{Account, Bearer, Slice};
 use crate::wire::{Play, Track};
 
@@ -69,7 +69,7 @@ impl FromRequestParts<App> for Reader {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
         let Path(User { name }) = Path::from_request_parts(parts, app).await?;
         let bearer = match credential(&parts.headers) {
-            Some(_) => Some(app.gate.admit(presented_token(&parts.headers)?).await?),
+            Some(_) => Some(app.token_auth.authenticate(presented_token(&parts.headers)?).await?),
             None => None,
         };
         Ok(Self { name, bearer })
@@ -96,12 +96,12 @@ async fn validate_token(
     let token = credential(&headers).or(token.as_deref());
     let token = token
         .ok_or_else(|| ApiError::bad_request("send Authorization: Token, with an ingest token"))?;
-    let verified = async { app.gate.admit(hash_of(token)?).await };
+    let verified = async { app.token_auth.authenticate(hash_of(token)?).await };
     Ok(Json(match verified.await {
         Ok(bearer) => {
             json!({"code": 200, "message": "Token valid.", "valid": true, "user_name": bearer.account_name})
         }
-        Err(Curable::Unauthorized(_)) => {
+        Err(Retryable::Unauthorized(_)) => {
             json!({"code": 200, "message": "Token invalid.", "valid": false})
         }
         Err(failure) => return Err(failure.into()),

@@ -13,9 +13,9 @@ use utoipa_axum::routes;
 use super::{Failure, presented_token};
 use crate::server::App;
 use crate::server::compat::listen::{Listen, MAX_LISTENS, announce, submit};
-use crate::server::error::ApiError;
-use crate::server::extract::read_body;
-use crate::server::unrouted::wrong_path;
+use crate::server::http::error::ApiError;
+use crate::server::http::extract::read_body;
+use crate::server::routing::unrouted::wrong_path;
 use crate::wire::{Batch, Fields};
 
 /// ListenBrainz's own limit.
@@ -72,8 +72,10 @@ async fn submit_listens(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Value>, Failure> {
-    let (bearer, mut seat) = app.admit_with_seat(presented_token(&headers)?).await?;
-    let body = read_body(body, Some(&mut seat), MAX_BODY_BYTES, app.settings.stall_timeout).await?;
+    let (bearer, mut reservation) =
+        app.authenticate_and_reserve(presented_token(&headers)?).await?;
+    let body =
+        read_body(body, Some(&mut reservation), MAX_BODY_BYTES, app.settings.stall_timeout).await?;
     let too_large = || {
         ApiError::new(
             StatusCode::PAYLOAD_TOO_LARGE,
@@ -110,7 +112,7 @@ async fn delete_playing_now(
     State(app): State<App>,
     headers: HeaderMap,
 ) -> Result<Json<Value>, Failure> {
-    let (bearer, _seat) = app.admit_with_seat(presented_token(&headers)?).await?;
+    let (bearer, _reservation) = app.authenticate_and_reserve(presented_token(&headers)?).await?;
     app.store.clear_now_playing(bearer.account_id).await?;
     Ok(Json(json!({"status": "ok"})))
 }

@@ -11,7 +11,7 @@ use crate::wire::{Play, fold};
 const MAX_LENGTH_SECONDS: u32 = 6 * 60 * 60;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mark {
+pub struct MatchKey {
     /// Equal for the same artist and title. It is never stored.
     pub track: u64,
     pub second: i64,
@@ -21,7 +21,7 @@ pub struct Mark {
     pub reach_seconds: u32,
 }
 
-impl Mark {
+impl MatchKey {
     pub const MAX_REACH_SECONDS: u32 = MAX_LENGTH_SECONDS;
 
     pub fn new(play: &Play, source: &str, played_ms: Option<i32>) -> Self {

@@ -77,7 +77,7 @@ impl fmt::Display for Place {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Tally {
+pub struct RowCounts {
     /// Data rows, without headers, comments and blank ones.
     pub read: u64,
     pub skipped: u64,
@@ -91,7 +91,7 @@ pub struct Tally {
     pub(super) member: Option<String>,
 }
 
-impl Tally {
+impl RowCounts {
     pub(super) fn skip(&mut self, reason: Reason, line: u64) {
         self.skipped += 1;
         *self.skipped_why.entry(reason).or_default() += 1;

@@ -12,18 +12,18 @@ use sha2::{Digest, Sha256};
 
 use super::reply::{PageError, PageResult};
 use crate::server::App;
-use crate::server::error::ApiError;
-use crate::server::extract::{FormBody, Query};
-use crate::store::{Account, AccountName, Pass};
+use crate::server::http::error::ApiError;
+use crate::server::http::extract::{FormBody, Query};
+use crate::store::{Account, AccountName, OwnerCredential};
 
 pub const COOKIE: &str = "spinslip_owner";
 
 /// A handler that takes this runs only for the owner.
-pub struct Visit {
+pub struct Session {
     /// The one that `?account=` names, or else `me`, or else the first.
     pub account: Account,
     pub account_names: Vec<AccountName>,
-    pub session: String,
+    pub secret: String,
     /// Every form carries this. Another site can make a browser post, but cannot learn it.
     pub form_key: String,
 }
@@ -33,7 +33,7 @@ struct WhichAccount {
     account: Option<AccountName>,
 }
 
-impl Visit {
+impl Session {
     /// A relative link to a page of the same account. More parameters may follow it.
     pub fn link(&self, page: &str) -> String {
         format!("{page}?account={}", self.account.name)
@@ -60,12 +60,12 @@ impl Visit {
     }
 }
 
-impl FromRequestParts<App> for Visit {
+impl FromRequestParts<App> for Session {
     type Rejection = PageError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, PageError> {
         let session = session_in(&parts.headers).ok_or(PageError::SignedOut)?;
-        if !app.rationed_store.is_good_pass(Pass::Session, &session).await? {
+        if !app.rationed_store.is_valid_credential(OwnerCredential::Session, &session).await? {
             return Err(PageError::SignedOut);
         }
         let Query(WhichAccount { account: named }) = Query::from_request_parts(parts, app).await?;
@@ -82,7 +82,7 @@ impl FromRequestParts<App> for Visit {
             account: accounts.swap_remove(index.ok_or_else(missing)?),
             account_names,
             form_key: hex::encode(Sha256::digest(format!("form key of {session}"))),
-            session,
+            secret: session,
         })
     }
 }
@@ -92,25 +92,25 @@ fn session_in(headers: &HeaderMap) -> Option<String> {
 }
 
 /// A form that came from one of our own pages.
-pub struct Posted<T>(pub Visit, pub T);
+pub struct CheckedForm<T>(pub Session, pub T);
 
 #[derive(Deserialize)]
-struct Keyed<T> {
+struct WithCsrfToken<T> {
     #[serde(default)]
     form_key: String,
     #[serde(flatten)]
     form: T,
 }
 
-impl<T: DeserializeOwned> FromRequest<App> for Posted<T> {
+impl<T: DeserializeOwned> FromRequest<App> for CheckedForm<T> {
     type Rejection = PageError;
 
     async fn from_request(request: Request, app: &App) -> Result<Self, PageError> {
         let (mut parts, body) = request.into_parts();
-        let visit = Visit::from_request_parts(&mut parts, app).await?;
-        let FormBody(Keyed { form_key, form }) =
+        let session = Session::from_request_parts(&mut parts, app).await?;
+        let FormBody(WithCsrfToken { form_key, form }) =
             FormBody::from_request(Request::from_parts(parts, body), app).await?;
-        visit.check_form_key(&form_key)?;
-        Ok(Self(visit, form))
+        session.check_form_key(&form_key)?;
+        Ok(Self(session, form))
     }
 }

@@ -5,10 +5,11 @@ use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::compat::{lastfm, listenbrainz};
-use super::error::ApiError;
-use super::gate::{TOKEN_HEADER, presented_token};
-use super::{App, ingest};
+use crate::server::App;
+use crate::server::api::ingest;
+use crate::server::compat::{lastfm, listenbrainz};
+use crate::server::http::error::ApiError;
+use crate::server::limits::token_auth::{TOKEN_HEADER, presented_token};
 
 pub async fn unknown_path(
     State(app): State<App>,

@@ -54,7 +54,7 @@ impl ApiError {
         &self.body.error
     }
 
-    pub fn is_curable(&self) -> bool {
+    pub fn is_retryable(&self) -> bool {
         matches!(self.status.as_u16(), 401 | 429 | 500..)
     }
 
@@ -83,7 +83,7 @@ impl ApiError {
             headers.insert(RETRY_AFTER, seconds.into());
         }
         // These can precede the end of the request's body, after which the connection is no good.
-        if self.is_curable() || self.status == StatusCode::PAYLOAD_TOO_LARGE {
+        if self.is_retryable() || self.status == StatusCode::PAYLOAD_TOO_LARGE {
             headers.insert(CONNECTION, HeaderValue::from_static("close"));
         }
         response
@@ -92,20 +92,20 @@ impl ApiError {
 
 /// A failure that a person or time can mend. Each has a status on which a phone keeps its batch.
 #[derive(Debug)]
-pub enum Curable {
+pub enum Retryable {
     Unauthorized(&'static str),
     RateLimited { retry_after: Duration },
     Unavailable(&'static str),
 }
 
-impl Curable {
+impl Retryable {
     pub const BAD_TOKEN: Self = Self::Unauthorized("the token is unknown, revoked or expired");
     pub const OVERLOADED: Self = Self::Unavailable("the server is overloaded; try again");
 }
 
-impl From<StoreError> for Curable {
+impl From<StoreError> for Retryable {
     fn from(error: StoreError) -> Self {
-        if let StoreError::NotAdmitted = error {
+        if let StoreError::WriterGone = error {
             return Self::BAD_TOKEN;
         }
         tracing::warn!(%error, "answering 503");
@@ -113,16 +113,16 @@ impl From<StoreError> for Curable {
     }
 }
 
-impl From<Curable> for ApiError {
-    fn from(failure: Curable) -> Self {
+impl From<Retryable> for ApiError {
+    fn from(failure: Retryable) -> Self {
         let (status, message, retry_after) = match failure {
-            Curable::Unauthorized(message) => (StatusCode::UNAUTHORIZED, message, None),
-            Curable::RateLimited { retry_after } => (
+            Retryable::Unauthorized(message) => (StatusCode::UNAUTHORIZED, message, None),
+            Retryable::RateLimited { retry_after } => (
                 StatusCode::TOO_MANY_REQUESTS,
                 "too many requests with this token",
                 Some(retry_after),
             ),
-            Curable::Unavailable(message) => {
+            Retryable::Unavailable(message) => {
                 (StatusCode::SERVICE_UNAVAILABLE, message, Some(RETRY_UNAVAILABLE_AFTER))
             }
         };
@@ -133,12 +133,12 @@ impl From<Curable> for ApiError {
 impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
         match error {
-            StoreError::NotFound(_) | StoreError::NotAdmitted => Self::not_found(error),
+            StoreError::NotFound(_) | StoreError::WriterGone => Self::not_found(error),
             StoreError::NameTaken(_) | StoreError::ImportRunning => {
                 Self::new(StatusCode::CONFLICT, error)
             }
             StoreError::Unsalvageable(_) => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error),
-            StoreError::TimedOut | StoreError::Database(_) => Curable::from(error).into(),
+            StoreError::TimedOut | StoreError::Database(_) => Retryable::from(error).into(),
         }
     }
 }

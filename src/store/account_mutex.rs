@@ -13,15 +13,15 @@ use super::{AccountId, Result, StoreError};
 /// An account that is forgotten in mid-turn gets a second connection for a moment, and no worse.
 const MAX_REMEMBERED: u64 = 10_000;
 
-pub(super) struct Turns(Cache<AccountId, Arc<Mutex<()>>>);
+pub(super) struct AccountMutex(Cache<AccountId, Arc<Mutex<()>>>);
 
-impl Turns {
+impl AccountMutex {
     pub(super) fn new() -> Self {
         Self(Cache::new(MAX_REMEMBERED))
     }
 
     /// The wait and the write share one deadline.
-    pub(super) async fn take<T>(
+    pub(super) async fn hold<T>(
         &self,
         account: AccountId,
         write: impl Future<Output = Result<T>>,

@@ -1,5 +1,8 @@
 //! Accepting connections, closing those that stall, and stopping without cutting a request.
 
+mod parse_errors;
+mod tls;
+
 use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
@@ -22,10 +25,11 @@ use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 use tower::ServiceExt;
 
-use super::App;
-use super::card::reuse;
-use super::compat::mend_url;
-use super::malformed::Guarded;
+use self::parse_errors::ParseErrorRewriter;
+pub use self::tls::load_tls;
+use crate::server::App;
+use crate::server::card::cache;
+use crate::server::routing::aliases::resolve_alias;
 
 const MAX_CONNECTIONS: u64 = 10_000;
 
@@ -130,7 +134,7 @@ impl Service {
     }
 
     async fn serve_stream(&self, stream: impl AsyncRead + AsyncWrite + Unpin) {
-        let mut stream = Guarded::new(stream);
+        let mut stream = ParseErrorRewriter::new(stream);
         self.serve_http(&mut stream).await;
         let _ = stream.answer_if_held_back().await;
     }
@@ -154,11 +158,11 @@ impl Service {
 
     async fn answer(&self, request: Request<Incoming>) -> Result<Response, Infallible> {
         let route = |request| async {
-            let Ok(response) = self.router.clone().oneshot(mend_url(request)).await;
+            let Ok(response) = self.router.clone().oneshot(resolve_alias(request)).await;
             response
         };
-        let mut response = match reuse::Key::of(&request) {
-            Some(key) => reuse::reuse_or(&self.app, key, request, route).await,
+        let mut response = match cache::Key::of(&request) {
+            Some(key) => cache::cached_or(&self.app, key, request, route).await,
             None => route(request).await,
         };
         if self.app.connections.len() > self.crowd {

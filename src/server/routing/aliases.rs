@@ -3,7 +3,7 @@
 use axum::extract::Request;
 use axum::http::{Method, Uri};
 
-use super::{lastfm, listenbrainz};
+use crate::server::compat::{lastfm, listenbrainz};
 
 /// What a base URL may end in, any number of times, before a client adds its own part.
 const BASE_SEGMENTS: [&str; 9] = [
@@ -21,10 +21,10 @@ const BASE_SEGMENTS: [&str; 9] = [
 const LISTENBRAINZ_ROUTES: [&str; 3] = ["validate-token", "playing-now", "user"];
 
 /// Rewrites the request's path before it is routed. A redirect would turn a POST into a GET.
-pub fn mend_url<B>(mut request: Request<B>) -> Request<B> {
+pub fn resolve_alias<B>(mut request: Request<B>) -> Request<B> {
     let is_listenbrainz_post =
         request.method() == Method::POST && listenbrainz::has_token_scheme(request.headers());
-    if let Some(path) = meant_path(request.uri().path(), is_listenbrainz_post) {
+    if let Some(path) = canonical_path(request.uri().path(), is_listenbrainz_post) {
         let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
         if let Ok(uri) = Uri::try_from(path + &query) {
             *request.uri_mut() = uri;
@@ -33,7 +33,7 @@ pub fn mend_url<B>(mut request: Request<B>) -> Request<B> {
     request
 }
 
-fn meant_path(path: &str, is_listenbrainz_post: bool) -> Option<String> {
+fn canonical_path(path: &str, is_listenbrainz_post: bool) -> Option<String> {
     let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
     let base_length = segments.iter().take_while(|segment| BASE_SEGMENTS.contains(segment)).count();
     match segments.split_at(base_length) {

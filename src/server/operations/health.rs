@@ -7,8 +7,8 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::App;
-use super::error::{ApiError, ErrorBody};
+use crate::server::App;
+use crate::server::http::error::{ApiError, ErrorBody};
 
 #[derive(Serialize, ToSchema)]
 struct Health {

@@ -16,9 +16,9 @@ use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 use tower_http::timeout::TimeoutBody;
 
-use super::App;
-use super::error::{ApiError, Curable};
-use super::room::Seat;
+use crate::server::App;
+use crate::server::http::error::{ApiError, Retryable};
+use crate::server::limits::body_budget::Reservation;
 use crate::store::Cursor;
 
 const MAX_SMALL_BODY_BYTES: usize = 64 * 1024;
@@ -31,18 +31,18 @@ pub fn bearer_credential(headers: &HeaderMap) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then(|| credential.trim())
 }
 
-/// The whole body, or `None` if it is over `max_bytes`. It is counted against the seat as it
+/// The whole body, or `None` if it is over `max_bytes`. It is counted against the reservation as it
 /// comes, since a length costs nothing to declare.
 pub async fn read_body(
     body: Body,
-    mut seat: Option<&mut Seat<'_>>,
+    mut reservation: Option<&mut Reservation<'_>>,
     max_bytes: usize,
     stall_timeout: Duration,
-) -> Result<Option<Bytes>, Curable> {
+) -> Result<Option<Bytes>, Retryable> {
     if body.size_hint().lower() > max_bytes as u64 {
         return Ok(None);
     }
-    const CUT: Curable = Curable::Unavailable("the upload was cut or too slow; send it again");
+    const CUT: Retryable = Retryable::Unavailable("the upload was cut or too slow; send it again");
     let upload = async {
         let mut chunks = pin!(TimeoutBody::new(stall_timeout, body).into_data_stream());
         let mut bytes = Vec::new();
@@ -50,8 +50,8 @@ pub async fn read_body(
             if bytes.len() + chunk.len() > max_bytes {
                 return Ok(None);
             }
-            if let Some(seat) = &mut seat {
-                seat.widen(chunk.len())?;
+            if let Some(reservation) = &mut reservation {
+                reservation.grow(chunk.len())?;
             }
             bytes.extend_from_slice(&chunk);
         }
@@ -135,7 +135,7 @@ impl<T: DeserializeOwned> FromRequest<App> for FormBody<T> {
 }
 
 async fn small_body(request: Request, app: &App) -> Result<Bytes, ApiError> {
-    // No seat: the owner must get in, whoever has filled the room.
+    // No reservation: the owner must get in, whoever has filled the room.
     let body =
         read_body(request.into_body(), None, MAX_SMALL_BODY_BYTES, app.settings.stall_timeout)
             .await?;

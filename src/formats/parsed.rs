@@ -10,16 +10,16 @@ use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use uuid::Uuid;
 
 use super::table::PlayActivity;
-use super::times::{Clock, FIRST_REAL_SECOND};
-use super::{Format, JSON_NOT_RECOGNISED, Mark, Reason, Record, StoredPlay, Tally};
+use super::times::{FIRST_REAL_SECOND, TimeReader};
+use super::{Format, JSON_NOT_RECOGNISED, MatchKey, Reason, Record, RowCounts, StoredPlay};
 use crate::wire::{Checked, Fields, MAX_TEXT_CHARS, Play, Track, derived_id};
 
 /// Memory grows by under 200 bytes a row.
 const MAX_ROWS: u64 = 10_000_000;
 
-/// A row that claims to be a play. What every format asks of one is checked in `Harvest::check`.
+/// A row that claims to be a play. What every format asks of one is checked in `ParsedFormat::check`.
 #[derive(Default)]
-pub struct Heard {
+pub struct Draft {
     pub started_at: DateTime<Utc>,
     pub artist: Option<String>,
     pub title: Option<String>,
@@ -29,11 +29,11 @@ pub struct Heard {
     pub url: Option<String>,
 }
 
-pub struct Harvest {
+pub struct ParsedFormat {
     pub format: Format,
-    pub tally: Tally,
+    pub rows: RowCounts,
     /// One for each play, in the order of the records.
-    pub marks: Vec<Mark>,
+    pub match_keys: Vec<MatchKey>,
     pub records: u64,
     /// A later play has a wrong time, and would stay at the top of the card.
     latest: DateTime<Utc>,
@@ -41,25 +41,25 @@ pub struct Harvest {
     spool: BufWriter<File>,
 }
 
-impl Harvest {
+impl ParsedFormat {
     /// Accounts for one row.
-    pub fn take(&mut self, line: u64, row: Result<Heard, Reason>) -> Result<()> {
+    pub fn take(&mut self, line: u64, row: Result<Draft, Reason>) -> Result<()> {
         self.count_row()?;
         self.settle(line, row)
     }
 
     pub fn count_row(&mut self) -> Result<()> {
-        self.tally.read += 1;
-        ensure!(self.tally.read.max(self.records) <= MAX_ROWS, "the file has over {MAX_ROWS} rows");
+        self.rows.read += 1;
+        ensure!(self.rows.read.max(self.records) <= MAX_ROWS, "the file has over {MAX_ROWS} rows");
         Ok(())
     }
 
     /// Keeps or skips a row that has been counted.
-    pub fn settle(&mut self, line: u64, row: Result<Heard, Reason>) -> Result<()> {
-        match row.and_then(|heard| self.check(heard)) {
+    pub fn settle(&mut self, line: u64, row: Result<Draft, Reason>) -> Result<()> {
+        match row.and_then(|draft| self.check(draft)) {
             Ok(play) => self.keep(line, &Record::Play(play)),
             Err(reason) => {
-                self.tally.skip(reason, line);
+                self.rows.skip(reason, line);
                 Ok(())
             }
         }
@@ -68,10 +68,10 @@ impl Harvest {
     pub fn keep(&mut self, line: u64, record: &Record) -> Result<()> {
         if let Record::Play(StoredPlay { play, source, played_ms }) = record {
             if !self.ids.insert(play.id) {
-                self.tally.skip(Reason::Duplicate, line);
+                self.rows.skip(Reason::Duplicate, line);
                 return Ok(());
             }
-            self.marks.push(Mark::new(play, source, *played_ms));
+            self.match_keys.push(MatchKey::new(play, source, *played_ms));
         }
         self.records += 1;
         record.write(&mut self.spool).context("cannot write a temporary file")
@@ -81,8 +81,8 @@ impl Harvest {
         self.ids.contains(&derived_id(started_at, track))
     }
 
-    fn check(&self, heard: Heard) -> Result<StoredPlay, Reason> {
-        let seen_at = heard.started_at.trunc_subsecs(0);
+    fn check(&self, draft: Draft) -> Result<StoredPlay, Reason> {
+        let seen_at = draft.started_at.trunc_subsecs(0);
         if seen_at.timestamp() < FIRST_REAL_SECOND || seen_at > self.latest {
             return Err(Reason::BadTime);
         }
@@ -92,11 +92,11 @@ impl Harvest {
             text.filter(|text| text.chars().count() as u64 <= MAX_TEXT_CHARS)
         };
         let track = Track {
-            title: heard.title.unwrap_or_default(),
-            artist: heard.artist.unwrap_or_default(),
-            album: storable(heard.album),
-            duration_ms: milliseconds(heard.duration_ms),
-            url: storable(heard.url),
+            title: draft.title.unwrap_or_default(),
+            artist: draft.artist.unwrap_or_default(),
+            album: storable(draft.album),
+            duration_ms: milliseconds(draft.duration_ms),
+            url: storable(draft.url),
             ..Track::default()
         };
         let play = Checked::new(Play { id: derived_id(seen_at, &track), track, seen_at });
@@ -106,7 +106,7 @@ impl Harvest {
         Ok(StoredPlay {
             play,
             source: self.format.source().to_owned(),
-            played_ms: milliseconds(heard.played_ms),
+            played_ms: milliseconds(draft.played_ms),
         })
     }
 
@@ -122,20 +122,20 @@ impl Harvest {
     }
 }
 
-/// The harvests of one file, a format each.
-pub struct Harvests {
-    pub clock: Clock,
+/// The parsed_file of one file, a format each.
+pub struct ParsedFile {
+    pub clock: TimeReader,
     pub play_activity: PlayActivity,
     /// The member of a zip that is being read.
     pub member: Option<String>,
     /// The members that were not recognised.
     pub passed_over: Vec<String>,
-    by_format: BTreeMap<Format, Harvest>,
+    by_format: BTreeMap<Format, ParsedFormat>,
     current: Option<Format>,
 }
 
-impl Harvests {
-    pub fn new(clock: Clock) -> Self {
+impl ParsedFile {
+    pub fn new(clock: TimeReader) -> Self {
         Self {
             clock,
             play_activity: PlayActivity::default(),
@@ -153,16 +153,16 @@ impl Harvests {
                 1 << 16,
                 tempfile::tempfile().context("cannot create a temporary file")?,
             );
-            let (tally, marks, ids) = Default::default();
+            let (rows, match_keys, ids) = Default::default();
             let latest = Utc::now() + TimeDelta::days(1);
-            entry.insert(Harvest { format, tally, marks, records: 0, latest, ids, spool });
+            entry.insert(ParsedFormat { format, rows, match_keys, records: 0, latest, ids, spool });
         }
         self.current = Some(format);
-        self.current().tally.member = self.member.clone();
+        self.current().rows.member = self.member.clone();
         Ok(())
     }
 
-    pub fn current(&mut self) -> &mut Harvest {
+    pub fn current(&mut self) -> &mut ParsedFormat {
         self.current
             .and_then(|format| self.by_format.get_mut(&format))
             .expect("a format was recognised")
@@ -176,7 +176,7 @@ impl Harvests {
         if let Err(error) = outcome {
             let place =
                 self.member.as_ref().map(|member| format!("{member}: ")).unwrap_or_default();
-            self.current().tally.broke_off.get_or_insert(format!("{place}{error:#}"));
+            self.current().rows.broke_off.get_or_insert(format!("{place}{error:#}"));
         }
         self.current = None;
         Ok(())
@@ -186,16 +186,16 @@ impl Harvests {
         self.by_format.is_empty()
     }
 
-    pub fn finish(mut self) -> Result<Vec<Harvest>> {
-        if let Some(harvest) = self.by_format.get_mut(&Format::ApplePlayActivity) {
-            self.play_activity.settle(harvest)?;
+    pub fn finish(mut self) -> Result<Vec<ParsedFormat>> {
+        if let Some(parsed) = self.by_format.get_mut(&Format::ApplePlayActivity) {
+            self.play_activity.settle(parsed)?;
         }
         // A service's zip has other tables too, such as its library, that can pass for a history.
         let table =
             (self.by_format.len() > 1).then(|| self.by_format.remove(&Format::Csv)).flatten();
-        if let Some(Harvest { tally, .. }) = self.by_format.values_mut().next() {
-            if let Some(name) = table.and_then(|table| table.tally.member) {
-                tally.warn(&format!(
+        if let Some(ParsedFormat { rows, .. }) = self.by_format.values_mut().next() {
+            if let Some(name) = table.and_then(|table| table.rows.member) {
+                rows.warn(&format!(
                     "plain tables in the zip, such as {name}, were left out; if one is a history, import it by itself"
                 ));
             }
@@ -206,11 +206,13 @@ impl Harvests {
                 } else {
                     format!(" and {} more", rest.len())
                 };
-                tally.warn(&format!("no history was found in {}{rest}", named.join(", ")));
+                rows.warn(&format!("no history was found in {}{rest}", named.join(", ")));
             }
         }
-        let finished =
-            self.by_format.into_values().map(|harvest| Harvest { ids: HashSet::new(), ..harvest });
+        let finished = self
+            .by_format
+            .into_values()
+            .map(|parsed| ParsedFormat { ids: HashSet::new(), ..parsed });
         Ok(finished.collect())
     }
 }

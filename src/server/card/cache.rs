@@ -16,7 +16,7 @@ use tokio::sync::RwLock;
 
 use super::is_opened_alone;
 use crate::server::Shared;
-use crate::server::revalidate::is_unchanged;
+use crate::server::http::revalidate::is_unchanged;
 use crate::store::{AccountId, Store};
 
 const CARD_NAMES: [&str; 3] = ["now", "now.json", "now.svg"];
@@ -64,9 +64,9 @@ struct Reply {
 
 type Slot = Arc<RwLock<Option<Reply>>>;
 
-pub struct RecentCards(Cache<Key, (Slot, u32)>);
+pub struct CardCache(Cache<Key, (Slot, u32)>);
 
-impl RecentCards {
+impl CardCache {
     pub fn new() -> Self {
         let cache = Cache::builder()
             .weigher(|_, (_, bytes): &(Slot, u32)| *bytes)
@@ -81,17 +81,17 @@ impl RecentCards {
 }
 
 /// Answers with a recent reply that will do, or else with what `route` makes of the request.
-pub async fn reuse_or<B, F: Future<Output = Response>>(
+pub async fn cached_or<B, F: Future<Output = Response>>(
     app: &Shared,
     key: Key,
     mut request: Request<B>,
     route: impl FnOnce(Request<B>) -> F,
 ) -> Response {
     let asked_at = Instant::now();
-    let (slot, weighed) = app.recent_cards.slot(&key);
+    let (slot, weighed) = app.card_cache.slot(&key);
     let reuse = |kept: &Option<Reply>| {
-        let reply = kept.as_ref().filter(|reply| reply.will_do(&app.store, asked_at))?;
-        app.metrics.count_reused_card();
+        let reply = kept.as_ref().filter(|reply| reply.is_fresh(&app.store, asked_at))?;
+        app.metrics.count_cache_hit();
         Some(reply.to(request.headers()))
     };
     if let Some(response) = reuse(&*slot.read().await) {
@@ -107,7 +107,7 @@ pub async fn reuse_or<B, F: Future<Output = Response>>(
     request.headers_mut().remove(IF_NONE_MATCH);
     let reply = kept.insert(Reply::read(route(request)).await);
     if weight(&key, &reply.body) != weighed {
-        app.recent_cards.0.insert(key.clone(), (slot.clone(), weight(&key, &reply.body)));
+        app.card_cache.0.insert(key.clone(), (slot.clone(), weight(&key, &reply.body)));
     }
     reply.to(&headers)
 }
@@ -130,7 +130,7 @@ impl Reply {
         }
     }
 
-    fn will_do(&self, store: &Store, asked_at: Instant) -> bool {
+    fn is_fresh(&self, store: &Store, asked_at: Instant) -> bool {
         asked_at < self.read_at
             || self.account.is_some_and(|account| store.is_current(account, self.read_at, asked_at))
     }

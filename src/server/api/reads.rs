@@ -9,9 +9,9 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use uuid::Uuid;
 
-use super::App;
-use super::error::ApiError;
-use super::extract::{Path, Query, parse_cursor, parse_limit};
+use crate::server::App;
+use crate::server::http::error::ApiError;
+use crate::server::http::extract::{Path, Query, parse_cursor, parse_limit};
 use crate::store::{AccountName, Bearer, Cursor, Page, Period, Ranked, TopKind};
 use crate::wire::{Play, SongStat};
 

@@ -6,12 +6,12 @@ use sha2::{Digest, Sha256};
 use super::{Result, Store};
 
 #[derive(Clone, Copy)]
-pub enum Pass {
+pub enum OwnerCredential {
     Link,
     Session,
 }
 
-impl Pass {
+impl OwnerCredential {
     pub const fn lifetime_minutes(self) -> i32 {
         match self {
             Self::Link => 10,
@@ -29,7 +29,7 @@ impl Pass {
 
 impl Store {
     /// Returns the secret, of which only a hash is kept.
-    pub async fn issue_pass(&self, pass: Pass) -> Result<String> {
+    pub async fn issue_credential(&self, credential: OwnerCredential) -> Result<String> {
         let secret = Alphanumeric.sample_string(&mut rand::rng(), 40);
         let query = sqlx::query(
             "WITH swept AS (DELETE FROM spinslip.owner_passes WHERE expires_at <= now())
@@ -37,26 +37,39 @@ impl Store {
              VALUES ($1, $2, now() + $3 * interval '1 minute')",
         )
         .bind(hash(&secret))
-        .bind(pass.kind())
-        .bind(pass.lifetime_minutes());
+        .bind(credential.kind())
+        .bind(credential.lifetime_minutes());
         self.run(async |db| query.execute(db).await).await?;
         Ok(secret)
     }
 
-    pub async fn is_good_pass(&self, pass: Pass, secret: &str) -> Result<bool> {
+    pub async fn is_valid_credential(
+        &self,
+        credential: OwnerCredential,
+        secret: &str,
+    ) -> Result<bool> {
         let sql = "SELECT true FROM spinslip.owner_passes WHERE sha256 = $1 AND kind = $2 AND expires_at > now()";
-        self.finds_pass(sql, pass, secret).await
+        self.finds_credential(sql, credential, secret).await
     }
 
-    /// Ends the pass, and says whether it was good. Of two who spend it at once, one is told so.
-    pub async fn spend_pass(&self, pass: Pass, secret: &str) -> Result<bool> {
+    /// Ends the credential, and says whether it was good. Of two who spend it at once, one is told so.
+    pub async fn consume_credential(
+        &self,
+        credential: OwnerCredential,
+        secret: &str,
+    ) -> Result<bool> {
         let sql = "DELETE FROM spinslip.owner_passes WHERE sha256 = $1 AND kind = $2 AND expires_at > now()
              RETURNING true";
-        self.finds_pass(sql, pass, secret).await
+        self.finds_credential(sql, credential, secret).await
     }
 
-    async fn finds_pass(&self, sql: &'static str, pass: Pass, secret: &str) -> Result<bool> {
-        let query = sqlx::query(sql).bind(hash(secret)).bind(pass.kind());
+    async fn finds_credential(
+        &self,
+        sql: &'static str,
+        credential: OwnerCredential,
+        secret: &str,
+    ) -> Result<bool> {
+        let query = sqlx::query(sql).bind(hash(secret)).bind(credential.kind());
         Ok(self.run(async |db| query.fetch_optional(db).await).await?.is_some())
     }
 }

@@ -6,7 +6,7 @@ use utoipa::openapi::security::{
 };
 use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, Response, Schema, Server};
 
-use super::card::ACCOUNT_PREFIX;
+use crate::server::card::ACCOUNT_PREFIX;
 
 const CARD_REPLIES: &[(&str, &str)] = &[
     ("400", "A parameter is out of range."),

@@ -12,12 +12,12 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 const ERROR: &str = r#"{"error":"nothing was stored: the request is not valid HTTP; look for a stray character in the token and the URL","code":503}"#;
 
 /// A stream that holds back hyper's own refusal, so that a 401 can go in its place.
-pub struct Guarded<S> {
+pub struct ParseErrorRewriter<S> {
     stream: S,
     held_back: bool,
 }
 
-impl<S: AsyncWrite + Unpin> Guarded<S> {
+impl<S: AsyncWrite + Unpin> ParseErrorRewriter<S> {
     pub fn new(stream: S) -> Self {
         Self { stream, held_back: false }
     }
@@ -44,7 +44,7 @@ fn is_hypers_refusal(bytes: &[u8]) -> bool {
         && str::from_utf8(bytes).is_ok_and(|head| head.contains("\r\ncontent-length: 0\r\n"))
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Guarded<S> {
+impl<S: AsyncWrite + Unpin> AsyncWrite for ParseErrorRewriter<S> {
     fn poll_write(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
@@ -78,7 +78,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Guarded<S> {
     }
 }
 
-impl<S: AsyncRead + Unpin> AsyncRead for Guarded<S> {
+impl<S: AsyncRead + Unpin> AsyncRead for ParseErrorRewriter<S> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,

@@ -9,12 +9,12 @@ use futures_util::FutureExt;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-use super::pool::{DEADLINE, Lease};
+use super::pool::{DEADLINE, HeldConnection};
 use super::{AccountId, Origin, Result, Store, StoreError, Writer};
 use crate::mutex::lock;
 use crate::wire::{Batch, Receipt};
 
-const MAX_WORKERS_PER_LANE: usize = 3;
+const MAX_WORKERS_PER_ACCOUNT: usize = 3;
 
 /// Fewer items than this are stored sooner by waiting for the commit under way and sharing the next.
 const WORTH_A_WORKER: usize = 100;
@@ -23,13 +23,13 @@ const WORTH_A_WORKER: usize = 100;
 const FULL_GROUP: usize = 1000;
 
 #[derive(Clone)]
-pub struct Lanes {
+pub struct GroupCommit {
     store: Store,
-    busy: Arc<Mutex<HashMap<AccountId, Lane>>>,
+    busy: Arc<Mutex<HashMap<AccountId, Queue>>>,
 }
 
 #[derive(Default)]
-struct Lane {
+struct Queue {
     waiting: VecDeque<Job>,
     workers: usize,
 }
@@ -41,7 +41,7 @@ struct Job {
     outcome: oneshot::Sender<Result<Receipt>>,
 }
 
-impl Lane {
+impl Queue {
     /// Whether a worker is called for, beside so many others.
     fn has_work_for(&self, others: usize) -> bool {
         others == 0 || self.waiting.iter().map(Job::items).sum::<usize>() >= WORTH_A_WORKER
@@ -54,7 +54,7 @@ impl Job {
     }
 }
 
-impl Lanes {
+impl GroupCommit {
     pub fn new(store: Store) -> Self {
         Self { store, busy: Arc::default() }
     }
@@ -64,10 +64,10 @@ impl Lanes {
         let (sender, outcome) = oneshot::channel();
         {
             let mut busy = lock(&self.busy);
-            let lane = busy.entry(writer.account).or_default();
-            lane.waiting.push_back(Job { writer, source, batch, outcome: sender });
-            if lane.workers < MAX_WORKERS_PER_LANE && lane.has_work_for(lane.workers) {
-                lane.workers += 1;
+            let queue = busy.entry(writer.account).or_default();
+            queue.waiting.push_back(Job { writer, source, batch, outcome: sender });
+            if queue.workers < MAX_WORKERS_PER_ACCOUNT && queue.has_work_for(queue.workers) {
+                queue.workers += 1;
                 tokio::spawn(self.clone().work(writer.account));
             }
         }
@@ -75,18 +75,18 @@ impl Lanes {
     }
 
     async fn work(self, account: AccountId) {
-        let mut lease = Lease::default();
+        let mut held = HeldConnection::default();
         while let Some(group) = self.next_group(account) {
-            // A panic costs its group a 503, and must not cost the lane its worker.
-            let _ = AssertUnwindSafe(self.commit(&mut lease, group)).catch_unwind().await;
+            // A panic costs its group a 503, and must not cost the queue its worker.
+            let _ = AssertUnwindSafe(self.commit(&mut held, group)).catch_unwind().await;
         }
     }
 
-    async fn commit(&self, lease: &mut Lease, group: Vec<Job>) {
+    async fn commit(&self, held: &mut HeldConnection, group: Vec<Job>) {
         let origin = Origin { source: group[0].source, ..Origin::INGEST };
         let batches: Vec<_> = group.iter().map(|job| &job.batch).collect();
         let outcomes: Vec<_> =
-            match self.store.add_batches(lease, group[0].writer, origin, &batches).await {
+            match self.store.add_batches(held, group[0].writer, origin, &batches).await {
                 Ok(receipts) => receipts.into_iter().map(Ok).collect(),
                 Err(error) => group.iter().map(|_| Err(error.clone())).collect(),
             };
@@ -98,20 +98,20 @@ impl Lanes {
     /// The oldest job and those like it that follow. With too few left, the worker is signed off.
     fn next_group(&self, account: AccountId) -> Option<Vec<Job>> {
         let mut busy = lock(&self.busy);
-        let lane = busy.get_mut(&account)?;
+        let queue = busy.get_mut(&account)?;
         // These were answered 503, and will be sent again.
-        lane.waiting.retain(|job| !job.outcome.is_closed());
-        let next = lane.waiting.front().filter(|_| lane.has_work_for(lane.workers - 1));
+        queue.waiting.retain(|job| !job.outcome.is_closed());
+        let next = queue.waiting.front().filter(|_| queue.has_work_for(queue.workers - 1));
         let Some(kind) = next.map(|job| (job.writer, job.source)) else {
-            lane.workers -= 1;
-            if lane.workers == 0 {
+            queue.workers -= 1;
+            if queue.workers == 0 {
                 busy.remove(&account);
             }
             return None;
         };
         let (mut group, mut items) = (Vec::new(), 0);
         while let Some(job) =
-            lane.waiting.pop_front_if(|job| items < FULL_GROUP && (job.writer, job.source) == kind)
+            queue.waiting.pop_front_if(|job| items < FULL_GROUP && (job.writer, job.source) == kind)
         {
             items += job.items();
             group.push(job);

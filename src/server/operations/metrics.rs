@@ -15,7 +15,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
-use super::App;
+use crate::server::App;
 use crate::wire::Receipt;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -107,7 +107,7 @@ impl Metrics {
         self.rejected_batches.inc();
     }
 
-    pub fn count_reused_card(&self) {
+    pub fn count_cache_hit(&self) {
         self.reused_cards.inc();
     }
 }
@@ -122,7 +122,7 @@ async fn scrape(State(app): State<App>) -> impl IntoResponse {
     for (gauge, value) in [
         (&metrics.connections, app.connections.len()),
         (&metrics.live_viewers, app.live.viewers()),
-        (&metrics.request_bytes, app.room.bytes_taken()),
+        (&metrics.request_bytes, app.body_budget.bytes_taken()),
         (&metrics.busy_database_connections, app.store.busy_connections()),
     ] {
         gauge.set(value as i64);

@@ -9,11 +9,11 @@ use axum::routing::post;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::App;
-use super::error::{ApiError, Curable, ErrorBody};
-use super::extract::read_body;
-use super::gate::presented_token;
-use super::room::Sender;
+use crate::server::App;
+use crate::server::http::error::{ApiError, ErrorBody, Retryable};
+use crate::server::http::extract::read_body;
+use crate::server::limits::body_budget::Holder;
+use crate::server::limits::token_auth::presented_token;
 use crate::store::{Origin, StoreError, TokenHash};
 use crate::wire::{Batch, MAX_BODY_BYTES, Receipt, Refusal};
 
@@ -32,18 +32,18 @@ enum IngestError {
     /// Already kept among the account's rejected batches.
     Rejected(Refusal),
     TooLarge,
-    Curable(Curable),
+    Retryable(Retryable),
 }
 
-impl From<Curable> for IngestError {
-    fn from(failure: Curable) -> Self {
-        Self::Curable(failure)
+impl From<Retryable> for IngestError {
+    fn from(failure: Retryable) -> Self {
+        Self::Retryable(failure)
     }
 }
 
 impl From<StoreError> for IngestError {
     fn from(error: StoreError) -> Self {
-        Self::Curable(error.into())
+        Self::Retryable(error.into())
     }
 }
 
@@ -54,7 +54,7 @@ impl IntoResponse for IngestError {
             Self::TooLarge => {
                 ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 4 MiB")
             }
-            Self::Curable(failure) => failure.into(),
+            Self::Retryable(failure) => failure.into(),
         };
         error.into_response()
     }
@@ -83,8 +83,8 @@ async fn ingest(
 ) -> Result<Json<Receipt>, IngestError> {
     let token = presented_token(&headers)?;
     let outcome = store_body(&app, token, body).await;
-    if let Err(IngestError::Curable(Curable::Unauthorized(_))) = outcome {
-        app.gate.forget(token);
+    if let Err(IngestError::Retryable(Retryable::Unauthorized(_))) = outcome {
+        app.token_auth.forget(token);
     }
     outcome.map(Json)
 }
@@ -92,14 +92,14 @@ async fn ingest(
 /// The token may have been revoked since it was remembered, so each way to a status that ends a
 /// batch goes past the database once more.
 async fn store_body(app: &App, token: TokenHash, body: Body) -> Result<Receipt, IngestError> {
-    let bearer = app.gate.recall(token).await?;
-    app.gate.charge(&bearer)?;
+    let bearer = app.token_auth.verify_cached(token).await?;
+    app.token_auth.check_rate(&bearer)?;
 
-    let mut seat = app.room.seat(Sender::Account(bearer.account_id))?;
+    let mut reservation = app.body_budget.reserve(Holder::Account(bearer.account_id))?;
     let Some(body) =
-        read_body(body, Some(&mut seat), MAX_BODY_BYTES, app.settings.stall_timeout).await?
+        read_body(body, Some(&mut reservation), MAX_BODY_BYTES, app.settings.stall_timeout).await?
     else {
-        app.gate.verify(token).await?;
+        app.token_auth.verify(token).await?;
         return Err(IngestError::TooLarge);
     };
     let account = &bearer.account_name;

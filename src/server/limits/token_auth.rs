@@ -12,102 +12,107 @@ use moka::sync::Cache;
 use tokio::sync::Semaphore;
 use uuid::Uuid;
 
-use super::error::{ApiError, Curable};
-use super::extract::bearer_credential;
-use super::room::{Seat, Sender};
-use super::{App, Shared};
+use crate::server::http::error::{ApiError, Retryable};
+use crate::server::http::extract::bearer_credential;
+use crate::server::limits::body_budget::{Holder, Reservation};
+use crate::server::{App, Shared};
 use crate::store::{Bearer, Store, TokenHash, TokenSecret};
 
 pub const TOKEN_HEADER: &str = "x-ingest-token";
 
 /// How often a token in use is looked up, which is what notes its use.
 const VERIFY_EVERY: Duration = Duration::from_secs(60);
-const MAX_REMEMBERED: u64 = 10_000;
+const MAX_CACHED: u64 = 10_000;
 
 /// Look-ups at once of tokens that were never good here, so that a flood of made-up ones leaves
 /// room for the others.
-const MAX_STRANGERS: usize = 256;
+const MAX_UNKNOWN_LOOKUPS: usize = 256;
 
-pub struct Gate {
+pub struct TokenAuth {
     store: Store,
     /// With when each was last found good.
-    remembered: Cache<TokenHash, (Bearer, Instant)>,
-    strangers: Semaphore,
+    cache: Cache<TokenHash, (Bearer, Instant)>,
+    unknown_lookups: Semaphore,
     limiter: Option<DefaultKeyedRateLimiter<Uuid>>,
 }
 
-impl Gate {
+impl TokenAuth {
     pub fn new(store: Store, requests_per_minute: Option<NonZeroU32>) -> Self {
         Self {
             store,
-            remembered: Cache::new(MAX_REMEMBERED),
-            strangers: Semaphore::new(MAX_STRANGERS),
+            cache: Cache::new(MAX_CACHED),
+            unknown_lookups: Semaphore::new(MAX_UNKNOWN_LOOKUPS),
             limiter: requests_per_minute.map(|rate| RateLimiter::keyed(Quota::per_minute(rate))),
         }
     }
 
     /// Asks the database whose token this is.
-    pub async fn verify(&self, token: TokenHash) -> Result<Bearer, Curable> {
-        let place = (!self.remembered.contains_key(&token)).then(|| self.strangers.try_acquire());
-        let _place = place.transpose().map_err(|_| Curable::OVERLOADED)?;
+    pub async fn verify(&self, token: TokenHash) -> Result<Bearer, Retryable> {
+        let place = (!self.cache.contains_key(&token)).then(|| self.unknown_lookups.try_acquire());
+        let _place = place.transpose().map_err(|_| Retryable::OVERLOADED)?;
         let Some(bearer) = self.store.bearer(token).await? else {
             self.forget(token);
-            return Err(Curable::BAD_TOKEN);
+            return Err(Retryable::BAD_TOKEN);
         };
-        self.remembered.insert(token, (bearer.clone(), Instant::now()));
+        self.cache.insert(token, (bearer.clone(), Instant::now()));
         Ok(bearer)
     }
 
     /// Like `verify`, but from memory if the token was good a moment ago. Only for a request that
     /// ends in a write as this bearer, which checks the token again.
-    pub async fn recall(&self, token: TokenHash) -> Result<Bearer, Curable> {
-        match self.remembered.get(&token) {
+    pub async fn verify_cached(&self, token: TokenHash) -> Result<Bearer, Retryable> {
+        match self.cache.get(&token) {
             Some((bearer, verified_at)) if verified_at.elapsed() < VERIFY_EVERY => Ok(bearer),
             _ => self.verify(token).await,
         }
     }
 
     /// Verifies the token, and counts the request against its rate.
-    pub async fn admit(&self, token: TokenHash) -> Result<Bearer, Curable> {
+    pub async fn authenticate(&self, token: TokenHash) -> Result<Bearer, Retryable> {
         let bearer = self.verify(token).await?;
-        self.charge(&bearer)?;
+        self.check_rate(&bearer)?;
         Ok(bearer)
     }
 
     pub fn forget(&self, token: TokenHash) {
-        self.remembered.invalidate(&token);
+        self.cache.invalidate(&token);
     }
 
     /// Counts one request against the token's rate.
-    pub fn charge(&self, bearer: &Bearer) -> Result<(), Curable> {
+    pub fn check_rate(&self, bearer: &Bearer) -> Result<(), Retryable> {
         let Some(limiter) = &self.limiter else { return Ok(()) };
-        limiter.check_key(&bearer.token_id).map_err(|not_until| Curable::RateLimited {
+        limiter.check_key(&bearer.token_id).map_err(|not_until| Retryable::RateLimited {
             retry_after: not_until.wait_time_from(limiter.clock().now()),
         })
     }
 }
 
 impl Shared {
-    /// Like `Gate::admit`, but the request takes its place in its account's room before it waits
+    /// Like `TokenAuth::authenticate`, but the request takes its place in its account's room before it waits
     /// for the database.
-    pub async fn admit_with_seat(&self, token: TokenHash) -> Result<(Bearer, Seat<'_>), Curable> {
-        let seat = self.room.seat(Sender::Account(self.gate.recall(token).await?.account_id))?;
-        Ok((self.gate.admit(token).await?, seat))
+    pub async fn authenticate_and_reserve(
+        &self,
+        token: TokenHash,
+    ) -> Result<(Bearer, Reservation<'_>), Retryable> {
+        let reservation = self
+            .body_budget
+            .reserve(Holder::Account(self.token_auth.verify_cached(token).await?.account_id))?;
+        Ok((self.token_auth.authenticate(token).await?, reservation))
     }
 }
 
 /// `X-Ingest-Token` comes first, because Supabase clients fill `Authorization` with their anon key.
-pub fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Curable> {
+pub fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Retryable> {
     let text = match headers.get(TOKEN_HEADER) {
         Some(value) => value.to_str().unwrap_or_default(),
         None => bearer_credential(headers)
-            .ok_or(Curable::Unauthorized("send an ingest token in the X-Ingest-Token header"))?,
+            .ok_or(Retryable::Unauthorized("send an ingest token in the X-Ingest-Token header"))?,
     };
     hash_of(text)
 }
 
-pub fn hash_of(text: &str) -> Result<TokenHash, Curable> {
-    let misshapen = Curable::Unauthorized(
+pub fn hash_of(text: &str) -> Result<TokenHash, Retryable> {
+    let misshapen = Retryable::Unauthorized(
         "that is no ingest token, which is spinslip_ and 40 letters and digits",
     );
     Ok(TokenSecret::parse(text).ok_or(misshapen)?.hash())
@@ -118,6 +123,6 @@ impl FromRequestParts<App> for Bearer {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
-        Ok(app.gate.admit(presented_token(&parts.headers)?).await?)
+        Ok(app.token_auth.authenticate(presented_token(&parts.headers)?).await?)
     }
 }

@@ -1,5 +1,8 @@
 //! Puts the routes together, with what wraps them: limits, CORS and the request log.
 
+pub mod aliases;
+pub mod unrouted;
+
 use std::time::{Duration, Instant};
 
 use axum::error_handling::HandleErrorLayer;
@@ -17,9 +20,11 @@ use tower_http::cors::{AllowHeaders, Any, CorsLayer};
 use tower_http::set_header::SetResponseHeaderLayer;
 use utoipa_axum::router::OpenApiRouter;
 
-use super::compat::{lastfm, listenbrainz};
-use super::error::{ApiError, Curable};
-use super::{App, admin, card, health, ingest, openapi, pages, reads, unrouted};
+use crate::server::api::{ingest, reads};
+use crate::server::compat::{lastfm, listenbrainz};
+use crate::server::http::error::{ApiError, Retryable};
+use crate::server::operations::{health, openapi};
+use crate::server::{App, admin, card, pages};
 
 /// For each group of routes, so that a flood of one leaves room for the others.
 const MAX_REQUESTS_IN_FLIGHT: usize = 256;
@@ -72,7 +77,7 @@ fn shedding(
     limit: usize,
     shape: fn(ApiError) -> Response,
 ) -> OpenApiRouter<App> {
-    let overloaded = move |_: BoxError| async move { shape(Curable::OVERLOADED.into()) };
+    let overloaded = move |_: BoxError| async move { shape(Retryable::OVERLOADED.into()) };
     routes.route_layer(
         ServiceBuilder::new()
             .layer(HandleErrorLayer::new(overloaded))

@@ -39,7 +39,7 @@ const PAGE: &str = concat!(
 
 impl Store {
     /// Every stored row, oldest first, in pages. No connection is held between them.
-    pub fn walk_plays(
+    pub fn scan_plays(
         &self,
         account: AccountId,
         span: Span,

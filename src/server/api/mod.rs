@@ -1,0 +1,4 @@
+//! The native API, at `/v1/`.
+
+pub mod ingest;
+pub mod reads;

@@ -1,0 +1,5 @@
+//! The routes for whoever runs the server: health checks, metrics and the OpenAPI document.
+
+pub mod health;
+pub mod metrics;
+pub mod openapi;
