@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Card, web_url};
-use crate::wire::Track;
+use crate::model::Track;
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Card)]

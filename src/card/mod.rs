@@ -21,7 +21,7 @@ pub use self::json::CardJson;
 pub use self::look::{LAYOUTS, Look, LookParameters, MAX_LIMIT};
 pub use self::snippets::Snippets;
 pub use self::theme::THEMES;
-use crate::wire::{Play, Track};
+use crate::model::{Play, Track};
 
 /// What a card shows.
 pub struct Card {

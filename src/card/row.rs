@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::age::age;
 use super::{Card, Cover, printable, web_url};
-use crate::wire::Track;
+use crate::model::Track;
 
 pub struct Row<'a> {
     pub title: String,

@@ -17,7 +17,7 @@ use super::admin_token::{configured_key, generated_key};
 use super::database::{DatabaseArgs, Purpose};
 use super::logging::LogArgs;
 use super::welcome::welcome;
-use crate::covers::{CoverHosts, DEFAULT_COVER_HOSTS};
+use crate::jobs::covers::{CoverHosts, DEFAULT_COVER_HOSTS};
 use crate::server::{self, Settings, load_tls};
 use crate::store::Store;
 

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use uuid::Uuid;
 
 use super::Format;
-use crate::wire::{Play, fold};
+use crate::model::{Play, fold};
 
 /// So that a length in the wrong unit cannot match plays days apart.
 const MAX_LENGTH_SECONDS: u32 = 6 * 60 * 60;

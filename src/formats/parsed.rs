@@ -12,7 +12,8 @@ use uuid::Uuid;
 use super::table::PlayActivity;
 use super::times::{FIRST_REAL_SECOND, TimeReader};
 use super::{Format, JSON_NOT_RECOGNISED, MatchKey, Reason, Record, RowCounts, StoredPlay};
-use crate::wire::{Checked, Fields, MAX_TEXT_CHARS, Play, Track, derived_id};
+use crate::json::Fields;
+use crate::model::{Checked, MAX_TEXT_CHARS, Play, Track, derived_id};
 
 /// Memory grows by under 200 bytes a row.
 const MAX_ROWS: u64 = 10_000_000;

@@ -7,7 +7,8 @@ use serde::Serialize;
 use serde_json::json;
 use uuid::Uuid;
 
-use crate::wire::{Checked, Fields, Play, SongStat};
+use crate::json::Fields;
+use crate::model::{Checked, Play, SongStat};
 
 pub const HEADER_KEY: &str = "spinslip_export";
 pub const VERSION: u32 = 1;

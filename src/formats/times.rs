@@ -9,7 +9,7 @@ use chrono_tz::Tz;
 use serde::Deserialize;
 
 use super::{Options, Reason};
-use crate::wire::unix_time;
+use crate::services::unix_time;
 
 /// 1 October 2002. Services use earlier times as placeholders.
 pub const FIRST_REAL_SECOND: i64 = 1_033_430_400;

@@ -28,7 +28,7 @@ use self::limits::body_budget::BodyBudget;
 use self::limits::token_auth::TokenAuth;
 use self::operations::metrics::{self, Metrics};
 pub use self::pages::SIGN_IN_PATH;
-use crate::covers::{CoverHosts, Covers};
+use crate::jobs::covers::{CoverHosts, Covers};
 use crate::store::{Bearer, GroupCommit, Store, StoreError};
 use crate::wire::{Batch, Receipt};
 

@@ -9,7 +9,8 @@ use super::collapse::mark_changed_days;
 use super::pool::HeldConnection;
 use super::song_stats::track_id_sha256;
 use super::{AccountId, Bearer, Result, Store, StoreError};
-use crate::wire::{Batch, Play, Receipt, SongStat};
+use crate::model::{Play, SongStat};
+use crate::wire::{Batch, Receipt};
 
 /// On whose authority something is written. It is checked again inside the write.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -4,7 +4,7 @@ use chrono::{DateTime, NaiveTime, TimeDelta, Utc};
 
 use super::collapse::{play_is_visible, visible_plays_in_span};
 use super::{AccountId, Result, Store};
-use crate::wire::Play;
+use crate::model::Play;
 
 /// How far ahead a device's clock may run before its plays are held back.
 const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(5);

@@ -1,7 +1,7 @@
 //! What a player says that it is playing.
 
 use super::{AccountId, Result, Store, StoreError, Writer};
-use crate::wire::Track;
+use crate::model::Track;
 
 const DEFAULT_LENGTH_MS: i32 = 10 * 60 * 1000;
 

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::accounts::lock_exclusively;
 use super::collapse::{earlier_hides_play, mark_changed_days};
 use super::{AccountId, Cursor, Page, Result, Store, StoreError};
-use crate::wire::{Play, Track};
+use crate::model::{Play, Track};
 
 /// The last play of a page. Unsigned, so that no cursor names a time too early for PostgreSQL.
 #[derive(Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::collapse::play_is_visible;
 use super::{AccountId, Result, Span, Store};
-use crate::wire::Play;
+use crate::model::Play;
 
 const ROWS_AT_ONCE: i32 = 5000;
 

@@ -6,7 +6,7 @@ use unicode_normalization::char::is_combining_mark;
 use super::collapse::play_is_visible;
 use super::plays::PlayPosition;
 use super::{AccountId, Page, Result, Store};
-use crate::wire::{Play, Track, fold};
+use crate::model::{Play, Track, fold};
 
 /// Words that must all occur in a play's title, artist or album.
 pub struct Search(Vec<String>);

@@ -6,7 +6,7 @@ use sqlx::postgres::PgRow;
 use sqlx::{FromRow, Row};
 
 use super::{AccountId, Cursor, Page, Result, Store};
-use crate::wire::SongStat;
+use crate::model::SongStat;
 
 /// The key of the last stat of a page, in hex.
 #[derive(Default, Serialize, Deserialize)]

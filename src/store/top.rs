@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::collapse::visible_plays_in_span;
 use super::{AccountId, Result, Span, Store};
-use crate::wire::fold;
+use crate::model::fold;
 
 // The numbers are stored with the totals.
 #[derive(Debug, Clone, Copy, Deserialize, ToSchema)]

@@ -9,7 +9,7 @@ use sqlx::{Connection, PgConnection, Row};
 
 use super::collapse::visible_plays_in_span;
 use super::{AccountId, Store, TopKind};
-use crate::wire::fold;
+use crate::model::fold;
 
 /// In one transaction. This bounds the memory, and what an interruption wastes.
 const DAYS_AT_ONCE: usize = 366;

@@ -11,8 +11,8 @@ use serde_json::json;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
 use crate::formats::{Record, StoredPlay, needs_guard, write_header, write_trailer};
+use crate::model::{Play, SongStat};
 use crate::store::{Account, Cursor, Deletion, Span, Store};
-use crate::wire::{Play, SongStat};
 
 type Line = Record<Play, SongStat>;
 

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::fields::Fields;
-use super::item::{Checked, Fault, Item};
 use super::{MAX_BATCH_ITEMS, Play, SongStat};
+use crate::json::Fields;
+use crate::model::{Checked, Fault, Item};
 
 /// What one request stores. At least one of the lists must be present, even if empty.
 #[derive(Debug, Default, Serialize, ToSchema)]

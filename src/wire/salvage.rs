@@ -3,8 +3,8 @@
 use serde_json::value::RawValue;
 
 use super::batch::{Lists, check_element, elements};
-use super::item::{Checked, Item};
 use super::{Batch, Play, Refusal, SongStat};
+use crate::model::{Checked, Item};
 
 /// One item of a refused body, as it was sent.
 pub struct ItemReport<'a> {

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::{list, object};
 use crate::formats::metered::Meter;
-use crate::wire::Fields;
+use crate::json::Fields;
 
 /// The keys under which exports keep their rows, or something that holds them.
 const CONTAINERS: [&str; 4] = ["scrobbles", "listens", "recenttracks", "payload"];

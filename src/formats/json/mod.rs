@@ -15,7 +15,7 @@ use super::parsed::{Draft, ParsedFile};
 use super::record::HEADER_KEY;
 use super::times::TimeReader;
 use super::{Format, JSON_NOT_RECOGNISED, Reason};
-use crate::wire::Fields;
+use crate::json::Fields;
 
 /// So that a large file of something else is turned down quickly.
 const MAX_ROWS_UNRECOGNISED: usize = 200;

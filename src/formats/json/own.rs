@@ -8,7 +8,7 @@ use super::{for_each_line, number};
 use crate::formats::parsed::ParsedFile;
 use crate::formats::record::{HEADER_KEY, VERSION};
 use crate::formats::{Format, Reason, Record};
-use crate::wire::Fields;
+use crate::json::Fields;
 
 pub fn read(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
     let (mut records, mut promised, mut has_header) = (0.0, None, false);

@@ -6,7 +6,7 @@ use super::{is_true, list, number, object};
 use crate::formats::Reason;
 use crate::formats::parsed::Draft;
 use crate::formats::times::TimeReader;
-use crate::wire::Fields;
+use crate::json::Fields;
 
 pub fn lastfm(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     row.raw("date").ok_or(Reason::NowPlaying)?;

@@ -7,7 +7,8 @@ use super::{is_true, list, number};
 use crate::formats::parsed::{Draft, ParsedFormat};
 use crate::formats::times::{FIRST_REAL_SECOND, TimeReader};
 use crate::formats::{Format, MIN_PLAYED_MS, Reason};
-use crate::wire::{Fields, unix_time};
+use crate::json::Fields;
+use crate::services::unix_time;
 
 /// What YouTube puts before a title, in the languages that we have seen.
 const WATCHED: [&str; 2] = ["Watched ", "Vous avez regardé "];

@@ -11,7 +11,7 @@ use super::Row;
 use crate::formats::parsed::{Draft, ParsedFile, ParsedFormat};
 use crate::formats::times::TimeReader;
 use crate::formats::{MIN_PLAYED_MS, Reason};
-use crate::wire::Track;
+use crate::model::Track;
 
 const NOT_MUSIC: [&str; 4] = ["AD", "NON_SONG_CLIP", "STREAM", "AGGREGATE_NON_CATALOG_PLAY_TIME"];
 

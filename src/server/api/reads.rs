@@ -9,11 +9,11 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use uuid::Uuid;
 
+use crate::model::{Play, SongStat};
 use crate::server::App;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::{Path, Query, parse_cursor, parse_limit};
 use crate::store::{AccountName, Bearer, Cursor, Page, Period, Ranked, TopKind};
-use crate::wire::{Play, SongStat};
 
 const DEFAULT_PAGE_ROWS: u32 = 100;
 const DEFAULT_TOP_ROWS: u32 = 10;

@@ -4,9 +4,11 @@ use chrono::{DateTime, SubsecRound, Utc};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use crate::model::{Checked, Fault, MAX_TEXT_CHARS, Play, Track, derived_id};
 use crate::server::Shared;
+use crate::services::unix_time;
 use crate::store::{Bearer, StoreError};
-use crate::wire::{Batch, Checked, Fault, MAX_TEXT_CHARS, Play, Track, derived_id, unix_time};
+use crate::wire::Batch;
 
 /// Ten times what either service allows in a request.
 pub const MAX_LISTENS: usize = 10_000;

@@ -7,11 +7,11 @@ use uuid::Uuid;
 
 use super::reply::{PageResult, page};
 use super::session::{CheckedForm, Session};
+use crate::model::Play;
 use crate::server::App;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::{Query, parse_cursor};
 use crate::store::{Page, Search};
-use crate::wire::Play;
 
 const PAGE_ROWS: u32 = 50;
 const MAX_SEARCH_CHARS: usize = 200;

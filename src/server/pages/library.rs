@@ -6,9 +6,9 @@ use serde::Deserialize;
 
 use super::reply::{PageResult, page};
 use super::session::Session;
+use crate::model::SongStat;
 use crate::server::App;
 use crate::server::http::extract::Query;
-use crate::wire::SongStat;
 
 const PAGE_ROWS: u32 = 100;
 

@@ -7,11 +7,11 @@ use super::parameters::Parameters;
 use super::reply::{Code, Failure};
 use super::session::presented_key;
 use crate::card::web_url;
+use crate::model::Track;
 use crate::server::App;
 use crate::server::compat::history::{readable_account, seconds_span, whole_number};
 use crate::server::http::error::ApiError;
 use crate::store::{Account, Slice};
-use crate::wire::Track;
 
 const DEFAULT_LIMIT: i64 = 50;
 const MAX_LIMIT: i64 = 1000;

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::parameters::Parameters;
 use super::reply::{Code, Failure};
+use crate::model::Fault;
 use crate::server::App;
 use crate::server::compat::listen::{Listen, MAX_LISTENS, announce, submit};
 use crate::server::http::error::ApiError;
 use crate::store::Bearer;
-use crate::wire::Fault;
 
 const IDENTIFYING_FIELDS: [&str; 3] = ["artist", "track", "timestamp"];
 

@@ -11,13 +11,13 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{Failure, credential, presented_token};
+use crate::model::{Play, Track};
 use crate::server::App;
 use crate::server::compat::history::{readable_account, seconds_span, whole_number};
 use crate::server::http::error::{ApiError, Retryable};
 use crate::server::http::extract::{Path, Query};
 use crate::server::limits::token_auth::hash_of;
 use crate::store::{Account, Bearer, Slice};
-use crate::wire::{Play, Track};
 
 const DEFAULT_COUNT: i64 = 25;
 const MAX_COUNT: i64 = 1000;

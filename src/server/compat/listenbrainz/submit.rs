@@ -11,12 +11,13 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{Failure, presented_token};
+use crate::json::Fields;
 use crate::server::App;
 use crate::server::compat::listen::{Listen, MAX_LISTENS, announce, submit};
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::read_body;
 use crate::server::routing::unrouted::wrong_path;
-use crate::wire::{Batch, Fields};
+use crate::wire::Batch;
 
 /// ListenBrainz's own limit.
 const MAX_BODY_BYTES: usize = 10_240_000;

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use validator::{Validate, ValidationError, ValidationErrors, ValidationErrorsKind};
 
 use super::MAX_TEXT_CHARS;
-use super::fields::Fields;
+use crate::json::Fields;
 
 /// An element of one of a request's lists.
 pub trait Item: Validate + Sized {

@@ -8,9 +8,9 @@ use uuid::Uuid;
 use validator::Validate;
 
 use super::MAX_TEXT_CHARS;
-use super::fields::Fields;
-use super::item::{Fault, Item, not_empty, storable_year, to_microseconds};
+use super::check::{Fault, Item, not_empty, storable_year, to_microseconds};
 use super::text::{fold, tidy, tidy_optional};
+use crate::json::Fields;
 
 /// One listen to one track.
 #[derive(Debug, Clone, PartialEq, Serialize, Validate, ToSchema)]

@@ -11,8 +11,8 @@ use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use super::item::Fault;
-use super::text::tidy_optional;
+use crate::model::Fault;
+use crate::model::tidy_optional;
 
 /// A list, since for so few names a scan is quicker than building a map. Of equal names the last counts.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde_json::{Map, Value, json};
 
-use super::Track;
+use crate::model::Track;
 
 /// As seconds this is the year 5138; as milliseconds, 1973.
 const FIRST_MILLISECOND_TIME: f64 = 1e11;

@@ -6,9 +6,9 @@ use utoipa::ToSchema;
 use validator::Validate;
 
 use super::MAX_TEXT_CHARS;
-use super::fields::Fields;
-use super::item::{Fault, Item, not_empty, storable_year, to_microseconds};
+use super::check::{Fault, Item, not_empty, storable_year, to_microseconds};
 use super::text::{tidy, tidy_optional};
+use crate::json::Fields;
 
 /// An absolute total, which replaces the one stored under the same `track_id`.
 #[derive(Debug, Clone, PartialEq, Serialize, Validate, ToSchema)]
