@@ -43,6 +43,7 @@ mod start_up;
 mod tokens;
 mod top;
 mod totals;
+mod upgrade;
 mod upload;
 mod validation;
 mod wrong_url;

@@ -1,0 +1,33 @@
+//! What a release left on disk opens whole with today's binary.
+//!
+//! The files are in `tests/it/releases`, with the script that makes them.
+
+mod database;
+mod export;
+mod release;
+mod state_folder;
+
+use sha2::{Digest, Sha256};
+
+/// A database refuses to open once a migration that it has run is edited, even in a comment.
+#[test]
+fn released_migrations_never_change() {
+    for (name, checksum) in [
+        ("0001_initial.sql", "59ec422c36c68e6f8157bda3da5df4a5674110e53b95899815d0012f654947b1"),
+        (
+            "0002_now_playing_and_covers.sql",
+            "ee20a8fad5b875a42ec9aa30e1455731ccd35c4e4736f2348aa4782a5900248e",
+        ),
+        (
+            "0003_owner_passes.sql",
+            "d83e5b336020d19af678537833679f8bffbe3c38bcfb6fddbd357f912764b616",
+        ),
+        ("0004_players.sql", "46651bdd544aae992cfa6b53be490c91f981222dd8ffab5c9df718baac642aa7"),
+        ("0005_imports.sql", "1701cff70308c55bc8b605079e470dc966658b6d20e5f8c76d62f15de86e9bcd"),
+        ("0006_totals.sql", "1f144b2eac1313ba6d518316d38d707f17d06ab8d3af7decee252e09ccdf89f8"),
+    ] {
+        let sql = std::fs::read(format!("{}/migrations/{name}", env!("CARGO_MANIFEST_DIR")));
+        let found = hex::encode(Sha256::digest(sql.unwrap()));
+        assert_eq!(found, checksum, "{name} is released; make the change in a new migration");
+    }
+}
