@@ -1,6 +1,7 @@
 //! Creating, changing and deleting accounts.
 
-use serde_json::json;
+use insta::{assert_json_snapshot, assert_snapshot};
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -8,43 +9,43 @@ const ACCOUNTS: &str = "/admin/v1/accounts";
 
 #[tokio::test]
 async fn an_account_starts_public_and_changes_only_what_is_named() {
+    let _filters = snapshot_filters();
     let app = Fixture::start().await;
     let admin = &app.server.admin;
     let created = admin.post(ACCOUNTS, json!({"name": "side-b2"})).await.json(201);
-    assert_eq!((&created["public"], &created["time_zone"]), (&json!(true), &json!("UTC")));
+    assert_json_snapshot!("created", created);
     admin.post(ACCOUNTS, json!({"name": "side-b2"})).await.error(409);
 
     let path = format!("{ACCOUNTS}/side-b2");
     admin.patch(&path, json!({"time_zone": "europe/oslo"})).await.json(200);
     let changed = admin.patch(&path, json!({"public": false})).await.json(200);
-    assert_eq!((&changed["public"], &changed["time_zone"]), (&json!(false), &json!("Europe/Oslo")));
+    assert_json_snapshot!("changed", changed);
     assert_eq!(admin.get(ACCOUNTS).await.json(200)["accounts"][1], changed);
 }
 
 #[tokio::test]
 async fn bad_input_gets_a_clear_400() {
+    let _filters = snapshot_filters();
     let app = Fixture::start().await;
     let admin = &app.server.admin;
+    let mut refusals = String::new();
+    let mut note =
+        |body: &Value, reply: Reply| refusals += &format!("{body} -> {}\n", reply.error(400));
     for name in ["", "Upper", "a b", "a/b", "é", "a\0", &"a".repeat(33)] {
-        assert!(
-            admin.post(ACCOUNTS, json!({"name": name})).await.error(400).contains("lower-case")
-        );
+        let account = json!({"name": name});
+        note(&account, admin.post(ACCOUNTS, account.clone()).await);
     }
-    for (change, expected) in [
-        (json!({"time_zone": "Mars/Olympus"}), "IANA"),
-        (json!({"public": "no"}), "expected a boolean"),
-        (json!({"publik": false}), "unknown field"),
-        (json!([false, null]), "JSON object"),
+    for change in [
+        json!({"time_zone": "Mars/Olympus"}),
+        json!({"public": "no"}),
+        json!({"publik": false}),
+        json!([false, null]),
     ] {
-        assert!(admin.patch(&format!("{ACCOUNTS}/me"), change).await.error(400).contains(expected));
+        note(&change, admin.patch(&format!("{ACCOUNTS}/me"), change.clone()).await);
     }
-    assert!(
-        admin
-            .post(&format!("{ACCOUNTS}/me/tokens"), json!({"label": "a\0"}))
-            .await
-            .error(400)
-            .contains("label")
-    );
+    let token = json!({"label": "a\0"});
+    note(&token, admin.post(&format!("{ACCOUNTS}/me/tokens"), token.clone()).await);
+    assert_snapshot!("refusals", refusals);
     admin.patch(&format!("{ACCOUNTS}/nobody"), json!({})).await.error(404);
 }
 

@@ -1,6 +1,7 @@
 //! The card: what it shows, to whom, and that text on it stays text.
 
 use chrono::{TimeDelta, Utc};
+use insta::{assert_json_snapshot, assert_snapshot};
 use reqwest::Method;
 use serde_json::json;
 
@@ -10,23 +11,24 @@ const FORMATS: [&str; 3] = ["now", "now.json", "now.svg"];
 
 #[tokio::test]
 async fn the_json_has_the_fixed_shape() {
+    let _filters = snapshot_filters();
     let app = Fixture::start().await;
     let visitor = &app.server.visitor;
     assert_eq!(
         visitor.get("/now.json").await.json(200),
         json!({"account": "me", "now_playing": null, "plays": []})
     );
-    for path in ["/now", "/now.svg"] {
-        assert!(visitor.get(path).await.text.contains("Nothing played yet"));
-    }
 
     app.phone.send_plays(&[play_at(1, "Low Tide", 120)]).await.json(200);
-    let shown = json!({
-        "id": "00000000-0000-0000-0000-000000000001", "title": "Low Tide", "artist": "The Harbour Lights",
-        "album": null, "track_id": null, "duration_ms": null, "artwork_url": null, "url": null,
-        "seen_at": "2024-01-01T00:00:00.120Z",
-    });
-    assert_eq!(visitor.get("/u/me/now.json").await.json(200)["plays"], json!([shown]));
+    assert_json_snapshot!("json", visitor.get("/u/me/now.json").await.json(200));
+}
+
+#[tokio::test]
+async fn an_empty_card_says_so() {
+    let _filters = snapshot_filters();
+    let app = Fixture::start().await;
+    assert_snapshot!("empty_html", app.server.visitor.get("/now").await.text);
+    assert_snapshot!("empty_svg", app.server.visitor.get("/now.svg").await.text);
 }
 
 #[tokio::test]
@@ -95,6 +97,7 @@ async fn any_site_may_fetch_frame_and_revalidate_it() {
 
 #[tokio::test]
 async fn text_stays_text_and_only_web_urls_are_rendered() {
+    let _filters = snapshot_filters();
     let app = Fixture::start().await;
     let title = "<script>alert(1)</script> R&amp;B ]]> \"👩‍👩‍👧\"";
     let mut marked_up = with(play_at(1, title, 0), "artist", "a\u{1}\u{ffff}b");
@@ -109,10 +112,10 @@ async fn text_stays_text_and_only_web_urls_are_rendered() {
     }
     let html = app.server.visitor.get("/now").await.text;
     assert!(!html.contains("<script") && !html.contains("<img"));
-    assert!(html.contains("&#60;script&#62;alert(1)&#60;/script&#62; R&#38;amp;B"));
-    assert!(html.contains("href=\"https://example.com/?a=&#34;&#62;&#60;img&#62;\""));
+    assert_snapshot!("escaped_html", html);
 
     let svg = app.server.visitor.get("/now.svg?width=1000").await.text;
+    assert_snapshot!("escaped_svg", svg);
     let svg = roxmltree::Document::parse(&svg).unwrap();
     let texts: Vec<_> = svg.descendants().filter_map(|node| node.text()).collect();
     assert!(texts.contains(&title) && texts.contains(&"a  b"));

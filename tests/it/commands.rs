@@ -2,26 +2,23 @@
 
 use std::process::Command;
 
+use insta::{assert_json_snapshot, assert_snapshot};
 use serde_json::json;
 
 use crate::harness::*;
 
 #[tokio::test]
 async fn accounts_are_managed_beside_a_running_server() {
+    let _filters = snapshot_filters();
     let app = Fixture::start().await;
     let created = app.run(&["account", "create", "other", "--private", "--json"]).await.json();
-    assert_eq!((&created["name"], &created["public"]), (&json!("other"), &json!(false)));
+    assert_json_snapshot!("created_account", created);
     app.run(&["account", "create", "other"]).await.assert_error("already exists");
     app.run(&["account", "create", "Other"]).await.assert_error("lower-case");
 
     app.run(&["account", "set", "other", "--public", "--time-zone", "Asia/Tokyo"]).await.success();
     assert_eq!(app.server.visitor.get("/u/other/now").await.status, 200);
-    assert!(
-        app.run(&["account", "list"])
-            .await
-            .success()
-            .contains("other  public  private  Asia/Tokyo")
-    );
+    assert_snapshot!("account_list", app.run(&["account", "list"]).await.success());
 
     app.run(&["account", "delete", "other"]).await.assert_error("--yes");
     app.run(&["account", "delete", "other", "--yes"]).await.success();
@@ -33,6 +30,7 @@ async fn accounts_are_managed_beside_a_running_server() {
 
 #[tokio::test]
 async fn a_token_is_created_rotated_and_revoked() {
+    let _filters = snapshot_filters();
     let app = Fixture::start().await;
     let status_with =
         async |token: &str| app.server.visitor.with_token(token).send_plays(&[]).await.status;
@@ -43,6 +41,7 @@ async fn a_token_is_created_rotated_and_revoked() {
     assert_eq!(listed["label"], "laptop");
     let rotated =
         app.run(&["token", "rotate", listed["id"].as_str().unwrap(), "--json"]).await.json();
+    assert_json_snapshot!("rotated_token", rotated);
     let (id, token) = (rotated["id"].as_str().unwrap(), rotated["token"].as_str().unwrap());
     assert_eq!((status_with(created.success()).await, status_with(token).await), (401, 200));
 
@@ -57,6 +56,7 @@ async fn a_token_is_created_rotated_and_revoked() {
 
 #[tokio::test]
 async fn a_rejected_batch_is_listed_shown_and_replayed() {
+    let _filters = snapshot_filters();
     let app = Fixture::start().await;
     assert_eq!(app.run(&["rejected", "list"]).await.success(), "No rejected batches.");
     let body = json!({"plays": [play(1), with(play(2), "artist", "")]}).to_string() + "\r\n";
@@ -64,12 +64,7 @@ async fn a_rejected_batch_is_listed_shown_and_replayed() {
 
     let listed = app.run(&["rejected", "list", "--json"]).await.json();
     let id = listed["rejected"][0]["id"].as_str().unwrap();
-    assert!(
-        app.run(&["rejected", "list"])
-            .await
-            .success()
-            .ends_with("plays[1].artist must not be empty")
-    );
+    assert_snapshot!("rejected_list", app.run(&["rejected", "list"]).await.success());
     assert_eq!(app.run(&["rejected", "show", id]).await.stdout, body);
     assert_eq!(app.run(&["rejected", "show", id, "--json"]).await.json()["body"], body);
     assert_eq!(

@@ -1,5 +1,6 @@
 //! The Last.fm API: signing in, scrobbling and reading back, in JSON and XML.
 
+use insta::assert_json_snapshot;
 use md5::{Digest, Md5};
 use serde_json::{Value, json};
 
@@ -28,6 +29,7 @@ fn scrobble(key: &str) -> [(&str, &str); 4] {
 
 #[tokio::test]
 async fn a_session_key_survives_a_restart_and_ends_with_its_token() {
+    let _filters = snapshot_filters();
     let app = Fixture::start().await;
     let key = session_key(&app.server, &app.token).await;
     app.server.visitor.with_token(&key).get("/v1/me").await.error(401);
@@ -35,9 +37,9 @@ async fn a_session_key_survives_a_restart_and_ends_with_its_token() {
     app.server.stop().await;
 
     let server = Server::on(&app.database, &[]).await;
-    assert_eq!(
-        call(&server, "Track.Scrobble", &scrobble(&key)).await.json(200)["scrobbles"]["@attr"]["accepted"],
-        1
+    assert_json_snapshot!(
+        "scrobbled",
+        call(&server, "Track.Scrobble", &scrobble(&key)).await.json(200)
     );
     server.admin.delete(&format!("/admin/v1/accounts/me/tokens/{}", app.token_id)).await;
     assert_eq!(call(&server, "track.scrobble", &scrobble(&key)).await.json(401)["error"], 9);
@@ -49,6 +51,7 @@ async fn a_session_key_survives_a_restart_and_ends_with_its_token() {
 
 #[tokio::test]
 async fn the_hashed_sign_in_works_only_for_a_token_that_asked_for_it() {
+    let _filters = snapshot_filters();
     let app = Fixture::start().await;
     let sign_in = async |token: &str| {
         let proof = hex::encode(Md5::digest(format!("Me{}", hex::encode(Md5::digest(token)))));
@@ -57,9 +60,7 @@ async fn the_hashed_sign_in_works_only_for_a_token_that_asked_for_it() {
     };
     let tokens = "/admin/v1/accounts/me/tokens";
     let legacy = app.server.admin.post(tokens, json!({"legacy_auth": true})).await.json(201);
-    assert!(
-        sign_in(&app.token).await.json(401)["message"].as_str().unwrap().contains("--legacy-auth")
-    );
+    assert_json_snapshot!("hashed_sign_in_refused", sign_in(&app.token).await.json(401));
 
     let rotated = app
         .server
@@ -68,10 +69,9 @@ async fn the_hashed_sign_in_works_only_for_a_token_that_asked_for_it() {
         .await
         .json(201);
     let token = rotated["token"].as_str().unwrap();
-    assert_eq!(
-        sign_in(token).await.json(200)["session"]["key"],
-        session_key(&app.server, token).await
-    );
+    let signed_in = sign_in(token).await.json(200);
+    assert_json_snapshot!("signed_in", signed_in);
+    assert_eq!(signed_in["session"]["key"], session_key(&app.server, token).await);
     assert_eq!(sign_in(legacy["token"].as_str().unwrap()).await.status, 401);
 }
 
@@ -126,6 +126,7 @@ async fn a_bad_scrobble_is_ignored_and_kept_and_the_rest_are_stored() {
 
 #[tokio::test]
 async fn recent_tracks_are_paged_under_what_is_playing() {
+    let _filters = snapshot_filters();
     let app = Fixture::start().await;
     app.phone.send_plays(&plays(0..5)).await.json(200);
     let sk = ("sk", app.token.as_str());
@@ -133,7 +134,7 @@ async fn recent_tracks_are_paged_under_what_is_playing() {
         call(&app.server, "track.updateNowPlaying", &[sk, ("artist", "A"), ("track", "Now")])
             .await
             .json(200);
-    assert_eq!(notice["nowplaying"]["albumArtist"], json!({"corrected": "0", "#text": ""}));
+    assert_json_snapshot!("now_playing", notice);
 
     let read = async |parameters: &[(&str, &str)]| {
         call(&app.server, "user.getRecentTracks", &[parameters, &[sk]].concat()).await.json(200)["recenttracks"].take()
@@ -148,14 +149,7 @@ async fn recent_tracks_are_paged_under_what_is_playing() {
     };
     let first = read(&[("limit", "2")]).await;
     assert_eq!(names(&first), ["Now", "Track 4", "Track 3"]);
-    assert_eq!(
-        first["@attr"],
-        json!({"user": "me", "page": "1", "perPage": "2", "totalPages": "3", "total": "5"})
-    );
-    assert_eq!(
-        first["track"][1]["date"],
-        json!({"uts": "1704067440", "#text": "01 Jan 2024, 00:04"})
-    );
+    assert_json_snapshot!("recent_tracks", first);
     assert_eq!(names(&read(&[("limit", "2"), ("page", "3")]).await), ["Track 0"]);
     assert_eq!(
         names(&read(&[("from", "1704067260"), ("to", "1704067320")]).await),

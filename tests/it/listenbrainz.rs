@@ -1,5 +1,6 @@
 //! The ListenBrainz API stores every listen that can be stored, once.
 
+use insta::{assert_json_snapshot, assert_snapshot};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -48,7 +49,7 @@ async fn a_blank_artist_at_index_86_is_kept_aside_and_can_be_mended() {
     }
     let rejected = app.rejected().await;
     assert_eq!(rejected.len(), 1);
-    assert!(rejected[0]["error"].as_str().unwrap().contains("artist must not be empty"));
+    assert_snapshot!(rejected[0]["error"].as_str().unwrap(), @"plays[0].artist must not be empty (sent through the listenbrainz API)");
 
     let mut kept = app.run(&["rejected", "show", rejected[0]["id"].as_str().unwrap()]).await.json();
     assert_eq!(kept["plays"][0]["original"], payload[86].to_string());
@@ -122,8 +123,10 @@ async fn every_spelling_of_one_time_and_name_is_one_play() {
 
 #[tokio::test]
 async fn listens_are_read_by_exclusive_bounds() {
+    let _filters = snapshot_filters();
     let app = Fixture::start().await;
     stored_after(&app, &listens(0..40)).await;
+    assert_json_snapshot!("listens", app.player.get("/1/user/me/listens?count=1").await.json(200));
     let at = |n: i64| 1_704_067_200 + n * 60;
     for (query, expected) in [
         ("count=2".to_owned(), vec![39, 38]),
@@ -159,7 +162,7 @@ async fn history_needs_the_accounts_token_unless_it_is_public() {
     for path in paths {
         assert_eq!(visitor.get(path).await.status, 401, "{path}");
     }
-    assert!(stranger.get(paths[0]).await.error(404).ends_with("user name is other"));
+    assert_snapshot!(stranger.get(paths[0]).await.error(404), @"no such user; this token's user name is other");
 
     app.run(&["account", "set", "me", "--public-history"]).await.success();
     for path in paths {
@@ -175,13 +178,13 @@ async fn history_needs_the_accounts_token_unless_it_is_public() {
 async fn a_token_is_validated_with_a_200_either_way() {
     let app = Fixture::start().await;
     let visitor = &app.server.visitor;
-    assert_eq!(app.player.get("/1/validate-token").await.json(200)["user_name"], "me");
+    assert_snapshot!(app.player.get("/1/validate-token").await.json(200), @r#"{"code":200,"message":"Token valid.","user_name":"me","valid":true}"#);
     assert_eq!(
         visitor.get(&format!("/1/validate-token?token={}", app.token)).await.json(200)["valid"],
         true
     );
-    assert_eq!(visitor.as_player("wrong").get("/1/validate-token").await.json(200)["valid"], false);
-    assert_eq!(visitor.get("/1/validate-token").await.json(400)["code"], 400);
+    assert_snapshot!(visitor.as_player("wrong").get("/1/validate-token").await.json(200), @r#"{"code":200,"message":"Token invalid.","valid":false}"#);
+    assert_snapshot!(visitor.get("/1/validate-token").await.json(400), @r#"{"code":400,"error":"send Authorization: Token, with an ingest token"}"#);
 }
 
 #[tokio::test]

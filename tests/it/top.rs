@@ -1,6 +1,7 @@
 //! Top artists, albums and tracks.
 
 use chrono::{TimeDelta, Utc};
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -68,7 +69,7 @@ async fn a_period_reaches_back_so_many_days_from_now() {
             "{period}"
         );
     }
-    assert!(app.phone.get("/v1/top/artists?period=1y").await.error(400).contains("365d"));
+    assert_snapshot!(app.phone.get("/v1/top/artists?period=1y").await.error(400), @"Failed to deserialize query string: period: unknown variant `1y`, expected one of `7d`, `30d`, `365d`, ``, `all`");
     app.phone.get("/v1/top/genres").await.error(404);
     app.server.visitor.get("/v1/top/artists").await.error(401);
 }

@@ -9,6 +9,7 @@ mod owner;
 mod process;
 mod samples;
 mod server;
+mod snapshot;
 mod socket;
 
 use std::time::{Duration, Instant};
@@ -22,6 +23,7 @@ pub use owner::Owner;
 pub use process::{Finished, Process, as_owner_of, is_alive, scratch_dir, spinslip};
 pub use samples::{listen, play, play_at, plays, stat, stats, with};
 pub use server::{Fixture, JWT_SECRET, Server, jwt};
+pub use snapshot::snapshot_filters;
 pub use socket::RawRequest;
 
 /// How long anything may take before a test calls it stuck.
