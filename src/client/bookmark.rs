@@ -13,9 +13,9 @@ use uuid::Uuid;
 
 use super::detect::new_plays;
 use super::disk::{self, Lock};
-use super::source::Listed;
+use super::source::ListItem;
 use super::stored::{self, Unreadable};
-use super::{Admitted, Door, Entry, Profile, Settings};
+use super::{Enqueuer, Entry, Profile, Settings, Validated};
 use crate::wire::Play;
 
 const BOOKMARK: &str = "bookmark.json";
@@ -37,16 +37,16 @@ pub struct Found {
 }
 
 /// Reads the list, queues what is new in it and moves the bookmark.
-pub fn catch_up(
+pub fn sync_list(
     profile: &Profile,
     settings: &Settings,
-    read_list: impl FnOnce() -> Result<Vec<Listed>>,
+    read_list: impl FnOnce() -> Result<Vec<ListItem>>,
 ) -> Result<Found> {
     // Taken before the list is read, or a slow run could put an old list over a newer bookmark.
     let _sync = Lock::exclusive(&profile.folder.join("sync.lock"))?;
     let mut found = Found::default();
     if let Some(poll) = load(profile, PENDING)? {
-        profile.at_door(settings, |door| commit(profile, &door, &poll))?;
+        profile.with_enqueuer(settings, |enqueuer| commit(profile, &enqueuer, &poll))?;
         found.plays += poll.entries.len();
     }
 
@@ -57,11 +57,15 @@ pub fn catch_up(
         return Ok(found);
     }
     let new = &listed[..new_plays(&previous, &list)];
-    found.plays += profile.at_door(settings, |door| {
-        let entries = door.keyed(admit(&door, new, Utc::now(), &mut found.skipped))?;
+    found.plays += profile.with_enqueuer(settings, |enqueuer| {
+        let entries =
+            enqueuer.assign_keys(validate(&enqueuer, new, Utc::now(), &mut found.skipped))?;
         let poll = Poll { entries, list };
-        profile.home.drafts().replace(&profile.folder.join(PENDING), &stored::encode(&poll)?)?;
-        commit(profile, &door, &poll).map(|()| poll.entries.len())
+        profile
+            .state_dir
+            .temp_folder()
+            .replace(&profile.folder.join(PENDING), &stored::encode(&poll)?)?;
+        commit(profile, &enqueuer, &poll).map(|()| poll.entries.len())
     })?;
     Ok(Found { is_first_run: previous.is_empty(), ..found })
 }
@@ -73,26 +77,26 @@ pub(super) fn forget(profile: &Profile) -> io::Result<()> {
 }
 
 /// A full second apart, which is what keeps the card from taking two for one.
-fn admit(
-    door: &Door,
-    new: &[Listed],
+fn validate(
+    enqueuer: &Enqueuer,
+    new: &[ListItem],
     polled_at: DateTime<Utc>,
     skipped: &mut Vec<String>,
-) -> Vec<Admitted> {
-    let mut admitted = Vec::new();
+) -> Vec<Validated> {
+    let mut validated = Vec::new();
     for item in new {
-        let seen_at = polled_at - TimeDelta::seconds(admitted.len() as i64);
-        match door.admit(Play { id: Uuid::now_v7(), track: item.track.clone(), seen_at }) {
-            Ok(play) => admitted.push(play),
+        let seen_at = polled_at - TimeDelta::seconds(validated.len() as i64);
+        match enqueuer.validate(Play { id: Uuid::now_v7(), track: item.track.clone(), seen_at }) {
+            Ok(play) => validated.push(play),
             Err(fault) => skipped.push(format!("{item}: {fault}")),
         }
     }
-    admitted.reverse();
-    admitted
+    validated.reverse();
+    validated
 }
 
-fn commit(profile: &Profile, door: &Door, poll: &Poll) -> Result<()> {
-    door.spool.push(&poll.entries, &door.limits)?;
+fn commit(profile: &Profile, enqueuer: &Enqueuer, poll: &Poll) -> Result<()> {
+    enqueuer.spool.push(&poll.entries, &enqueuer.limits)?;
     disk::rename(&profile.folder.join(PENDING), &profile.folder.join(BOOKMARK))?;
     Ok(disk::sync_folder(&profile.folder)?)
 }
@@ -102,7 +106,7 @@ fn load(profile: &Profile, file: &str) -> Result<Option<Poll>> {
     let path = profile.folder.join(file);
     match stored::load(&path) {
         Err(damage @ Unreadable::Damaged(_)) => {
-            profile.home.notices().leave(&format!("{damage}, so sync went on without it"));
+            profile.state_dir.notices().leave(&format!("{damage}, so sync went on without it"));
             disk::rename(&path, &path.with_extension("damaged"))?;
             Ok(None)
         }

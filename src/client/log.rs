@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{self, Lock};
-use super::{Found, Pass, Spool};
+use super::{FlushReport, Found, Spool};
 
 const NEWER: &str = "log.jsonl";
 const OLDER: &str = "log.old.jsonl";
@@ -62,14 +62,14 @@ impl Run {
         Self { outcome: Outcome::Error, error: Some(format!("{error:#}")), ..self }
     }
 
-    pub(super) fn with_pass(self, pass: &Pass, is_cut_short: bool) -> Self {
-        let (outcome, error) = match (&pass.stop, &pass.refusal) {
+    pub(super) fn with_flush(self, report: &FlushReport, is_cut_short: bool) -> Self {
+        let (outcome, error) = match (&report.stop, &report.refusal) {
             (Some(stop), _) => (Outcome::Error, Some(stop.to_string())),
             (None, Some(refusal)) => (Outcome::Refused, Some(refusal.clone())),
             (None, None) if is_cut_short => (Outcome::Queued, None),
             (None, None) => (Outcome::Ok, None),
         };
-        let Pass { sent, duplicates, refused, .. } = *pass;
+        let FlushReport { sent, duplicates, refused, .. } = *report;
         Self { sent, duplicates, refused, outcome, error, ..self }
     }
 

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use uuid::Uuid;
 
-use super::disk::{self, Drafts};
+use super::disk::{self, TempFolder};
 
 #[derive(Clone)]
 pub struct Notices {
     pub(super) folder: PathBuf,
-    pub(super) drafts: Drafts,
+    pub(super) temp_folder: TempFolder,
 }
 
 impl Notices {
@@ -21,7 +21,7 @@ impl Notices {
 
     /// Leaves one that can be withdrawn by its name, should it stop being true unheard.
     pub(super) fn leave_as(&self, name: &str, text: &str) {
-        let _ = self.drafts.replace(&self.folder.join(name), text.as_bytes());
+        let _ = self.temp_folder.replace(&self.folder.join(name), text.as_bytes());
     }
 
     pub(super) fn withdraw(&self, name: &str) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::atproto::Handle;
 use super::disk::Lock;
-use super::{Credential, Door, Home, Limits, Settings, Spool, SpoolId, stored};
+use super::{Credential, Enqueuer, Limits, Settings, Spool, SpoolId, StateDir, stored};
 
 /// Safe as a folder's name, also where file names ignore case.
 #[derive(Clone, PartialEq)]
@@ -36,7 +36,7 @@ impl TryFrom<String> for ProfileName {
 pub struct Profile {
     pub name: ProfileName,
     pub(super) folder: PathBuf,
-    pub(super) home: Home,
+    pub(super) state_dir: StateDir,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,17 +53,17 @@ impl Profile {
 
     /// The spool of the account that is signed in, or of a first sign-in under way.
     pub fn spool(&self) -> Result<Option<Spool>> {
-        let _accounts = self.home.hold_accounts()?;
+        let _accounts = self.state_dir.lock_accounts_shared()?;
         self.current_spool()
     }
 
     /// Runs `work` at the spool's door, which no `login` or `logout` can move meanwhile.
-    pub fn at_door<T>(
+    pub fn with_enqueuer<T>(
         &self,
         settings: &Settings,
-        work: impl FnOnce(Door) -> Result<T>,
+        work: impl FnOnce(Enqueuer) -> Result<T>,
     ) -> Result<T> {
-        let _accounts = self.home.hold_accounts()?;
+        let _accounts = self.state_dir.lock_accounts_shared()?;
         let spool = self.current_spool()?.ok_or_else(|| self.not_signed_in())?;
         let repo = match self.credential()? {
             Some(Credential::Server(_)) => None,
@@ -73,7 +73,7 @@ impl Profile {
         let limits =
             settings.limits(if repo.is_some() { Limits::FOR_PDS } else { Limits::FOR_SERVER });
         spool.prepare(&limits)?;
-        work(Door { spool, limits, repo, play_collection: &settings.play_collection })
+        work(Enqueuer { spool, limits, repo, play_collection: &settings.play_collection })
     }
 
     pub fn not_signed_in(&self) -> Error {
@@ -82,7 +82,7 @@ impl Profile {
 
     fn current_spool(&self) -> Result<Option<Spool>> {
         Ok(match self.credential()? {
-            Some(credential) => Some(self.home.spool(credential.spool())),
+            Some(credential) => Some(self.state_dir.spool(credential.spool())),
             None => self.is_signing_in()?.then(|| self.provisional_spool()),
         })
     }
@@ -93,7 +93,7 @@ impl Profile {
     }
 
     pub(super) fn save(&self, signed_in: &SignedIn) -> io::Result<()> {
-        self.home.drafts().replace(&self.credential_file(), &stored::encode(signed_in)?)
+        self.state_dir.temp_folder().replace(&self.credential_file(), &stored::encode(signed_in)?)
     }
 
     pub(super) fn is_signing_in(&self) -> io::Result<bool> {
@@ -102,7 +102,7 @@ impl Profile {
 
     /// Where plays wait while a first sign-in has not yet named their account.
     pub(super) fn provisional_spool(&self) -> Spool {
-        self.home.spool(SpoolId::provisional(&self.name))
+        self.state_dir.spool(SpoolId::provisional(&self.name))
     }
 
     pub(super) fn credential_file(&self) -> PathBuf {

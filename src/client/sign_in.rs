@@ -7,7 +7,7 @@ use super::atproto::Handle;
 use super::disk::{self, Lock};
 use super::notices::entries;
 use super::profile::SignedIn;
-use super::{Credential, Entry, Home, Profile, Settings, Shelf, Spool, bookmark, stored};
+use super::{Credential, Entry, EntryState, Profile, Settings, Spool, StateDir, bookmark, stored};
 
 /// A sign-in under way. Dropping it, or dying, abandons it.
 pub struct SignIn<'a> {
@@ -18,16 +18,17 @@ pub struct SignIn<'a> {
 impl<'a> SignIn<'a> {
     /// `handle` is given for a PDS, so that what is posted meanwhile can be made a record.
     pub fn begin(profile: &'a Profile, handle: Option<&Handle>) -> Result<Self> {
-        let _accounts = profile.home.change_accounts()?;
+        let _accounts = profile.state_dir.lock_accounts_exclusive()?;
         disk::create_folder(&profile.folder)?;
         let under_way = Lock::try_exclusive(&profile.sign_in_lock())?
             .context("another sign-in to this profile is under way")?;
         // What an earlier attempt left may have been meant for another account.
         close_provisional_spool(profile)?;
         match handle {
-            Some(it) => {
-                profile.home.drafts().replace(&profile.handle_file(), &stored::encode(it)?)?
-            }
+            Some(it) => profile
+                .state_dir
+                .temp_folder()
+                .replace(&profile.handle_file(), &stored::encode(it)?)?,
             None => _ = disk::remove(&profile.handle_file())?,
         }
         Ok(Self { profile, _under_way: under_way })
@@ -41,16 +42,16 @@ impl<'a> SignIn<'a> {
         settings: &Settings,
         move_spool: bool,
     ) -> Result<()> {
-        let (profile, home) = (self.profile, &self.profile.home);
-        let _accounts = home.change_accounts()?;
+        let (profile, state_dir) = (self.profile, &self.profile.state_dir);
+        let _accounts = state_dir.lock_accounts_exclusive()?;
         // Signing in is how an unreadable credential is mended. Its spool is left alone.
         let former = profile.credential();
         let was_unreadable = former.is_err();
         let former = former.ok().flatten();
         let former = former.filter(|former| former.spool() != credential.spool());
-        let former_spool = former.as_ref().map(|former| home.spool(former.spool()));
+        let former_spool = former.as_ref().map(|former| state_dir.spool(former.spool()));
         if let Some((former, spool)) = former.as_ref().zip(former_spool.as_ref())
-            && let waiting @ 1.. = spool.count(Shelf::Queue)?
+            && let waiting @ 1.. = spool.count(EntryState::Queued)?
             && !move_spool
         {
             bail!(
@@ -60,30 +61,32 @@ impl<'a> SignIn<'a> {
             );
         }
 
-        let spool = home.spool(credential.spool());
+        let spool = state_dir.spool(credential.spool());
         spool.prepare(&settings.limits(credential.default_limits()))?;
         let moved = former_spool.filter(|_| move_spool);
         moved.iter().try_for_each(|former| spool.adopt(former))?;
         profile.save(&SignedIn { at: Utc::now(), credential })?;
         spool.resume()?;
         disk::remove(&profile.handle_file())?;
-        if let Some(former) = moved.filter(|it| matches!(home.latest_sign_in(&it.id), Ok(None))) {
+        if let Some(former) =
+            moved.filter(|it| matches!(state_dir.latest_sign_in(&it.id), Ok(None)))
+        {
             former.delete()?;
         }
         if was_unreadable {
-            report_stranded(home)?;
+            report_stranded(state_dir)?;
         }
         close_provisional_spool(profile)
     }
 }
 
 /// An unreadable credential no longer names its spool, which no command would mention again.
-fn report_stranded(home: &Home) -> Result<()> {
-    for spool in home.spools()? {
-        if let waiting @ 1.. = spool.count(Shelf::Queue)?
-            && !matches!(home.latest_sign_in(&spool.id), Ok(Some(_)))
+fn report_stranded(state_dir: &StateDir) -> Result<()> {
+    for spool in state_dir.spools()? {
+        if let waiting @ 1.. = spool.count(EntryState::Queued)?
+            && !matches!(state_dir.latest_sign_in(&spool.id), Ok(Some(_)))
         {
-            home.notices().leave(&format!(
+            state_dir.notices().leave(&format!(
                 "{} in {} cannot be sent until a profile signs in to that account",
                 entries(waiting),
                 spool.folder.display()
@@ -94,9 +97,9 @@ fn report_stranded(home: &Home) -> Result<()> {
 }
 
 /// Deals with what was posted during a sign-in that has ended without doing so itself.
-pub(super) fn settle(profile: &Profile) -> Result<()> {
+pub(super) fn clean_up_abandoned(profile: &Profile) -> Result<()> {
     if profile.provisional_spool().exists() {
-        let _accounts = profile.home.change_accounts()?;
+        let _accounts = profile.state_dir.lock_accounts_exclusive()?;
         if !profile.is_signing_in()? {
             close_provisional_spool(profile)?;
         }
@@ -110,9 +113,9 @@ fn close_provisional_spool(profile: &Profile) -> Result<()> {
         return Ok(());
     }
     if let Some(credential) = profile.credential()? {
-        profile.home.spool(credential.spool()).adopt(&provisional)?;
+        profile.state_dir.spool(credential.spool()).adopt(&provisional)?;
     } else if let count @ 1.. = provisional.contents()?.len() {
-        profile.home.notices().leave(&format!(
+        profile.state_dir.notices().leave(&format!(
             "dropped {} posted during a sign-in to profile {} that was not completed",
             entries(count),
             profile.name.as_str()
@@ -126,13 +129,13 @@ fn close_provisional_spool(profile: &Profile) -> Result<()> {
 /// `list` sees each entry, or why it is unreadable, before it is dropped. If that fails, none is.
 pub fn sign_out(
     profile: &Profile,
-    mut list: impl FnMut(Shelf, Result<Entry, String>) -> std::io::Result<()>,
+    mut list: impl FnMut(EntryState, Result<Entry, String>) -> std::io::Result<()>,
 ) -> Result<Credential> {
-    let _accounts = profile.home.change_accounts()?;
+    let _accounts = profile.state_dir.lock_accounts_exclusive()?;
     let credential = profile.credential()?.ok_or_else(|| profile.not_signed_in())?;
-    let spool = profile.home.spool(credential.spool());
+    let spool = profile.state_dir.spool(credential.spool());
     if !may_be_shared(&spool, profile)? {
-        spool.contents()?.into_iter().try_for_each(|(shelf, entry)| list(shelf, entry))?;
+        spool.contents()?.into_iter().try_for_each(|(state, entry)| list(state, entry))?;
         // The spool goes first, or a crash would leave entries that a later sign-in sends.
         spool.delete()?;
     }
@@ -145,7 +148,9 @@ pub fn sign_out(
 /// A credential that cannot be read may be for this account, and its profile has not logged out.
 fn may_be_shared(spool: &Spool, profile: &Profile) -> Result<bool> {
     let mut unreadable = None;
-    for other in profile.home.profiles()?.into_iter().filter(|other| other.name != profile.name) {
+    for other in
+        profile.state_dir.profiles()?.into_iter().filter(|other| other.name != profile.name)
+    {
         match other.credential() {
             Ok(Some(credential)) if credential.spool() == spool.id => return Ok(true),
             Ok(_) => {}
@@ -154,7 +159,7 @@ fn may_be_shared(spool: &Spool, profile: &Profile) -> Result<bool> {
     }
     let Some(name) = unreadable else { return Ok(false) };
     let count @ 1.. = spool.contents()?.len() else { return Ok(false) };
-    profile.home.notices().leave(&format!(
+    profile.state_dir.notices().leave(&format!(
         "logout kept {} that may belong to profile {}, whose credential cannot be read",
         entries(count),
         name.as_str()

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::destination::fitting;
-use super::table::Verdict;
-use super::{Http, Pass, Server};
+use super::destination::count_that_fit;
+use super::verdict::Verdict;
+use super::{FlushReport, Http, Server};
 use crate::wire::{Batch, Checked, SongStat};
 
 /// Reads a list of stats, bare or under `song_stats`, and says why each bad one is left out.
@@ -35,19 +35,19 @@ pub fn sanitize(json: &str) -> Result<(Vec<Checked<SongStat>>, Vec<String>)> {
     Ok((good, skipped))
 }
 
-pub fn push(server: &Server, http: &Http, mut stats: &[Checked<SongStat>]) -> Pass {
-    let mut pass = Pass::default();
-    while !stats.is_empty() && pass.stop.is_none() {
-        let (batch, rest) = stats.split_at(fitting(stats));
+pub fn push(server: &Server, http: &Http, mut stats: &[Checked<SongStat>]) -> FlushReport {
+    let mut report = FlushReport::default();
+    while !stats.is_empty() && report.stop.is_none() {
+        let (batch, rest) = stats.split_at(count_that_fit(stats));
         match server.ingest(http, &Batch { song_stats: batch.to_vec(), ..Batch::default() }) {
-            Verdict::Delivered { .. } => pass.sent += batch.len(),
+            Verdict::Delivered { .. } => report.sent += batch.len(),
             Verdict::Refused(why) => {
-                pass.refused += batch.len();
-                pass.refusal = Some(why);
+                report.refused += batch.len();
+                report.refusal = Some(why);
             }
-            Verdict::Keep(stop) => pass.stop = Some(stop),
+            Verdict::Keep(stop) => report.stop = Some(stop),
         }
         stats = rest;
     }
-    pass
+    report
 }

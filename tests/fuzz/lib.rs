@@ -26,7 +26,7 @@ pub mod client {
         mod tid;
 
         pub use self::names::Nsid;
-        pub use self::record::{Content, Record};
+        pub use self::record::{Content, RepoRecord};
         pub use self::teal::PLAY_COLLECTION;
         pub use self::tid::Tid;
     }

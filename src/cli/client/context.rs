@@ -12,8 +12,8 @@ use crate::cli::arguments::validated;
 use crate::cli::output::inert;
 use crate::client::log::Run;
 use crate::client::{
-    Cause, Courier, Credential, Home, Http, Pass, Profile, ProfileName, Settings, Spool, SpoolId,
-    drainer,
+    Cause, Credential, FlushReport, Http, Profile, ProfileName, Sender, Settings, Spool, SpoolId,
+    StateDir, drainer,
 };
 
 #[derive(clap::Args)]
@@ -43,25 +43,26 @@ pub struct Context {
     pub profile: Profile,
     pub settings: Settings,
     /// Whether the command has more to do than a wait for the pace would allow.
-    pub is_in_a_hurry: bool,
-    home: Home,
+    pub never_waits_for_pace: bool,
+    state_dir: StateDir,
     may_start_drainers: bool,
     /// The spool that this command has seen to itself.
-    attended: Option<SpoolId>,
+    handled_spool: Option<SpoolId>,
 }
 
 impl ContextArgs {
     /// Runs a command and then, however that went, recovers every spool.
     pub fn run(&self, command: impl FnOnce(&mut Context) -> Result<()>) -> Result<()> {
         let root = self.state_dir.clone().or_else(default_state_dir);
-        let home = Home::open(&root.context("there is no home folder; set SPINSLIP_STATE_DIR")?)?;
+        let state_dir =
+            StateDir::open(&root.context("there is no home folder; set SPINSLIP_STATE_DIR")?)?;
         let mut context = Context {
-            profile: home.profile(self.profile.clone()),
+            profile: state_dir.profile(self.profile.clone()),
             settings: self.settings.settings(),
-            is_in_a_hurry: false,
-            home,
+            never_waits_for_pace: false,
+            state_dir,
             may_start_drainers: !(self.no_drain || self.no_drainers),
-            attended: None,
+            handled_spool: None,
         };
         let outcome = command(&mut context);
         context.recover();
@@ -72,7 +73,7 @@ impl ContextArgs {
 impl Context {
     /// The profile's spool, with this command's limits saved in it.
     pub fn spool(&self) -> Result<Spool> {
-        self.profile.at_door(&self.settings, |door| Ok(door.spool))
+        self.profile.with_enqueuer(&self.settings, |enqueuer| Ok(enqueuer.spool))
     }
 
     pub fn credential(&self) -> Result<Credential> {
@@ -85,30 +86,35 @@ impl Context {
     }
 
     /// One pass in the foreground. No drainer follows it to be refused the same token again.
-    pub fn pass(&mut self, spool: &Spool, run: Run) -> Pass {
-        let pass =
-            Courier { spool, profile: Some(&self.profile), is_in_a_hurry: self.is_in_a_hurry }
-                .pass(run);
-        let is_locked_out = pass.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Credential);
-        self.attended = is_locked_out.then(|| spool.id.clone());
-        pass
+    pub fn flush(&mut self, spool: &Spool, run: Run) -> FlushReport {
+        let report = Sender {
+            spool,
+            profile: Some(&self.profile),
+            never_waits_for_pace: self.never_waits_for_pace,
+        }
+        .flush(run);
+        let is_credential_refused =
+            report.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Credential);
+        self.handled_spool = is_credential_refused.then(|| spool.id.clone());
+        report
     }
 
     pub fn start_no_drainer_for(&mut self, spool: &Spool) {
-        self.attended = Some(spool.id.clone());
+        self.handled_spool = Some(spool.id.clone());
     }
 
     pub fn recover(&self) {
-        let wanted = |id: &SpoolId| self.may_start_drainers && self.attended.as_ref() != Some(id);
-        for error in drainer::recover(&self.home, wanted) {
+        let wanted =
+            |id: &SpoolId| self.may_start_drainers && self.handled_spool.as_ref() != Some(id);
+        for error in drainer::recover(&self.state_dir, wanted) {
             remark("warning", format!("{error:#}"));
         }
     }
 
     pub fn print_notices(&self) {
         // Settling an abandoned sign-in leaves one. Whatever fails here, `recover` reports.
-        drainer::recover(&self.home, |_| false);
-        if let Err(error) = self.home.notices().take(|notice| remark("notice", notice)) {
+        drainer::recover(&self.state_dir, |_| false);
+        if let Err(error) = self.state_dir.notices().take(|notice| remark("notice", notice)) {
             remark("warning", error);
         }
     }

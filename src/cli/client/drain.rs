@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::cli::arguments::validated;
 use crate::client::drainer::{self, Detached};
-use crate::client::{Home, SpoolId};
+use crate::client::{SpoolId, StateDir};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(Args { state_dir, spool }: Args) -> Result<()> {
-    let spool = Home::at(&state_dir)?.spool(spool);
+    let spool = StateDir::at(&state_dir)?.spool(spool);
     if drainer::detach(&spool)? == Detached::ThisProcess {
         drainer::run(&spool)?;
     }

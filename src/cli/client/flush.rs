@@ -5,7 +5,7 @@ use std::io::{Write, stdout};
 use anyhow::Result;
 
 use super::context::{ContextArgs, one_line};
-use crate::client::Pass;
+use crate::client::FlushReport;
 use crate::client::log::Run;
 
 #[derive(clap::Args)]
@@ -17,18 +17,18 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     args.context.run(|context| {
         let spool = context.spool()?;
-        let pass = context.pass(&spool, Run::begin("flush"));
+        let report = context.flush(&spool, Run::begin("flush"));
         context.start_no_drainer_for(&spool);
-        report(pass)
+        print_report(report)
     })
 }
 
 /// Prints what a pass sent, and fails if it left entries waiting.
-pub fn report(pass: Pass) -> Result<()> {
-    if pass.stop.is_none() || pass.sent + pass.refused > 0 {
-        let refused = pass.refusal.map(|why| format!(", {} refused ({why})", pass.refused));
-        let (new, duplicates) = (pass.sent - pass.duplicates, pass.duplicates);
+pub fn print_report(report: FlushReport) -> Result<()> {
+    if report.stop.is_none() || report.sent + report.refused > 0 {
+        let refused = report.refusal.map(|why| format!(", {} refused ({why})", report.refused));
+        let (new, duplicates) = (report.sent - report.duplicates, report.duplicates);
         writeln!(stdout(), "{new} new, {duplicates} dup{}", one_line(refused.unwrap_or_default()))?;
     }
-    pass.stop.map_or(Ok(()), |stop| Err(stop.into()))
+    report.stop.map_or(Ok(()), |stop| Err(stop.into()))
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::context::{ContextArgs, one_line, remark};
 use crate::client::sign_in::sign_out;
-use crate::client::{Credential, Shelf};
+use crate::client::{Credential, EntryState};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,8 +16,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     args.context.run(|context| {
-        let account = sign_out(&context.profile, |shelf, entry| {
-            let state = if shelf == Shelf::Queue { "waiting" } else { shelf.name() };
+        let account = sign_out(&context.profile, |state, entry| {
+            let state = if state == EntryState::Queued { "waiting" } else { state.name() };
             let entry = entry.map_or_else(|why| why, |entry| format!("{} {entry}", entry.key()));
             writeln!(stdout(), "Dropping ({state}): {}", one_line(entry))
         })?;

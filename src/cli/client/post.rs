@@ -15,7 +15,7 @@ use super::input;
 use crate::cli::arguments::validated;
 use crate::client::atproto::{Content, Nsid};
 use crate::client::log::Run;
-use crate::client::{Admitted, Shelf, Spool};
+use crate::client::{EntryState, Spool, Validated};
 use crate::wire::{Play, Track};
 
 #[derive(clap::Args)]
@@ -84,21 +84,22 @@ pub fn run(Args { play, wait, pds, context }: Args) -> Result<()> {
         context.print_notices();
         // Read first: standard input may take its time, and the door holds up `login`.
         let record = pds.read_record()?;
-        let (spool, (key, name)) = context.profile.at_door(&context.settings, |door| {
-            ensure!(
-                door.is_to_pds()
-                    || (record.is_none() && pds.usage.is_none() && pds.usage_until.is_none()),
-                "--record, --usage and --usage-until need a profile that is signed in to a PDS"
-            );
-            let admitted = match record.map_or_else(|| door.admit(play.into()), Ok)? {
-                Admitted::Record(it) => {
-                    Admitted::Record(it.with_usage(pds.usage_until, pds.usage)?)
-                }
-                play => play,
-            };
-            let posted = door.post(admitted)?;
-            Ok((door.spool, posted))
-        })?;
+        let (spool, (key, name)) =
+            context.profile.with_enqueuer(&context.settings, |enqueuer| {
+                ensure!(
+                    enqueuer.is_to_pds()
+                        || (record.is_none() && pds.usage.is_none() && pds.usage_until.is_none()),
+                    "--record, --usage and --usage-until need a profile that is signed in to a PDS"
+                );
+                let validated = match record.map_or_else(|| enqueuer.validate(play.into()), Ok)? {
+                    Validated::Record(it) => {
+                        Validated::Record(it.with_usage(pds.usage_until, pds.usage)?)
+                    }
+                    play => play,
+                };
+                let posted = enqueuer.post(validated)?;
+                Ok((enqueuer.spool, posted))
+            })?;
         // Only now, as a printed key is the promise that the play is kept.
         writeln!(stdout(), "{name}")?;
         if wait { send(context, &spool, &key) } else { Ok(()) }
@@ -106,23 +107,23 @@ pub fn run(Args { play, wait, pds, context }: Args) -> Result<()> {
 }
 
 impl PdsArgs {
-    fn read_record(&self) -> Result<Option<Admitted>> {
+    fn read_record(&self) -> Result<Option<Validated>> {
         let Some((file, collection)) = self.record.as_ref().zip(self.collection.clone()) else {
             return Ok(None);
         };
         let value = serde_json::from_str(&input::read(file)?);
         let value = value.with_context(|| format!("{file:?} is not valid JSON"))?;
-        Ok(Some(Admitted::Record(Content::new(collection, value)?)))
+        Ok(Some(Validated::Record(Content::new(collection, value)?)))
     }
 }
 
 /// Judges by where the entry is afterwards, since a drainer may have got to it first.
 fn send(context: &mut Context, spool: &Spool, key: &str) -> Result<()> {
-    let pass = context.pass(spool, Run::begin("post"));
-    match (spool.find(key)?, pass.stop, pass.refusal) {
-        (Some(Shelf::Queue), Some(stop), _) => Err(stop.into()),
-        (Some(Shelf::Failed), _, Some(why)) => bail!("{why}; it is set aside in failed/"),
-        (Some(shelf), ..) => bail!("it was not sent, and is in {}/", shelf.name()),
+    let report = context.flush(spool, Run::begin("post"));
+    match (spool.find(key)?, report.stop, report.refusal) {
+        (Some(EntryState::Queued), Some(stop), _) => Err(stop.into()),
+        (Some(EntryState::Failed), _, Some(why)) => bail!("{why}; it is set aside in failed/"),
+        (Some(state), ..) => bail!("it was not sent, and is in {}/", state.name()),
         (None, ..) => Ok(()),
     }
 }

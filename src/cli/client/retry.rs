@@ -14,7 +14,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     args.context.run(|context| {
-        let count = context.profile.at_door(&context.settings, |door| Ok(door.spool.retry()?))?;
+        let count = context
+            .profile
+            .with_enqueuer(&context.settings, |enqueuer| Ok(enqueuer.spool.retry()?))?;
         Ok(writeln!(stdout(), "{count} queued again")?)
     })
 }

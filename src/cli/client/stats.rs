@@ -8,7 +8,7 @@ use serde_json::json;
 use super::context::{ContextArgs, remark};
 use super::input;
 use crate::cli::output::Output;
-use crate::client::{Credential, Pass, stats};
+use crate::client::{Credential, FlushReport, stats};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,7 +39,7 @@ pub fn run(Args { action: Action::Push { file, output, context } }: Args) -> Res
         skipped.iter().for_each(|item| remark("skipped", item));
         ensure!(!good.is_empty() || skipped.is_empty(), "{file:?} holds no valid stat");
 
-        let Pass { sent, refused, refusal, stop, .. } =
+        let FlushReport { sent, refused, refusal, stop, .. } =
             stats::push(&server, &context.http(), &good);
         output.print(
             &json!({"sent": sent, "skipped": skipped.len(), "refused": refused}),

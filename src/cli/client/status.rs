@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::context::{Context, ContextArgs, one_line};
 use crate::cli::output::Output;
-use crate::client::{Shelf, log};
+use crate::client::{EntryState, log};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,13 +44,13 @@ impl Status {
         let Some(spool) = context.profile.spool()? else { return Ok(Self::default()) };
         // On a full disk the limits cannot be saved, and that is when this is most needed.
         let _ = context.spool();
-        let queue = spool.tickets(Shelf::Queue)?;
-        let oldest = queue.iter().filter_map(|ticket| ticket.queued_at).min();
+        let queue = spool.names(EntryState::Queued)?;
+        let oldest = queue.iter().filter_map(|name| name.queued_at).min();
         Ok(Self {
             waiting: queue.len(),
-            failed: spool.count(Shelf::Failed)?,
-            expired: spool.count(Shelf::Expired)?,
-            dropped: spool.count(Shelf::Dropped)?,
+            failed: spool.count(EntryState::Failed)?,
+            expired: spool.count(EntryState::Expired)?,
+            dropped: spool.count(EntryState::Dropped)?,
             oldest_age_seconds: oldest.map(|at| (Utc::now() - at).num_seconds().max(0) as u64),
             last_error: log::last_error(&spool)?,
             signed_in_as: context.profile.credential()?.map(|account| account.to_string()),

@@ -11,9 +11,9 @@ use clap::ArgGroup;
 use super::apple::AppleArgs;
 use super::context::{Context, ContextArgs, remark};
 use super::{flush, input};
-use crate::client::catch_up;
 use crate::client::log::Run;
-use crate::client::source::{Listed, parse_list};
+use crate::client::source::{ListItem, parse_list};
+use crate::client::sync_list;
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("source").required(true))]
@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<()> {
             args.apple.load()?;
         }
         // A backlog at five a minute would hold up the polls, and plays would leave the list unseen.
-        context.is_in_a_hurry = true;
+        context.never_waits_for_pace = true;
         loop {
             let started = Instant::now();
             if let Err(error) = args.sync(context, "timer") {
@@ -66,7 +66,7 @@ impl Args {
     fn sync(&self, context: &mut Context, default_trigger: &str) -> Result<()> {
         let spool = context.spool()?;
         let run = Run::begin(self.trigger.as_deref().unwrap_or(default_trigger));
-        let found = match catch_up(&context.profile, &context.settings, || self.read_list(context))
+        let found = match sync_list(&context.profile, &context.settings, || self.read_list(context))
         {
             Ok(found) => found,
             Err(error) => {
@@ -75,29 +75,29 @@ impl Args {
             }
         };
         let run = run.with_found(&found);
-        let pass = if self.context.no_drain {
+        let report = if self.context.no_drain {
             run.record(&spool);
             None
         } else {
-            Some(context.pass(&spool, run))
+            Some(context.flush(&spool, run))
         };
 
         found.skipped.iter().for_each(|item| remark("skipped", item));
         let is_idle = found.plays == 0
-            && pass
+            && report
                 .as_ref()
-                .is_none_or(|pass| pass.stop.is_none() && pass.sent + pass.refused == 0);
+                .is_none_or(|report| report.stop.is_none() && report.sent + report.refused == 0);
         if found.is_first_run {
             writeln!(stdout(), "First sync: the list is remembered, and plays count from now.")?;
         } else if is_idle && self.every.is_some() {
             return Ok(());
         }
         writeln!(stdout(), "{} found", found.plays)?;
-        pass.map_or(Ok(()), flush::report)
+        report.map_or(Ok(()), flush::print_report)
     }
 
     /// Secrets are read afresh each time, so that a renewed one needs no restart.
-    fn read_list(&self, context: &Context) -> Result<Vec<Listed>> {
+    fn read_list(&self, context: &Context) -> Result<Vec<ListItem>> {
         match &self.feed {
             Some(file) => parse_list(&input::read(file)?).with_context(|| format!("{file:?}")),
             None => self.apple.load()?.recently_played(&context.http()),

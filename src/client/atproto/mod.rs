@@ -8,7 +8,7 @@ mod teal;
 mod tid;
 
 pub use names::{Did, Handle, Nsid};
-pub use record::{Content, Record};
+pub use record::{Content, RepoRecord};
 pub use resolve::{Directories, Located};
 pub use teal::{PLAY_COLLECTION, summary};
 pub use tid::Tid;

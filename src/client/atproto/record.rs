@@ -15,7 +15,7 @@ const USAGE: &str = "usage";
 
 /// It names no account, so that it can follow its profile to another.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Record {
+pub struct RepoRecord {
     pub key: Tid,
     pub content: Content,
 }
@@ -62,7 +62,7 @@ impl Content {
     }
 }
 
-impl Record {
+impl RepoRecord {
     pub fn collection(&self) -> &Nsid {
         &self.content.collection
     }
@@ -94,7 +94,7 @@ impl Record {
     }
 }
 
-impl fmt::Display for Record {
+impl fmt::Display for RepoRecord {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match teal::summary(self.value()) {
             Some(play) => play.fmt(formatter),

@@ -9,9 +9,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use pds::Pds;
-pub use server::{Server, ServerUrl, fitting};
+pub use server::{Server, ServerUrl, count_that_fit};
 
-use super::table::{Stop, Verdict};
+use super::verdict::{SendError, Verdict};
 use super::{Entry, Http, Limits, SpoolId};
 
 pub trait Destination {
@@ -19,7 +19,7 @@ pub trait Destination {
     fn batch_size(&self) -> usize;
 
     /// How many of these, from the first, fit in one write. At least one.
-    fn fitting(&self, entries: &[Entry]) -> usize;
+    fn count_that_fit(&self, entries: &[Entry]) -> usize;
 
     /// What must replace the entry on disk before it is sent, if anything, or why it never can be.
     /// `position` is its place in the queue, in microseconds since 1970.
@@ -29,7 +29,7 @@ pub trait Destination {
     fn send(&self, http: &Http, entries: &[Entry]) -> Verdict;
 
     /// A credential to replace one that was refused. `None` if only a person can get one.
-    fn renew(&self, http: &Http) -> Option<Result<Credential, Stop>>;
+    fn renew(&self, http: &Http) -> Option<Result<Credential, SendError>>;
 }
 
 /// An account at a destination, and the secret that opens it.

@@ -11,7 +11,7 @@ use url::Url;
 use super::{Credential, Destination};
 use crate::client::Entry;
 use crate::client::http::{Http, Secret, excerpt};
-use crate::client::table::{Stop, Verdict, describe, judge};
+use crate::client::verdict::{SendError, Verdict, describe, judge};
 use crate::wire::{Batch, Checked, MAX_BATCH_ITEMS, MAX_BODY_BYTES, Play};
 
 const TOKEN_HEADER: &str = "x-ingest-token";
@@ -120,8 +120,8 @@ impl Destination for Server {
         MAX_BATCH_ITEMS
     }
 
-    fn fitting(&self, entries: &[Entry]) -> usize {
-        fitting(entries.iter().filter_map(Entry::play))
+    fn count_that_fit(&self, entries: &[Entry]) -> usize {
+        count_that_fit(entries.iter().filter_map(Entry::play))
     }
 
     fn seal(&self, entry: &Entry, _: i64) -> Result<Option<Entry>> {
@@ -133,13 +133,13 @@ impl Destination for Server {
         self.ingest(http, &Batch { plays, ..Batch::default() })
     }
 
-    fn renew(&self, _: &Http) -> Option<Result<Credential, Stop>> {
+    fn renew(&self, _: &Http) -> Option<Result<Credential, SendError>> {
         None
     }
 }
 
 /// How many items, from the first, one request takes. A checked item always fits by itself.
-pub fn fitting(items: impl IntoIterator<Item = impl Serialize>) -> usize {
+pub fn count_that_fit(items: impl IntoIterator<Item = impl Serialize>) -> usize {
     let mut body_bytes = json_bytes(&Batch::default());
     let fits = |item: &_| {
         body_bytes += json_bytes(item) + ",".len();

@@ -16,23 +16,23 @@ use uuid::Uuid;
 pub use lock::Lock;
 
 /// No command takes this long between writing a draft and naming it.
-const DRAFT_LIFETIME: Duration = Duration::from_secs(3600);
+const TEMP_FILE_LIFETIME: Duration = Duration::from_secs(3600);
 
 /// The folder in which files are written before they get their real names.
 #[derive(Clone)]
-pub struct Drafts(pub PathBuf);
+pub struct TempFolder(pub PathBuf);
 
 /// A complete, synced file under a temporary name, which goes when this is dropped.
-pub struct Draft(PathBuf);
+pub struct TempFile(PathBuf);
 
-impl Drafts {
-    pub fn write(&self, bytes: &[u8]) -> io::Result<Draft> {
-        let draft = Draft(self.new_name());
-        let path = &draft.0;
+impl TempFolder {
+    pub fn write(&self, bytes: &[u8]) -> io::Result<TempFile> {
+        let temp_file = TempFile(self.new_name());
+        let path = &temp_file.0;
         let mut file = step("create", path, || private().create_new(true).open(path))?;
         step("write", path, || file.write_all(bytes))?;
         step("sync", path, || file.sync_all())?;
-        Ok(draft)
+        Ok(temp_file)
     }
 
     /// Replaces a file, so that a crash leaves the old one or the new.
@@ -55,7 +55,7 @@ impl Drafts {
     pub fn sweep(&self) {
         for leftover in fs::read_dir(&self.0).into_iter().flatten().flatten() {
             let age = leftover.metadata().ok().and_then(|it| it.modified().ok()?.elapsed().ok());
-            if age.is_some_and(|age| age > DRAFT_LIFETIME) {
+            if age.is_some_and(|age| age > TEMP_FILE_LIFETIME) {
                 let path = leftover.path();
                 let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
             }
@@ -67,13 +67,13 @@ impl Drafts {
     }
 }
 
-impl AsRef<Path> for Draft {
+impl AsRef<Path> for TempFile {
     fn as_ref(&self) -> &Path {
         &self.0
     }
 }
 
-impl Drop for Draft {
+impl Drop for TempFile {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.0);
     }

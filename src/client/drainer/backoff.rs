@@ -13,12 +13,17 @@ pub struct Step {
 }
 
 /// `patience` is the time left before giving up, and `jitter` is between 0 and 1.
-pub fn next(failures: u32, retry_after: Option<Duration>, patience: Duration, jitter: f64) -> Step {
+pub fn next(
+    failures: u32,
+    retry_after: Option<Duration>,
+    time_left: Duration,
+    jitter: f64,
+) -> Step {
     let asked = retry_after.unwrap_or_default().min(LONGEST_RETRY_AFTER);
     let doubled = FIRST_WAIT.saturating_mul(2u32.saturating_pow(failures)).min(LONGEST_WAIT);
     // Jitter shortens only our own wait, never the one that was asked for.
     let wait = doubled.mul_f64(1.0 - jitter / 4.0).max(asked);
-    Step { wait: wait.min(patience), try_again: asked < patience }
+    Step { wait: wait.min(time_left), try_again: asked < time_left }
 }
 
 #[cfg(test)]
@@ -27,7 +32,7 @@ mod tests {
 
     #[test]
     fn waits_double_up_to_a_minute_and_obey_the_server_within_reason() {
-        for (failures, retry_after, patience, jitter, wait_ms, try_again) in [
+        for (failures, retry_after, time_left, jitter, wait_ms, try_again) in [
             (0, None, 600, 0.0, 1_000, true),
             (0, None, 600, 1.0, 750, true),
             (3, None, 600, 0.0, 8_000, true),
@@ -39,7 +44,7 @@ mod tests {
             (0, None, 0, 0.0, 0, false),
         ] {
             let retry_after = retry_after.map(Duration::from_secs);
-            let step = next(failures, retry_after, Duration::from_secs(patience), jitter);
+            let step = next(failures, retry_after, Duration::from_secs(time_left), jitter);
             assert_eq!(step, Step { wait: Duration::from_millis(wait_ms), try_again });
         }
     }

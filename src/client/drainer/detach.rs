@@ -42,7 +42,7 @@ pub fn detach(spool: &Spool) -> io::Result<Detached> {
 
 fn command(spool: &Spool) -> io::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.arg("drain").arg(spool.home.root()).arg(spool.id.as_str()).current_dir("/");
+    command.arg("drain").arg(spool.state_dir.root()).arg(spool.id.as_str()).current_dir("/");
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     Ok(command)
 }

@@ -8,7 +8,7 @@ use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Listed, parse_list};
+use super::{ListItem, parse_list};
 use crate::client::ServerUrl;
 use crate::client::http::{Http, Secret, excerpt};
 
@@ -48,7 +48,7 @@ pub struct AppleMusic {
 }
 
 impl AppleMusic {
-    pub fn recently_played(&self, http: &Http) -> Result<Vec<Listed>> {
+    pub fn recently_played(&self, http: &Http) -> Result<Vec<ListItem>> {
         let (developer_token, user_token) = (self.key.token()?, self.user_token.header()?);
         let reply = http.send(Method::GET, self.url.join(RECENT_TRACKS)?, |request| {
             request.bearer_auth(developer_token).header("music-user-token", user_token)

@@ -16,26 +16,26 @@ use crate::wire::Track;
 const MAX_LIST_ITEMS: usize = 1000;
 
 /// One line of the list. Its track is unchecked: a bad one still holds its place.
-pub struct Listed {
+pub struct ListItem {
     pub id: String,
     pub track: Track,
 }
 
-impl fmt::Display for Listed {
+impl fmt::Display for ListItem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} \"{}\"", excerpt(&self.id), excerpt(&self.track.title))
     }
 }
 
 /// Reads a reply of Apple's `/v1/me/recent/played/tracks`, in which every attribute is optional.
-pub fn parse_list(json: &str) -> Result<Vec<Listed>> {
+pub fn parse_list(json: &str) -> Result<Vec<ListItem>> {
     let reply: Value = serde_json::from_str(json).context("the list is not valid JSON")?;
     let items = reply["data"].as_array().context("the list has no \"data\" array")?;
     ensure!(items.len() <= MAX_LIST_ITEMS, "the list has over {MAX_LIST_ITEMS} items");
     Ok(items.iter().map(listed).collect())
 }
 
-fn listed(item: &Value) -> Listed {
+fn listed(item: &Value) -> ListItem {
     let attributes = &item["attributes"];
     // A song may be listed from the library in one reply and from the catalogue in the next.
     let track_id = text(&attributes["playParams"]["catalogId"]).or_else(|| text(&item["id"]));
@@ -50,7 +50,7 @@ fn listed(item: &Value) -> Listed {
         url: text(&attributes["url"]),
         isrc: text(&attributes["isrc"]),
     };
-    Listed { id: track_id.unwrap_or_else(|| format!("{}/{}", track.artist, track.title)), track }
+    ListItem { id: track_id.unwrap_or_else(|| format!("{}/{}", track.artist, track.title)), track }
 }
 
 fn text(value: &Value) -> Option<String> {

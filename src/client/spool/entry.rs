@@ -4,14 +4,14 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::client::atproto::Record;
+use crate::client::atproto::RepoRecord;
 use crate::wire::{Checked, Play};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
     Play(Checked<Play>),
-    Record(Record),
+    Record(RepoRecord),
 }
 
 impl Entry {

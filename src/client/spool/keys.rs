@@ -4,7 +4,7 @@ use std::io;
 
 use chrono::Utc;
 
-use super::{Shelf, Spool};
+use super::{EntryState, Spool};
 use crate::client::atproto::Tid;
 use crate::client::stored;
 
@@ -15,14 +15,14 @@ impl Spool {
     ) -> io::Result<impl Iterator<Item = Tid> + use<>> {
         let mut micros = 0..0;
         if count > 0 {
-            let _shelves = self.lock_shelves()?;
+            let _entries = self.lock_entries()?;
             let file = self.folder.join("last-key.json");
             let saved = stored::load::<i64>(&file).ok().flatten();
             // The queue knows of entries that moved in, and stands in for a damaged file.
-            let queued = self.tickets(Shelf::Queue)?.last().map(|ticket| ticket.position);
+            let queued = self.names(EntryState::Queued)?.last().map(|name| name.position);
             let first = first_free(saved.max(queued), Utc::now().timestamp_micros());
             micros = first..first.saturating_add(count as i64);
-            self.home.drafts().replace(&file, &stored::encode(&(micros.end - 1))?)?;
+            self.state_dir.temp_folder().replace(&file, &stored::encode(&(micros.end - 1))?)?;
         }
         let clock = rand::random();
         Ok(micros.map(move |micros| Tid::new(micros, clock)))

@@ -16,7 +16,7 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 impl Spool {
     /// Waits until another write is within the pace. If it may not, it says whether one is now.
-    pub(in crate::client) fn keep_pace(&self, may_wait: bool) -> bool {
+    pub(in crate::client) fn wait_for_pace(&self, may_wait: bool) -> bool {
         let started = Instant::now();
         loop {
             let left = match self.limits().pace {
@@ -43,7 +43,7 @@ impl Spool {
         let mut writes = self.recent_writes();
         writes.retain(|write| (now - WINDOW..=now).contains(write));
         writes.push(now);
-        self.home.drafts().replace(&self.pace_file(), &stored::encode(&writes)?)
+        self.state_dir.temp_folder().replace(&self.pace_file(), &stored::encode(&writes)?)
     }
 
     fn recent_writes(&self) -> Vec<DateTime<Utc>> {

@@ -22,7 +22,7 @@ impl Spool {
         if self.last_pause() == Some(Pause::Ongoing) {
             return Ok(());
         }
-        self.home.notices().leave_as(&self.pause_notice(), notice);
+        self.state_dir.notices().leave_as(&self.pause_notice(), notice);
         self.save_pause(&Pause::Ongoing)
     }
 
@@ -30,7 +30,7 @@ impl Spool {
         if self.last_pause() != Some(Pause::Ongoing) {
             return Ok(());
         }
-        self.home.notices().withdraw(&self.pause_notice());
+        self.state_dir.notices().withdraw(&self.pause_notice());
         self.save_pause(&Pause::EndedAt(Utc::now()))
     }
 
@@ -50,6 +50,6 @@ impl Spool {
     }
 
     fn save_pause(&self, pause: &Pause) -> io::Result<()> {
-        self.home.drafts().replace(&self.folder.join(PAUSE), &stored::encode(pause)?)
+        self.state_dir.temp_folder().replace(&self.folder.join(PAUSE), &stored::encode(pause)?)
     }
 }

@@ -5,7 +5,7 @@
 use std::io::Write;
 
 use serde_json::to_string;
-use spinslip_fuzz::client::atproto::{Content, Nsid, PLAY_COLLECTION, Record, Tid};
+use spinslip_fuzz::client::atproto::{Content, Nsid, PLAY_COLLECTION, RepoRecord, Tid};
 use spinslip_fuzz::client::spool::entry::Entry;
 use spinslip_fuzz::client::stored::{encode, load};
 use spinslip_fuzz::wire::{Checked, Play};
@@ -26,7 +26,7 @@ fn entries(json: &[u8]) -> impl Iterator<Item = Entry> {
         as_record(PLAY_COLLECTION),
         as_record("com.example.note"),
     ];
-    let record = |content| Entry::Record(Record { key: Tid::new(1, 1), content });
+    let record = |content| Entry::Record(RepoRecord { key: Tid::new(1, 1), content });
     contents.into_iter().flatten().map(record).chain(play.map(Entry::Play))
 }
 

@@ -37,7 +37,7 @@ async fn a_post_is_whole_or_absent_and_present_if_its_key_was_printed() {
     rig.machine.post("Earlier", &[]).await.success();
     for kind in KINDS {
         for at in 0.. {
-            let before = rig.machine.shelf("queue");
+            let before = rig.machine.entry_files("queue");
             let post = rig.machine.command(&["post", "--artist", "A", "--title", "T"]);
             let Some(post) = with_fault(&rig.machine, post, kind, at).await else {
                 assert_eq!((at, rig.machine.counts()[0]), (5, before.len() + 1));
@@ -46,7 +46,7 @@ async fn a_post_is_whole_or_absent_and_present_if_its_key_was_printed() {
             assert!(!post.status.success() && post.stdout.is_empty(), "{kind} {at}: {post:?}");
             if kind == "fail" {
                 post.assert_error("cannot");
-                assert_eq!(rig.machine.shelf("queue"), before);
+                assert_eq!(rig.machine.entry_files("queue"), before);
             }
         }
     }

@@ -13,4 +13,4 @@ mod spool;
 mod stats;
 mod support;
 mod sync;
-mod table;
+mod verdicts;

@@ -34,7 +34,7 @@ async fn past_the_cap_the_oldest_are_set_aside_and_retried_ones_are_exempt() {
 async fn an_old_entry_expires_only_under_a_limit_and_retry_makes_it_young() {
     let rig = Rig::start().await;
     rig.machine.queue(0..2).await;
-    shift(&rig.machine.shelf("queue")[0], -YEAR_SECONDS);
+    shift(&rig.machine.entry_files("queue")[0], -YEAR_SECONDS);
     rig.proxy.script([Answer::Close]);
     rig.machine.run(&["flush"]).await.assert_error("no answer");
     let status = rig.machine.run(&["status", "--json"]).await.json();
@@ -53,7 +53,7 @@ async fn an_old_entry_expires_only_under_a_limit_and_retry_makes_it_young() {
 async fn a_clock_that_steps_back_reorders_nothing() {
     let rig = Rig::start().await;
     rig.machine.post("First", &[]).await.success();
-    shift(&rig.machine.shelf("queue")[0], YEAR_SECONDS);
+    shift(&rig.machine.entry_files("queue")[0], YEAR_SECONDS);
     rig.machine.post("Second", &[]).await.success();
     rig.machine.run(&["flush", "--spool-max-age=3600"]).await.success();
     let plays = &rig.proxy.requests()[0].1["plays"];
@@ -64,7 +64,7 @@ async fn a_clock_that_steps_back_reorders_nothing() {
 async fn damaged_entries_are_set_aside_and_those_around_them_drain() {
     let rig = Rig::start().await;
     rig.machine.queue(0..5).await;
-    let queue = rig.machine.shelf("queue");
+    let queue = rig.machine.entry_files("queue");
     for (n, from, to) in
         [(1, "}}}", ""), (2, "Track", "Trick"), (3, "\"format\":1", "\"format\":9")]
     {

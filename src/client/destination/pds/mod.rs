@@ -14,8 +14,8 @@ use session::Session;
 use xrpc::Xrpc;
 
 use super::{Credential, Destination, ServerUrl};
-use crate::client::atproto::{Content, Did, Handle, Nsid, Record, Tid};
-use crate::client::table::{Stop, Verdict};
+use crate::client::atproto::{Content, Did, Handle, Nsid, RepoRecord, Tid};
+use crate::client::verdict::{SendError, Verdict};
 use crate::client::{Entry, Http};
 
 const MAX_PAGE_RECORDS: usize = 100;
@@ -83,7 +83,7 @@ impl Pds {
         Ok(records)
     }
 
-    fn publish(&self, http: &Http, record: &Record) -> Verdict {
+    fn publish(&self, http: &Http, record: &RepoRecord) -> Verdict {
         let (xrpc, key) = (self.xrpc(http), record.key.to_string());
         let (repo, collection) = (self.did().as_str(), record.collection().as_str());
         // Unlike `putRecord`, this can never overwrite.
@@ -106,14 +106,14 @@ impl Destination for Pds {
         1
     }
 
-    fn fitting(&self, _: &[Entry]) -> usize {
+    fn count_that_fit(&self, _: &[Entry]) -> usize {
         1
     }
 
     fn seal(&self, entry: &Entry, position: i64) -> Result<Option<Entry>> {
         let sealed = match entry {
             Entry::Record(record) => record.sealed(),
-            Entry::Play(play) => Some(Record {
+            Entry::Play(play) => Some(RepoRecord {
                 // Not random, or a play that moves here twice would be published twice.
                 key: Tid::new(position, play.id.as_u128() as u16),
                 content: Content::of_play(self.collection.clone(), play.clone())?,
@@ -129,7 +129,7 @@ impl Destination for Pds {
         }
     }
 
-    fn renew(&self, http: &Http) -> Option<Result<Credential, Stop>> {
+    fn renew(&self, http: &Http) -> Option<Result<Credential, SendError>> {
         let renewed = self.session.refreshed(&self.xrpc(http));
         Some(renewed.map(|session| Credential::Pds(Self { session, ..self.clone() })))
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::xrpc::Xrpc;
 use crate::client::atproto::{Did, Handle};
 use crate::client::http::Secret;
-use crate::client::table::Stop;
+use crate::client::verdict::SendError;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Session {
@@ -24,12 +24,12 @@ impl Session {
         Self::in_reply(&reply).with_context(|| format!("{} does not answer as a PDS", xrpc.url))
     }
 
-    pub fn refreshed(&self, xrpc: &Xrpc) -> Result<Self, Stop> {
+    pub fn refreshed(&self, xrpc: &Xrpc) -> Result<Self, SendError> {
         let reply = xrpc.procedure("server.refreshSession", Some(&self.refresh), None);
         let session = Self::in_reply(&reply.map_err(|failure| failure.stop())?);
         session
             .filter(|session| session.did == self.did)
-            .ok_or_else(|| Stop::outage("HTTP 200, but not a session for this account"))
+            .ok_or_else(|| SendError::outage("HTTP 200, but not a session for this account"))
     }
 
     pub fn delete(&self, xrpc: &Xrpc) -> Result<()> {

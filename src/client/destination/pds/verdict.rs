@@ -1,12 +1,12 @@
 //! What a PDS's answers mean for a record. No I/O.
 
 use super::xrpc::{Answer, Failure};
-use crate::client::atproto::Record;
-use crate::client::table::{Cause, Stop, Verdict};
+use crate::client::atproto::RepoRecord;
+use crate::client::verdict::{Cause, SendError, Verdict};
 
 /// A write that fails may have been stored, now or earlier, so only the read-back can say.
 pub fn judge(
-    record: &Record,
+    record: &RepoRecord,
     uri: &str,
     write: Answer,
     read_back: impl FnOnce() -> Answer,
@@ -29,7 +29,7 @@ pub fn judge(
             Verdict::Refused(failure.to_string())
         }
         read => {
-            let mut stop: Stop = failure.stop();
+            let mut stop: SendError = failure.stop();
             if let (Cause::Outage { retry_after }, Err(read)) = (&mut stop.cause, read) {
                 *retry_after = read.retry_after.max(*retry_after);
             }
@@ -63,7 +63,7 @@ mod tests {
     #[test]
     fn only_the_read_back_lets_a_failed_write_leave_the_queue() {
         let content = Content::new("test.example.note".to_owned().try_into().unwrap(), json!({}));
-        let record = Record { key: Tid::new(0, 0), content: content.unwrap() };
+        let record = RepoRecord { key: Tid::new(0, 0), content: content.unwrap() };
         for status in 100..=599 {
             for name in ["InvalidRequest", "ExpiredToken", "InternalServerError", ""] {
                 let after = |read_status, read: Value| {

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::client::ServerUrl;
 use crate::client::http::{Http, Reply, Secret, excerpt};
-use crate::client::table::{Cause, Stop};
+use crate::client::verdict::{Cause, SendError};
 
 /// A PDS says these with a 400 or a 403 as readily as with a 401.
 const CREDENTIAL_ERRORS: [&str; 5] =
@@ -35,11 +35,11 @@ impl Failure {
         Self { description: description.to_string(), ..Self::default() }
     }
 
-    pub fn stop(&self) -> Stop {
+    pub fn stop(&self) -> SendError {
         let is_credential = self.status == Some(401) || CREDENTIAL_ERRORS.contains(&&*self.name);
         let outage = Cause::Outage { retry_after: self.retry_after };
         let cause = if is_credential { Cause::Credential } else { outage };
-        Stop { cause, reason: self.to_string() }
+        SendError { cause, reason: self.to_string() }
     }
 }
 

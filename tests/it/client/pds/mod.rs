@@ -1,6 +1,5 @@
 //! Publishing to a PDS: a stand-in or, under `.ci/pds.sh`, the real one.
 
-mod door;
 #[cfg(debug_assertions)]
 mod faults;
 mod handles;
@@ -9,3 +8,4 @@ mod publishing;
 mod session;
 mod support;
 mod usage;
+mod validation;

@@ -8,7 +8,8 @@ const UNTIL: &str = "--usage-until=2099-01-01T02:00:00+02:00";
 async fn a_window_is_sealed_on_disk_before_the_first_attempt_and_only_then() {
     let rig = Rig::start().await;
     let uri = rig.post("T", &[UNTIL]).await;
-    let on_disk = || read_body(&rig.machine.shelf("queue")[0])["record"]["content"]["value"].take();
+    let on_disk =
+        || read_body(&rig.machine.entry_files("queue")[0])["record"]["content"]["value"].take();
     assert_eq!(on_disk().get("usage"), None);
 
     rig.relay.script("createRecord", [Mishap::Hold]);

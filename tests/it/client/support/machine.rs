@@ -74,12 +74,12 @@ impl Machine {
 
     /// Waiting, failed, expired and dropped, seen without printing a notice or saving a limit.
     pub fn counts(&self) -> [usize; 4] {
-        ["queue", "failed", "expired", "dropped"].map(|shelf| self.shelf(shelf).len())
+        ["queue", "failed", "expired", "dropped"].map(|state| self.entry_files(state).len())
     }
 
     /// The files on one shelf of every spool, in order.
-    pub fn shelf(&self, shelf: &str) -> Vec<PathBuf> {
-        self.files(&format!("spools/*/{shelf}/*"))
+    pub fn entry_files(&self, state: &str) -> Vec<PathBuf> {
+        self.files(&format!("spools/*/{state}/*"))
     }
 
     pub fn files(&self, pattern: &str) -> Vec<PathBuf> {

@@ -166,7 +166,7 @@ impl Rig {
 
     /// Makes every waiting entry two days old, which is past the default limit.
     pub fn age_the_queue(&self) {
-        for path in self.machine.shelf("queue") {
+        for path in self.machine.entry_files("queue") {
             let name = path.file_name().unwrap().to_str().unwrap();
             let queued_at: i64 = name.split('_').nth(1).unwrap().parse().unwrap();
             let aged =

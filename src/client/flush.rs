@@ -4,13 +4,13 @@ use std::io;
 
 use super::log::Run;
 use super::profile::SignedIn;
-use super::spool::Ticket;
-use super::table::{Cause, Stop, Verdict};
-use super::{Credential, Entry, Http, Profile, Shelf, Spool};
+use super::spool::EntryName;
+use super::verdict::{Cause, SendError, Verdict};
+use super::{Credential, Entry, EntryState, Http, Profile, Spool};
 
 /// What a pass did.
 #[derive(Default)]
-pub struct Pass {
+pub struct FlushReport {
     /// Entries that the destination now holds, duplicates included.
     pub sent: usize,
     pub duplicates: usize,
@@ -18,37 +18,40 @@ pub struct Pass {
     /// Why the last refused batch was.
     pub refusal: Option<String>,
     /// `None` if nothing kept the queue from being emptied but, in a hurry, the pace.
-    pub stop: Option<Stop>,
+    pub stop: Option<SendError>,
 }
 
-pub struct Courier<'a> {
+pub struct Sender<'a> {
     pub spool: &'a Spool,
     /// Whose credential to use. Without one, the latest of any profile for this account.
     pub profile: Option<&'a Profile>,
     /// Ends the pass where it would wait for the pace, or for another pass that may.
-    pub is_in_a_hurry: bool,
+    pub never_waits_for_pace: bool,
 }
 
-impl Courier<'_> {
+impl Sender<'_> {
     /// Makes a pass, once any other has ended, and logs it as part of `run`.
-    pub fn pass(&self, run: Run) -> Pass {
-        let mut pass = Pass::default();
+    pub fn flush(&self, run: Run) -> FlushReport {
+        let mut report = FlushReport::default();
         // A disk that fails now may work later, like a server.
-        pass.stop = self.send_all(&mut pass).unwrap_or_else(|error| Some(Stop::outage(error)));
+        report.stop =
+            self.send_all(&mut report).unwrap_or_else(|error| Some(SendError::outage(error)));
         let is_cut_short =
-            self.is_in_a_hurry && self.spool.count(Shelf::Queue).is_ok_and(|n| n > 0);
-        run.with_pass(&pass, is_cut_short).record(self.spool);
-        pass
+            self.never_waits_for_pace && self.spool.count(EntryState::Queued).is_ok_and(|n| n > 0);
+        run.with_flush(&report, is_cut_short).record(self.spool);
+        report
     }
 
-    fn send_all(&self, pass: &mut Pass) -> io::Result<Option<Stop>> {
+    fn send_all(&self, report: &mut FlushReport) -> io::Result<Option<SendError>> {
         let spool = self.spool;
-        let may_wait = !self.is_in_a_hurry || spool.limits().pace == 0;
-        let Some(_pass) = spool.lock_pass(may_wait)? else { return Ok(None) };
-        spool.home.drafts().sweep();
+        let may_wait = !self.never_waits_for_pace || spool.limits().pace == 0;
+        let Some(_flush) = spool.lock_flush(may_wait)? else { return Ok(None) };
+        spool.state_dir.temp_folder().sweep();
         let http = Http::new(spool.limits().http_timeout());
         let mut is_just_renewed = false;
-        while spool.count(Shelf::Queue)? > 0 && spool.keep_pace(!self.is_in_a_hurry) {
+        while spool.count(EntryState::Queued)? > 0
+            && spool.wait_for_pace(!self.never_waits_for_pace)
+        {
             // A paced pass can last hours, in which a command may save other limits.
             let limits = spool.limits();
             spool.expire(&limits)?;
@@ -56,16 +59,16 @@ impl Courier<'_> {
                 Ok(signed_in) => signed_in.credential,
                 Err(stop) => return Ok(Some(stop)),
             };
-            let Some((tickets, entries)) = self.next_batch(&credential, pass)? else { continue };
+            let Some((names, entries)) = self.next_batch(&credential, report)? else { continue };
             spool.count_write(limits.pace)?;
             match credential.destination().send(&http, &entries) {
                 Verdict::Delivered { duplicates } => {
-                    pass.sent += tickets.len();
-                    pass.duplicates += duplicates;
-                    spool.remove_delivered(&tickets)?;
+                    report.sent += names.len();
+                    report.duplicates += duplicates;
+                    spool.remove_delivered(&names)?;
                     spool.resume()?;
                 }
-                Verdict::Refused(why) => self.refuse(&tickets, &credential, why, pass)?,
+                Verdict::Refused(why) => self.refuse(&names, &credential, why, report)?,
                 Verdict::Keep(stop) if stop.cause != Cause::Credential => return Ok(Some(stop)),
                 Verdict::Keep(stop) if is_just_renewed => return self.pause(&credential, &stop),
                 Verdict::Keep(stop) => match credential.destination().renew(&http) {
@@ -74,7 +77,7 @@ impl Courier<'_> {
                     Some(Err(stop)) => return self.pause(&credential, &stop),
                     Some(Ok(renewed)) => {
                         // The next round reads it back, so what is not on disk is never used.
-                        spool.home.replace_credential(&credential, &renewed)?;
+                        spool.state_dir.replace_credential(&credential, &renewed)?;
                         is_just_renewed = true;
                         continue;
                     }
@@ -89,42 +92,42 @@ impl Courier<'_> {
     fn next_batch(
         &self,
         credential: &Credential,
-        pass: &mut Pass,
-    ) -> io::Result<Option<(Vec<Ticket>, Vec<Entry>)>> {
+        report: &mut FlushReport,
+    ) -> io::Result<Option<(Vec<EntryName>, Vec<Entry>)>> {
         let destination = credential.destination();
-        let (mut tickets, mut entries) = self.spool.front(destination.batch_size())?;
+        let (mut names, mut entries) = self.spool.front(destination.batch_size())?;
         let mut is_ready = !entries.is_empty();
-        for (ticket, entry) in tickets.iter().zip(&entries) {
-            match destination.seal(entry, ticket.position) {
+        for (name, entry) in names.iter().zip(&entries) {
+            match destination.seal(entry, name.position) {
                 Ok(None) => continue,
-                Ok(Some(sealed)) => self.spool.rewrite(ticket, &sealed)?,
+                Ok(Some(sealed)) => self.spool.rewrite(name, &sealed)?,
                 Err(why) => {
-                    self.refuse(std::slice::from_ref(ticket), credential, why.to_string(), pass)?;
+                    self.refuse(std::slice::from_ref(name), credential, why.to_string(), report)?;
                 }
             }
             is_ready = false;
         }
         Ok(is_ready.then(|| {
-            entries.truncate(destination.fitting(&entries));
-            tickets.truncate(entries.len());
-            (tickets, entries)
+            entries.truncate(destination.count_that_fit(&entries));
+            names.truncate(entries.len());
+            (names, entries)
         }))
     }
 
     fn refuse(
         &self,
-        tickets: &[Ticket],
+        names: &[EntryName],
         credential: &Credential,
         why: String,
-        pass: &mut Pass,
+        report: &mut FlushReport,
     ) -> io::Result<()> {
-        self.spool.fail(tickets, &format!("refused for {credential} ({why})"))?;
-        pass.refused += tickets.len();
-        pass.refusal = Some(why);
+        self.spool.fail(names, &format!("refused for {credential} ({why})"))?;
+        report.refused += names.len();
+        report.refusal = Some(why);
         Ok(())
     }
 
-    fn pause(&self, credential: &Credential, stop: &Stop) -> io::Result<Option<Stop>> {
+    fn pause(&self, credential: &Credential, stop: &SendError) -> io::Result<Option<SendError>> {
         let reason = format!(
             "the sign-in as {credential} no longer works ({stop}); entries wait for `spinslip login`"
         );
@@ -132,18 +135,18 @@ impl Courier<'_> {
         if self.signed_in().is_ok_and(|now| now.credential == *credential) {
             self.spool.pause(&reason)?;
         }
-        Ok(Some(Stop::credential(reason)))
+        Ok(Some(SendError::credential(reason)))
     }
 
     /// Read before every request, so that a `login` or `logout` takes effect at the next.
-    pub(super) fn signed_in(&self) -> Result<SignedIn, Stop> {
+    pub(super) fn signed_in(&self) -> Result<SignedIn, SendError> {
         let found = match self.profile {
             Some(profile) => profile.signed_in(),
-            None => self.spool.home.latest_sign_in(&self.spool.id),
+            None => self.spool.state_dir.latest_sign_in(&self.spool.id),
         };
         found
-            .map_err(|error| Stop::credential(format!("{error:#}")))?
+            .map_err(|error| SendError::credential(format!("{error:#}")))?
             .filter(|signed_in| signed_in.credential.spool() == self.spool.id)
-            .ok_or_else(|| Stop::credential("nobody is signed in to send these entries"))
+            .ok_or_else(|| SendError::credential("nobody is signed in to send these entries"))
     }
 }

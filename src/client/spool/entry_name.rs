@@ -8,18 +8,18 @@ use std::ffi::OsString;
 use chrono::{DateTime, Utc};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Ticket {
+pub struct EntryName {
     /// Microseconds since 1970, raised where need be to follow the entry before.
     pub position: i64,
     /// `None` for a file that spinslip did not name.
     pub queued_at: Option<DateTime<Utc>>,
-    pub standing: Standing,
+    pub retry_state: RetryState,
     pub key: String,
     pub(super) file_name: OsString,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum RetryState {
     New,
     /// Put back by `retry`, and exempt from the cap.
     Retried,
@@ -27,7 +27,7 @@ pub enum Standing {
     Alone,
 }
 
-impl Standing {
+impl RetryState {
     const ALL: [Self; 3] = [Self::New, Self::Retried, Self::Alone];
 
     fn word(self) -> &'static str {
@@ -39,26 +39,31 @@ impl Standing {
     }
 }
 
-impl Ticket {
-    pub(super) fn new(position: i64, now: DateTime<Utc>, standing: Standing, key: String) -> Self {
-        let name = format!("{position:016}_{}_{}_{key}.json", now.timestamp(), standing.word());
-        Self { position, queued_at: Some(now), standing, key, file_name: name.into() }
+impl EntryName {
+    pub(super) fn new(
+        position: i64,
+        now: DateTime<Utc>,
+        retry_state: RetryState,
+        key: String,
+    ) -> Self {
+        let name = format!("{position:016}_{}_{}_{key}.json", now.timestamp(), retry_state.word());
+        Self { position, queued_at: Some(now), retry_state, key, file_name: name.into() }
     }
 
     /// Any name makes a ticket, so that a stray file is set aside rather than overlooked.
     pub(super) fn from_name(file_name: OsString) -> Self {
         let name = file_name.to_string_lossy();
-        let (position, queued_at, standing, key) =
-            fields(&name).unwrap_or((0, None, Standing::Alone, &name));
-        Self { position, queued_at, standing, key: key.to_owned(), file_name }
+        let (position, queued_at, retry_state, key) =
+            fields(&name).unwrap_or((0, None, RetryState::Alone, &name));
+        Self { position, queued_at, retry_state, key: key.to_owned(), file_name }
     }
 }
 
-fn fields(name: &str) -> Option<(i64, Option<DateTime<Utc>>, Standing, &str)> {
+fn fields(name: &str) -> Option<(i64, Option<DateTime<Utc>>, RetryState, &str)> {
     let mut parts = name.strip_suffix(".json")?.splitn(4, '_');
     let position = parts.next()?.parse().ok()?;
     let queued_at = DateTime::from_timestamp(parts.next()?.parse().ok()?, 0);
     let word = parts.next()?;
-    let standing = Standing::ALL.into_iter().find(|standing| standing.word() == word)?;
-    Some((position, queued_at, standing, parts.next()?))
+    let retry_state = RetryState::ALL.into_iter().find(|retry_state| retry_state.word() == word)?;
+    Some((position, queued_at, retry_state, parts.next()?))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result};
 
-use super::disk::{self, Drafts, Lock};
+use super::disk::{self, Lock, TempFolder};
 use super::notices::Notices;
 use super::profile::SignedIn;
 use super::{Credential, Profile, ProfileName, Spool, SpoolId};
@@ -13,24 +13,24 @@ use super::{Credential, Profile, ProfileName, Spool, SpoolId};
 const PROFILES: &str = "profiles";
 const SPOOLS: &str = "spools";
 const NOTICES: &str = "notices";
-const DRAFTS: &str = "drafts";
+const TEMP_FOLDER: &str = "drafts";
 
 #[derive(Clone)]
-pub struct Home {
+pub struct StateDir {
     root: PathBuf,
 }
 
-impl Home {
+impl StateDir {
     /// Creates the folder if need be.
     pub fn open(root: &Path) -> io::Result<Self> {
-        let home = Self::at(root)?;
-        if !home.root.join(DRAFTS).is_dir() {
+        let state_dir = Self::at(root)?;
+        if !state_dir.root.join(TEMP_FOLDER).is_dir() {
             // Drafts come last, and so vouch for the rest.
-            for folder in [PROFILES, SPOOLS, NOTICES, DRAFTS] {
-                disk::create_folder(&home.root.join(folder))?;
+            for folder in [PROFILES, SPOOLS, NOTICES, TEMP_FOLDER] {
+                disk::create_folder(&state_dir.root.join(folder))?;
             }
         }
-        Ok(home)
+        Ok(state_dir)
     }
 
     /// Creates nothing.
@@ -43,19 +43,23 @@ impl Home {
     }
 
     pub fn profile(&self, name: ProfileName) -> Profile {
-        Profile { folder: self.root.join(PROFILES).join(name.as_str()), name, home: self.clone() }
+        Profile {
+            folder: self.root.join(PROFILES).join(name.as_str()),
+            name,
+            state_dir: self.clone(),
+        }
     }
 
     pub fn spool(&self, id: SpoolId) -> Spool {
-        Spool { folder: self.root.join(SPOOLS).join(id.as_str()), id, home: self.clone() }
+        Spool { folder: self.root.join(SPOOLS).join(id.as_str()), id, state_dir: self.clone() }
     }
 
     pub fn notices(&self) -> Notices {
-        Notices { folder: self.root.join(NOTICES), drafts: self.drafts() }
+        Notices { folder: self.root.join(NOTICES), temp_folder: self.temp_folder() }
     }
 
-    pub(super) fn drafts(&self) -> Drafts {
-        Drafts(self.root.join(DRAFTS))
+    pub(super) fn temp_folder(&self) -> TempFolder {
+        TempFolder(self.root.join(TEMP_FOLDER))
     }
 
     pub(super) fn profiles(&self) -> io::Result<Vec<Profile>> {
@@ -87,7 +91,7 @@ impl Home {
 
     /// Changes nothing where a `login` or `logout` has come between.
     pub(super) fn replace_credential(&self, old: &Credential, new: &Credential) -> io::Result<()> {
-        let _accounts = self.change_accounts()?;
+        let _accounts = self.lock_accounts_exclusive()?;
         for profile in self.profiles()? {
             if let Ok(Some(signed_in)) = profile.signed_in()
                 && signed_in.credential == *old
@@ -99,12 +103,12 @@ impl Home {
     }
 
     /// While this is held, no profile changes its spool. Never held across a request.
-    pub(super) fn hold_accounts(&self) -> io::Result<Lock> {
+    pub(super) fn lock_accounts_shared(&self) -> io::Result<Lock> {
         Lock::shared(&self.accounts_lock())
     }
 
     /// While this is held, nothing is being queued anywhere.
-    pub(super) fn change_accounts(&self) -> io::Result<Lock> {
+    pub(super) fn lock_accounts_exclusive(&self) -> io::Result<Lock> {
         Lock::exclusive(&self.accounts_lock())
     }
 

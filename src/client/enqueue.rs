@@ -4,11 +4,11 @@ use std::io;
 
 use anyhow::Result;
 
-use super::atproto::{Content, Nsid, Record};
+use super::atproto::{Content, Nsid, RepoRecord};
 use super::{Entry, Limits, Spool};
 use crate::wire::{Checked, Play};
 
-pub struct Door<'a> {
+pub struct Enqueuer<'a> {
     pub spool: Spool,
     pub(super) limits: Limits,
     /// The account on a PDS: its DID or, until a first sign-in has found that, its handle.
@@ -17,28 +17,28 @@ pub struct Door<'a> {
 }
 
 /// What passed the checks.
-pub enum Admitted {
+pub enum Validated {
     Play(Checked<Play>),
     Record(Content),
 }
 
-impl Door<'_> {
+impl Enqueuer<'_> {
     pub fn is_to_pds(&self) -> bool {
         self.repo.is_some()
     }
 
-    pub fn admit(&self, play: Play) -> Result<Admitted> {
+    pub fn validate(&self, play: Play) -> Result<Validated> {
         let play = Checked::new(play)?;
         if self.is_to_pds() {
-            Content::of_play(self.play_collection.clone(), play).map(Admitted::Record)
+            Content::of_play(self.play_collection.clone(), play).map(Validated::Record)
         } else {
-            Ok(Admitted::Play(play))
+            Ok(Validated::Play(play))
         }
     }
 
     /// Queues it, and returns its key and the name that it will have at the destination.
-    pub fn post(&self, admitted: Admitted) -> io::Result<(String, String)> {
-        let entry = self.keyed(vec![admitted])?.remove(0);
+    pub fn post(&self, validated: Validated) -> io::Result<(String, String)> {
+        let entry = self.assign_keys(vec![validated])?.remove(0);
         self.spool.push(std::slice::from_ref(&entry), &self.limits)?;
         let name = match (&entry, &self.repo) {
             (Entry::Record(record), Some(repo)) => record.uri(repo),
@@ -48,15 +48,16 @@ impl Door<'_> {
     }
 
     /// Gives the records keys that rise in this order.
-    pub(super) fn keyed(&self, admitted: Vec<Admitted>) -> io::Result<Vec<Entry>> {
-        let records = admitted.iter().filter(|it| matches!(it, Admitted::Record(_))).count();
+    pub(super) fn assign_keys(&self, validated: Vec<Validated>) -> io::Result<Vec<Entry>> {
+        let records = validated.iter().filter(|it| matches!(it, Validated::Record(_))).count();
         let mut keys = self.spool.reserve_keys(records)?;
-        let entry = |admitted| match admitted {
-            Admitted::Play(play) => Entry::Play(play),
-            Admitted::Record(content) => {
-                Entry::Record(Record { key: keys.next().expect("one for each record"), content })
-            }
+        let entry = |validated| match validated {
+            Validated::Play(play) => Entry::Play(play),
+            Validated::Record(content) => Entry::Record(RepoRecord {
+                key: keys.next().expect("one for each record"),
+                content,
+            }),
         };
-        Ok(admitted.into_iter().map(entry).collect())
+        Ok(validated.into_iter().map(entry).collect())
     }
 }

@@ -14,13 +14,13 @@ pub enum Verdict {
     /// The batch is set aside, and the pass goes on.
     Refused(String),
     /// The batch stays, and the pass stops.
-    Keep(Stop),
+    Keep(SendError),
 }
 
 /// Why a pass ended with entries waiting.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{reason}")]
-pub struct Stop {
+pub struct SendError {
     pub cause: Cause,
     pub reason: String,
 }
@@ -33,7 +33,7 @@ pub enum Cause {
     Credential,
 }
 
-impl Stop {
+impl SendError {
     pub fn outage(reason: impl ToString) -> Self {
         Self { cause: Cause::Outage { retry_after: None }, reason: reason.to_string() }
     }
@@ -56,7 +56,7 @@ struct Counts {
 pub fn judge(batch: &Batch, answer: anyhow::Result<Reply>) -> Verdict {
     let reply = match answer {
         Ok(reply) => reply,
-        Err(silence) => return Verdict::Keep(Stop::outage(silence)),
+        Err(silence) => return Verdict::Keep(SendError::outage(silence)),
     };
     match reply.status {
         200 => match serde_json::from_slice::<Counts>(&reply.body) {
@@ -66,11 +66,11 @@ pub fn judge(batch: &Batch, answer: anyhow::Result<Reply>) -> Verdict {
             {
                 Verdict::Delivered { duplicates }
             }
-            _ => Verdict::Keep(Stop::outage("HTTP 200, but not a receipt for this batch")),
+            _ => Verdict::Keep(SendError::outage("HTTP 200, but not a receipt for this batch")),
         },
-        401 => Verdict::Keep(Stop::credential("HTTP 401")),
+        401 => Verdict::Keep(SendError::credential("HTTP 401")),
         status @ 400..=499 if status != 429 => Verdict::Refused(describe(&reply)),
-        _ => Verdict::Keep(Stop {
+        _ => Verdict::Keep(SendError {
             cause: Cause::Outage { retry_after: reply.retry_after },
             reason: describe(&reply),
         }),
@@ -99,10 +99,10 @@ mod tests {
             let reason = format!("HTTP {status}");
             match status {
                 200 => assert_eq!(verdict, Verdict::Delivered { duplicates: 0 }),
-                401 => assert_eq!(verdict, Verdict::Keep(Stop::credential(reason))),
+                401 => assert_eq!(verdict, Verdict::Keep(SendError::credential(reason))),
                 400 | 402..=428 | 430..=499 => assert_eq!(verdict, Verdict::Refused(reason)),
                 _ => assert!(
-                    matches!(verdict, Verdict::Keep(Stop { cause: Cause::Outage { .. }, .. })),
+                    matches!(verdict, Verdict::Keep(SendError { cause: Cause::Outage { .. }, .. })),
                     "{status}"
                 ),
             }
