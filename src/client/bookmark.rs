@@ -46,7 +46,7 @@ pub fn sync_list(
     let _sync = Lock::exclusive(&profile.folder.join("sync.lock"))?;
     let mut found = Found::default();
     if let Some(poll) = load(profile, PENDING)? {
-        profile.with_enqueuer(settings, |enqueuer| commit(profile, &enqueuer, &poll))?;
+        Enqueuer::with(profile, settings, |enqueuer| commit(profile, &enqueuer, &poll))?;
         found.plays += poll.entries.len();
     }
 
@@ -57,7 +57,7 @@ pub fn sync_list(
         return Ok(found);
     }
     let new = &listed[..new_plays(&previous, &list)];
-    found.plays += profile.with_enqueuer(settings, |enqueuer| {
+    found.plays += Enqueuer::with(profile, settings, |enqueuer| {
         let entries =
             enqueuer.assign_keys(validate(&enqueuer, new, Utc::now(), &mut found.skipped))?;
         let poll = Poll { entries, list };

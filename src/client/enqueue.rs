@@ -4,16 +4,16 @@ use std::io;
 
 use anyhow::Result;
 
-use super::atproto::{Content, Nsid, RepoRecord};
-use super::{Entry, Limits, Spool};
+use super::atproto::{Content, Handle, Nsid, RepoRecord};
+use super::{Credential, Entry, Limits, Profile, Settings, Spool, stored};
 use crate::wire::{Checked, Play};
 
 pub struct Enqueuer<'a> {
     pub spool: Spool,
     pub(super) limits: Limits,
     /// The account on a PDS: its DID or, until a first sign-in has found that, its handle.
-    pub(super) repo: Option<String>,
-    pub(super) play_collection: &'a Nsid,
+    repo: Option<String>,
+    play_collection: &'a Nsid,
 }
 
 /// What passed the checks.
@@ -22,7 +22,26 @@ pub enum Validated {
     Record(Content),
 }
 
-impl Enqueuer<'_> {
+impl<'a> Enqueuer<'a> {
+    /// Runs `work` on the profile's spool, which no `login` or `logout` can move meanwhile.
+    pub fn with<T>(
+        profile: &Profile,
+        settings: &'a Settings,
+        work: impl FnOnce(Self) -> Result<T>,
+    ) -> Result<T> {
+        let _accounts = profile.state_dir.lock_accounts_shared()?;
+        let spool = Spool::of_profile(profile)?.ok_or_else(|| profile.not_signed_in())?;
+        let repo = match profile.credential()? {
+            Some(Credential::Server(_)) => None,
+            Some(Credential::Pds(pds)) => Some(pds.did().to_string()),
+            None => stored::load::<Handle>(&profile.handle_file())?.map(|it| it.to_string()),
+        };
+        let limits =
+            settings.limits(if repo.is_some() { Limits::FOR_PDS } else { Limits::FOR_SERVER });
+        spool.prepare(&limits)?;
+        work(Self { spool, limits, repo, play_collection: &settings.play_collection })
+    }
+
     pub fn is_to_pds(&self) -> bool {
         self.repo.is_some()
     }

@@ -3,23 +3,10 @@
 use std::io;
 
 use super::log::Run;
-use super::profile::SignedIn;
+use super::profile::{self, SignedIn};
 use super::spool::EntryName;
 use super::verdict::{Cause, SendError, Verdict};
-use super::{Credential, Entry, EntryState, Http, Profile, Spool};
-
-/// What a pass did.
-#[derive(Default)]
-pub struct FlushReport {
-    /// Entries that the destination now holds, duplicates included.
-    pub sent: usize,
-    pub duplicates: usize,
-    pub refused: usize,
-    /// Why the last refused batch was.
-    pub refusal: Option<String>,
-    /// `None` if nothing kept the queue from being emptied but, in a hurry, the pace.
-    pub stop: Option<SendError>,
-}
+use super::{Credential, Entry, EntryState, FlushReport, Http, Profile, Spool};
 
 pub struct Sender<'a> {
     pub spool: &'a Spool,
@@ -71,13 +58,13 @@ impl Sender<'_> {
                 Verdict::Refused(why) => self.refuse(&names, &credential, why, report)?,
                 Verdict::Keep(stop) if stop.cause != Cause::Credential => return Ok(Some(stop)),
                 Verdict::Keep(stop) if is_just_renewed => return self.pause(&credential, &stop),
-                Verdict::Keep(stop) => match credential.destination().renew(&http) {
+                Verdict::Keep(stop) => match credential.renew(&http) {
                     None => return Ok(Some(stop)),
                     Some(Err(stop)) if stop.cause != Cause::Credential => return Ok(Some(stop)),
                     Some(Err(stop)) => return self.pause(&credential, &stop),
                     Some(Ok(renewed)) => {
                         // The next round reads it back, so what is not on disk is never used.
-                        spool.state_dir.replace_credential(&credential, &renewed)?;
+                        profile::replace_credential(&spool.state_dir, &credential, &renewed)?;
                         is_just_renewed = true;
                         continue;
                     }
@@ -142,11 +129,11 @@ impl Sender<'_> {
     pub(super) fn signed_in(&self) -> Result<SignedIn, SendError> {
         let found = match self.profile {
             Some(profile) => profile.signed_in(),
-            None => self.spool.state_dir.latest_sign_in(&self.spool.id),
+            None => profile::latest_sign_in(&self.spool.state_dir, &self.spool.id),
         };
         found
             .map_err(|error| SendError::credential(format!("{error:#}")))?
-            .filter(|signed_in| signed_in.credential.spool() == self.spool.id)
+            .filter(|signed_in| signed_in.credential.spool_id() == self.spool.id)
             .ok_or_else(|| SendError::credential("nobody is signed in to send these entries"))
     }
 }

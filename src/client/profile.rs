@@ -7,9 +7,8 @@ use anyhow::{Context, Error, Result, anyhow};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::atproto::Handle;
-use super::disk::Lock;
-use super::{Credential, Enqueuer, Limits, Settings, Spool, SpoolId, StateDir, stored};
+use super::disk::{self, Lock};
+use super::{Credential, SpoolId, StateDir, stored};
 
 /// Safe as a folder's name, also where file names ignore case.
 #[derive(Clone, PartialEq)]
@@ -46,45 +45,24 @@ pub(super) struct SignedIn {
 }
 
 impl Profile {
+    pub fn new(state_dir: &StateDir, name: ProfileName) -> Self {
+        let folder = state_dir.profiles_folder().join(name.as_str());
+        Self { name, folder, state_dir: state_dir.clone() }
+    }
+
+    pub(super) fn all(state_dir: &StateDir) -> io::Result<Vec<Self>> {
+        let names = disk::names(&state_dir.profiles_folder())?;
+        let names = names.into_iter().filter_map(|name| name.into_string().ok()?.try_into().ok());
+        Ok(names.map(|name| Self::new(state_dir, name)).collect())
+    }
+
     /// `None` only if there is none. One that cannot be read is an error, not a logout.
     pub fn credential(&self) -> Result<Option<Credential>> {
         Ok(self.signed_in()?.map(|signed_in| signed_in.credential))
     }
 
-    /// The spool of the account that is signed in, or of a first sign-in under way.
-    pub fn spool(&self) -> Result<Option<Spool>> {
-        let _accounts = self.state_dir.lock_accounts_shared()?;
-        self.current_spool()
-    }
-
-    /// Runs `work` at the spool's door, which no `login` or `logout` can move meanwhile.
-    pub fn with_enqueuer<T>(
-        &self,
-        settings: &Settings,
-        work: impl FnOnce(Enqueuer) -> Result<T>,
-    ) -> Result<T> {
-        let _accounts = self.state_dir.lock_accounts_shared()?;
-        let spool = self.current_spool()?.ok_or_else(|| self.not_signed_in())?;
-        let repo = match self.credential()? {
-            Some(Credential::Server(_)) => None,
-            Some(Credential::Pds(pds)) => Some(pds.did().to_string()),
-            None => stored::load::<Handle>(&self.handle_file())?.map(|handle| handle.to_string()),
-        };
-        let limits =
-            settings.limits(if repo.is_some() { Limits::FOR_PDS } else { Limits::FOR_SERVER });
-        spool.prepare(&limits)?;
-        work(Enqueuer { spool, limits, repo, play_collection: &settings.play_collection })
-    }
-
     pub fn not_signed_in(&self) -> Error {
         anyhow!("profile {} is not signed in; run `spinslip login`", self.name.as_str())
-    }
-
-    fn current_spool(&self) -> Result<Option<Spool>> {
-        Ok(match self.credential()? {
-            Some(credential) => Some(self.state_dir.spool(credential.spool())),
-            None => self.is_signing_in()?.then(|| self.provisional_spool()),
-        })
     }
 
     pub(super) fn signed_in(&self) -> Result<Option<SignedIn>> {
@@ -100,11 +78,6 @@ impl Profile {
         Ok(self.folder.is_dir() && Lock::is_held(&self.sign_in_lock())?)
     }
 
-    /// Where plays wait while a first sign-in has not yet named their account.
-    pub(super) fn provisional_spool(&self) -> Spool {
-        self.state_dir.spool(SpoolId::provisional(&self.name))
-    }
-
     pub(super) fn credential_file(&self) -> PathBuf {
         self.folder.join("credential.json")
     }
@@ -117,4 +90,36 @@ impl Profile {
     pub(super) fn sign_in_lock(&self) -> PathBuf {
         self.folder.join("sign-in.lock")
     }
+}
+
+/// The latest to a spool's account, or `None` if nobody is signed in as it.
+pub(super) fn latest_sign_in(state_dir: &StateDir, spool: &SpoolId) -> Result<Option<SignedIn>> {
+    let (mut candidates, mut unreadable) = (Vec::<SignedIn>::new(), None::<Error>);
+    for profile in Profile::all(state_dir)? {
+        match profile.signed_in() {
+            Ok(found) => candidates.extend(found.filter(|it| it.credential.spool_id() == *spool)),
+            Err(error) => unreadable = Some(error),
+        }
+    }
+    match candidates.into_iter().max_by_key(|candidate| candidate.at) {
+        Some(latest) => Ok(Some(latest)),
+        None => unreadable.map_or(Ok(None), Err),
+    }
+}
+
+/// Changes nothing where a `login` or `logout` has come between.
+pub(super) fn replace_credential(
+    state_dir: &StateDir,
+    old: &Credential,
+    new: &Credential,
+) -> io::Result<()> {
+    let _accounts = state_dir.lock_accounts_exclusive()?;
+    for profile in Profile::all(state_dir)? {
+        if let Ok(Some(signed_in)) = profile.signed_in()
+            && signed_in.credential == *old
+        {
+            profile.save(&SignedIn { credential: new.clone(), ..signed_in })?;
+        }
+    }
+    Ok(())
 }

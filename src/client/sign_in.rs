@@ -6,7 +6,7 @@ use chrono::Utc;
 use super::atproto::Handle;
 use super::disk::{self, Lock};
 use super::notices::entries;
-use super::profile::SignedIn;
+use super::profile::{self, SignedIn};
 use super::{Credential, Entry, EntryState, Profile, Settings, Spool, StateDir, bookmark, stored};
 
 /// A sign-in under way. Dropping it, or dying, abandons it.
@@ -48,8 +48,8 @@ impl<'a> SignIn<'a> {
         let former = profile.credential();
         let was_unreadable = former.is_err();
         let former = former.ok().flatten();
-        let former = former.filter(|former| former.spool() != credential.spool());
-        let former_spool = former.as_ref().map(|former| state_dir.spool(former.spool()));
+        let former = former.filter(|former| former.spool_id() != credential.spool_id());
+        let former_spool = former.as_ref().map(|former| Spool::new(state_dir, former.spool_id()));
         if let Some((former, spool)) = former.as_ref().zip(former_spool.as_ref())
             && let waiting @ 1.. = spool.count(EntryState::Queued)?
             && !move_spool
@@ -61,7 +61,7 @@ impl<'a> SignIn<'a> {
             );
         }
 
-        let spool = state_dir.spool(credential.spool());
+        let spool = Spool::new(state_dir, credential.spool_id());
         spool.prepare(&settings.limits(credential.default_limits()))?;
         let moved = former_spool.filter(|_| move_spool);
         moved.iter().try_for_each(|former| spool.adopt(former))?;
@@ -69,7 +69,7 @@ impl<'a> SignIn<'a> {
         spool.resume()?;
         disk::remove(&profile.handle_file())?;
         if let Some(former) =
-            moved.filter(|it| matches!(state_dir.latest_sign_in(&it.id), Ok(None)))
+            moved.filter(|it| matches!(profile::latest_sign_in(state_dir, &it.id), Ok(None)))
         {
             former.delete()?;
         }
@@ -82,9 +82,9 @@ impl<'a> SignIn<'a> {
 
 /// An unreadable credential no longer names its spool, which no command would mention again.
 fn report_stranded(state_dir: &StateDir) -> Result<()> {
-    for spool in state_dir.spools()? {
+    for spool in Spool::all(state_dir)? {
         if let waiting @ 1.. = spool.count(EntryState::Queued)?
-            && !matches!(state_dir.latest_sign_in(&spool.id), Ok(Some(_)))
+            && !matches!(profile::latest_sign_in(state_dir, &spool.id), Ok(Some(_)))
         {
             state_dir.notices().leave(&format!(
                 "{} in {} cannot be sent until a profile signs in to that account",
@@ -98,7 +98,7 @@ fn report_stranded(state_dir: &StateDir) -> Result<()> {
 
 /// Deals with what was posted during a sign-in that has ended without doing so itself.
 pub(super) fn clean_up_abandoned(profile: &Profile) -> Result<()> {
-    if profile.provisional_spool().exists() {
+    if Spool::provisional(profile).exists() {
         let _accounts = profile.state_dir.lock_accounts_exclusive()?;
         if !profile.is_signing_in()? {
             close_provisional_spool(profile)?;
@@ -108,12 +108,12 @@ pub(super) fn clean_up_abandoned(profile: &Profile) -> Result<()> {
 }
 
 fn close_provisional_spool(profile: &Profile) -> Result<()> {
-    let provisional = profile.provisional_spool();
+    let provisional = Spool::provisional(profile);
     if !provisional.exists() {
         return Ok(());
     }
     if let Some(credential) = profile.credential()? {
-        profile.state_dir.spool(credential.spool()).adopt(&provisional)?;
+        Spool::new(&profile.state_dir, credential.spool_id()).adopt(&provisional)?;
     } else if let count @ 1.. = provisional.contents()?.len() {
         profile.state_dir.notices().leave(&format!(
             "dropped {} posted during a sign-in to profile {} that was not completed",
@@ -133,7 +133,7 @@ pub fn sign_out(
 ) -> Result<Credential> {
     let _accounts = profile.state_dir.lock_accounts_exclusive()?;
     let credential = profile.credential()?.ok_or_else(|| profile.not_signed_in())?;
-    let spool = profile.state_dir.spool(credential.spool());
+    let spool = Spool::new(&profile.state_dir, credential.spool_id());
     if !may_be_shared(&spool, profile)? {
         spool.contents()?.into_iter().try_for_each(|(state, entry)| list(state, entry))?;
         // The spool goes first, or a crash would leave entries that a later sign-in sends.
@@ -149,10 +149,10 @@ pub fn sign_out(
 fn may_be_shared(spool: &Spool, profile: &Profile) -> Result<bool> {
     let mut unreadable = None;
     for other in
-        profile.state_dir.profiles()?.into_iter().filter(|other| other.name != profile.name)
+        Profile::all(&profile.state_dir)?.into_iter().filter(|other| other.name != profile.name)
     {
         match other.credential() {
-            Ok(Some(credential)) if credential.spool() == spool.id => return Ok(true),
+            Ok(Some(credential)) if credential.spool_id() == spool.id => return Ok(true),
             Ok(_) => {}
             Err(_) => unreadable = Some(other.name),
         }

@@ -31,9 +31,7 @@ pub mod client {
         pub use self::tid::Tid;
     }
     mod disk;
-    pub mod spool {
-        pub mod entry;
-    }
+    pub mod entry;
     pub mod stored;
 }
 

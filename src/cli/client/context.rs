@@ -12,8 +12,8 @@ use crate::cli::arguments::validated;
 use crate::cli::output::inert;
 use crate::client::log::Run;
 use crate::client::{
-    Cause, Credential, FlushReport, Http, Profile, ProfileName, Sender, Settings, Spool, SpoolId,
-    StateDir, drainer,
+    Cause, Credential, Enqueuer, FlushReport, Http, Profile, ProfileName, Sender, Settings, Spool,
+    SpoolId, StateDir, drainer,
 };
 
 #[derive(clap::Args)]
@@ -57,7 +57,7 @@ impl ContextArgs {
         let state_dir =
             StateDir::open(&root.context("there is no home folder; set SPINSLIP_STATE_DIR")?)?;
         let mut context = Context {
-            profile: state_dir.profile(self.profile.clone()),
+            profile: Profile::new(&state_dir, self.profile.clone()),
             settings: self.settings.settings(),
             never_waits_for_pace: false,
             state_dir,
@@ -73,7 +73,7 @@ impl ContextArgs {
 impl Context {
     /// The profile's spool, with this command's limits saved in it.
     pub fn spool(&self) -> Result<Spool> {
-        self.profile.with_enqueuer(&self.settings, |enqueuer| Ok(enqueuer.spool))
+        Enqueuer::with(&self.profile, &self.settings, |enqueuer| Ok(enqueuer.spool))
     }
 
     pub fn credential(&self) -> Result<Credential> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::cli::arguments::validated;
 use crate::client::drainer::{self, Detached};
-use crate::client::{SpoolId, StateDir};
+use crate::client::{Spool, SpoolId, StateDir};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(Args { state_dir, spool }: Args) -> Result<()> {
-    let spool = StateDir::at(&state_dir)?.spool(spool);
+    let spool = Spool::new(&StateDir::at(&state_dir)?, spool);
     if drainer::detach(&spool)? == Detached::ThisProcess {
         drainer::run(&spool)?;
     }

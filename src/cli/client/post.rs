@@ -15,7 +15,7 @@ use super::input;
 use crate::cli::arguments::validated;
 use crate::client::atproto::{Content, Nsid};
 use crate::client::log::Run;
-use crate::client::{EntryState, Spool, Validated};
+use crate::client::{Enqueuer, EntryState, Spool, Validated};
 use crate::wire::{Play, Track};
 
 #[derive(clap::Args)]
@@ -85,7 +85,7 @@ pub fn run(Args { play, wait, pds, context }: Args) -> Result<()> {
         // Read first: standard input may take its time, and the door holds up `login`.
         let record = pds.read_record()?;
         let (spool, (key, name)) =
-            context.profile.with_enqueuer(&context.settings, |enqueuer| {
+            Enqueuer::with(&context.profile, &context.settings, |enqueuer| {
                 ensure!(
                     enqueuer.is_to_pds()
                         || (record.is_none() && pds.usage.is_none() && pds.usage_until.is_none()),

@@ -5,6 +5,7 @@ use std::io::{Write, stdout};
 use anyhow::Result;
 
 use super::context::ContextArgs;
+use crate::client::Enqueuer;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,9 +15,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     args.context.run(|context| {
-        let count = context
-            .profile
-            .with_enqueuer(&context.settings, |enqueuer| Ok(enqueuer.spool.retry()?))?;
+        let count = Enqueuer::with(&context.profile, &context.settings, |enqueuer| {
+            Ok(enqueuer.spool.retry()?)
+        })?;
         Ok(writeln!(stdout(), "{count} queued again")?)
     })
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::context::{Context, ContextArgs, one_line};
 use crate::cli::output::Output;
-use crate::client::{EntryState, log};
+use crate::client::{EntryState, Spool, log};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +41,7 @@ pub fn run(Args { output, context }: Args) -> Result<()> {
 
 impl Status {
     fn of(context: &Context) -> Result<Self> {
-        let Some(spool) = context.profile.spool()? else { return Ok(Self::default()) };
+        let Some(spool) = Spool::of_profile(&context.profile)? else { return Ok(Self::default()) };
         // On a full disk the limits cannot be saved, and that is when this is most needed.
         let _ = context.spool();
         let queue = spool.names(EntryState::Queued)?;

@@ -1,54 +1,19 @@
 //! A spinslip server, or any other that keeps its contract.
 
-use std::fmt;
-
 use anyhow::{Context, Result, ensure};
 use reqwest::Method;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use url::Url;
 
-use super::{Credential, Destination};
+use super::Destination;
 use crate::client::Entry;
 use crate::client::http::{Http, Secret, excerpt};
-use crate::client::verdict::{SendError, Verdict, describe, judge};
+use crate::client::server_url::{INGEST_PATH, ServerUrl};
+use crate::client::verdict::{Verdict, describe, judge};
 use crate::wire::{Batch, Checked, MAX_BATCH_ITEMS, MAX_BODY_BYTES, Play};
 
 const TOKEN_HEADER: &str = "x-ingest-token";
-const INGEST_PATH: &str = "/v1/ingest";
 const MAX_PAGE_ROWS: usize = 1000;
-
-/// An origin, with the path prefix of a proxy if there is one.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct ServerUrl(String);
-
-impl ServerUrl {
-    pub(in crate::client) fn join(&self, path: &str) -> Result<Url> {
-        Ok(Url::parse(&format!("{self}{path}"))?)
-    }
-}
-
-impl TryFrom<String> for ServerUrl {
-    type Error = &'static str;
-
-    /// Also takes the ingest URL, which is what a phone is given.
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or("must start with http:// or https://")?;
-        if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
-            return Err("must have no user name, password or query");
-        }
-        let path = url.path().trim_end_matches('/');
-        let prefix = path.strip_suffix(INGEST_PATH).map(|it| it.trim_end_matches("/functions"));
-        Ok(Self(url.origin().ascii_serialization() + prefix.unwrap_or(path)))
-    }
-}
-
-impl fmt::Display for ServerUrl {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Server {
@@ -131,10 +96,6 @@ impl Destination for Server {
     fn send(&self, http: &Http, entries: &[Entry]) -> Verdict {
         let plays = entries.iter().filter_map(Entry::play).cloned().collect();
         self.ingest(http, &Batch { plays, ..Batch::default() })
-    }
-
-    fn renew(&self, _: &Http) -> Option<Result<Credential, SendError>> {
-        None
     }
 }
 

@@ -22,10 +22,10 @@ pub fn recover(state_dir: &StateDir, wanted: impl Fn(&SpoolId) -> bool) -> Vec<a
     let recover_one = |profile: &Profile| -> Result<()> {
         sign_in::clean_up_abandoned(profile)?;
         // An unreadable credential is reported by the commands of its own profile.
-        let id = profile.credential().ok().flatten().map(|credential| credential.spool());
-        Ok(id.filter(&wanted).map_or(Ok(()), |id| start(&state_dir.spool(id)))?)
+        let id = profile.credential().ok().flatten().map(|credential| credential.spool_id());
+        Ok(id.filter(&wanted).map_or(Ok(()), |id| start(&Spool::new(state_dir, id)))?)
     };
-    match state_dir.profiles() {
+    match Profile::all(state_dir) {
         Ok(profiles) => profiles.iter().filter_map(|profile| recover_one(profile).err()).collect(),
         Err(error) => vec![error.into()],
     }

@@ -1,8 +1,6 @@
 //! One account's entries on disk: a file each, which moves between shelves by its name.
 
-mod entry;
 mod entry_name;
-mod id;
 mod keys;
 mod pace;
 mod pause;
@@ -13,14 +11,13 @@ use std::path::PathBuf;
 
 use chrono::Utc;
 
-pub use entry::Entry;
 pub use entry_name::EntryName;
 use entry_name::RetryState;
-pub use id::SpoolId;
 
 use super::disk::{self, Lock};
+use super::profile::{self, Profile};
 use super::stored::{self, Unreadable};
-use super::{Limits, StateDir};
+use super::{Entry, Limits, SpoolId, StateDir};
 
 const LIMITS: &str = "limits.json";
 
@@ -55,6 +52,31 @@ pub struct Spool {
 }
 
 impl Spool {
+    pub fn new(state_dir: &StateDir, id: SpoolId) -> Self {
+        let folder = state_dir.spools_folder().join(id.as_str());
+        Self { id, folder, state_dir: state_dir.clone() }
+    }
+
+    /// Finds the spool of the account that is signed in, or of a first sign-in under way.
+    pub fn of_profile(profile: &Profile) -> anyhow::Result<Option<Self>> {
+        let _accounts = profile.state_dir.lock_accounts_shared()?;
+        Ok(match profile.credential()? {
+            Some(credential) => Some(Self::new(&profile.state_dir, credential.spool_id())),
+            None => profile.is_signing_in()?.then(|| Self::provisional(profile)),
+        })
+    }
+
+    /// Plays wait in this spool until a first sign-in has named their account.
+    pub(super) fn provisional(profile: &Profile) -> Self {
+        Self::new(&profile.state_dir, SpoolId::provisional(profile.name.as_str()))
+    }
+
+    pub(super) fn all(state_dir: &StateDir) -> io::Result<Vec<Self>> {
+        let names = disk::names(&state_dir.spools_folder())?;
+        let ids = names.into_iter().filter_map(|name| name.into_string().ok()?.try_into().ok());
+        Ok(ids.map(|id| Self::new(state_dir, id)).collect())
+    }
+
     /// In the order queued.
     pub fn names(&self, state: EntryState) -> io::Result<Vec<EntryName>> {
         let names = disk::names(&self.folder_of(state))?;
@@ -98,7 +120,7 @@ impl Spool {
     /// The saved limits. The destination's own stand in for a lost file, but expire nothing.
     pub(super) fn limits(&self) -> Limits {
         self.saved_limits().unwrap_or_else(|| {
-            let signed_in = self.state_dir.latest_sign_in(&self.id).ok().flatten();
+            let signed_in = profile::latest_sign_in(&self.state_dir, &self.id).ok().flatten();
             let defaults =
                 signed_in.map_or(Limits::FOR_SERVER, |it| it.credential.default_limits());
             Limits { max_age_seconds: None, ..defaults }

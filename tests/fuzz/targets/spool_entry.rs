@@ -6,7 +6,7 @@ use std::io::Write;
 
 use serde_json::to_string;
 use spinslip_fuzz::client::atproto::{Content, Nsid, PLAY_COLLECTION, RepoRecord, Tid};
-use spinslip_fuzz::client::spool::entry::Entry;
+use spinslip_fuzz::client::entry::Entry;
 use spinslip_fuzz::client::stored::{encode, load};
 use spinslip_fuzz::wire::{Checked, Play};
 

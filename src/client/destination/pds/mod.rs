@@ -13,10 +13,10 @@ use serde_json::{Value, json};
 use session::Session;
 use xrpc::Xrpc;
 
-use super::{Credential, Destination, ServerUrl};
+use super::Destination;
 use crate::client::atproto::{Content, Did, Handle, Nsid, RepoRecord, Tid};
 use crate::client::verdict::{SendError, Verdict};
-use crate::client::{Entry, Http};
+use crate::client::{Entry, Http, ServerUrl};
 
 const MAX_PAGE_RECORDS: usize = 100;
 
@@ -83,6 +83,10 @@ impl Pds {
         Ok(records)
     }
 
+    pub(in crate::client) fn renew(&self, http: &Http) -> Result<Self, SendError> {
+        Ok(Self { session: self.session.refreshed(&self.xrpc(http))?, ..self.clone() })
+    }
+
     fn publish(&self, http: &Http, record: &RepoRecord) -> Verdict {
         let (xrpc, key) = (self.xrpc(http), record.key.to_string());
         let (repo, collection) = (self.did().as_str(), record.collection().as_str());
@@ -127,10 +131,5 @@ impl Destination for Pds {
             [Entry::Record(record)] => self.publish(http, record),
             _ => unreachable!("entries come singly, and sealing makes each a record"),
         }
-    }
-
-    fn renew(&self, http: &Http) -> Option<Result<Credential, SendError>> {
-        let renewed = self.session.refreshed(&self.xrpc(http));
-        Some(renewed.map(|session| Credential::Pds(Self { session, ..self.clone() })))
     }
 }

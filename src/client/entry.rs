@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::client::atproto::RepoRecord;
+use super::atproto::RepoRecord;
 use crate::wire::{Checked, Play};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -23,7 +23,7 @@ impl Entry {
         }
     }
 
-    pub(in crate::client) fn play(&self) -> Option<&Checked<Play>> {
+    pub(super) fn play(&self) -> Option<&Checked<Play>> {
         match self {
             Self::Play(play) => Some(play),
             Self::Record(record) => record.play(),

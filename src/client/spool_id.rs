@@ -2,19 +2,17 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::client::ProfileName;
-
 #[derive(Clone, PartialEq)]
 pub struct SpoolId(String);
 
 impl SpoolId {
     /// Spools on disk are found by this, so its derivation must never change.
-    pub(in crate::client) fn of_account(identity: &str) -> Self {
+    pub(super) fn of_account(identity: &str) -> Self {
         Self(hex::encode(&Sha256::digest(identity)[..16]))
     }
 
-    pub(in crate::client) fn provisional(profile: &ProfileName) -> Self {
-        Self(format!("sign-in-{}", profile.as_str()))
+    pub(super) fn provisional(profile: &str) -> Self {
+        Self(format!("sign-in-{profile}"))
     }
 
     pub fn as_str(&self) -> &str {
