@@ -1,17 +1,17 @@
 //! From a recently-played list to the spool: spool first, bookmark second.
 //!
-//! The new list and its finished entries are first saved together as a pending file. Once the
+//! The next bookmark and its finished entries are first saved together as a pending file. Once the
 //! entries are queued, that file becomes the bookmark. A crash in between leaves it for the next
 //! run, which queues the same keys with the same times.
 
 use std::io;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::detect::new_plays;
+use super::detect::{Detection, detect};
 use super::disk::{self, Lock};
 use super::source::ListItem;
 use super::stored::{self, Unreadable};
@@ -23,7 +23,7 @@ const PENDING: &str = "pending.json";
 
 #[derive(Serialize, Deserialize)]
 struct Poll {
-    /// Newest first.
+    /// The detector's bookmark, newest first. Release 0.1.0 saved its last reply here.
     list: Vec<String>,
     /// Oldest first.
     entries: Vec<Entry>,
@@ -51,12 +51,20 @@ pub fn sync_list(
     }
 
     let listed = read_list()?;
-    let list: Vec<_> = listed.iter().map(|item| item.id.clone()).collect();
     let previous = load(profile, BOOKMARK)?.map(|poll| poll.list).unwrap_or_default();
-    if list.is_empty() || list == previous {
+    // Bare ids would move the bookmark past plays that a whole reply could still deliver.
+    ensure!(
+        previous.is_empty()
+            || listed.is_empty()
+            || listed.iter().any(|item| !item.track.title.is_empty()),
+        "the list names no track"
+    );
+    let ids: Vec<_> = listed.iter().map(|item| item.id.clone()).collect();
+    let Detection { new_plays, bookmark: list } = detect(&previous, &ids);
+    if list == previous && new_plays == 0 {
         return Ok(found);
     }
-    let new = &listed[..new_plays(&previous, &list)];
+    let new = &listed[..new_plays];
     found.plays += Enqueuer::with(profile, settings, |enqueuer| {
         let entries =
             enqueuer.assign_keys(validate(&enqueuer, new, Utc::now(), &mut found.skipped))?;

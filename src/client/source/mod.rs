@@ -32,10 +32,17 @@ pub fn parse_list(json: &str) -> Result<Vec<ListItem>> {
     let reply: Value = serde_json::from_str(json).context("the list is not valid JSON")?;
     let items = reply["data"].as_array().context("the list has no \"data\" array")?;
     ensure!(items.len() <= MAX_LIST_ITEMS, "the list has over {MAX_LIST_ITEMS} items");
-    Ok(items.iter().map(listed).collect())
+    let list: Vec<_> = items.iter().filter_map(list_item).collect();
+    ensure!(items.is_empty() || !list.is_empty(), "the list names no track");
+    Ok(list)
 }
 
-fn listed(item: &Value) -> ListItem {
+/// Returns `None` for an item that is not a track, or has neither an id nor a title.
+fn list_item(item: &Value) -> Option<ListItem> {
+    let is_track = |kind: &str| kind.ends_with("songs") || kind.ends_with("music-videos");
+    if !item["type"].as_str().is_none_or(is_track) {
+        return None;
+    }
     let attributes = &item["attributes"];
     // A song may be listed from the library in one reply and from the catalogue in the next.
     let track_id = text(&attributes["playParams"]["catalogId"]).or_else(|| text(&item["id"]));
@@ -50,7 +57,8 @@ fn listed(item: &Value) -> ListItem {
         url: text(&attributes["url"]),
         isrc: text(&attributes["isrc"]),
     };
-    ListItem { id: track_id.unwrap_or_else(|| format!("{}/{}", track.artist, track.title)), track }
+    let by_name = || (!track.title.is_empty()).then(|| format!("{}/{}", track.artist, track.title));
+    Some(ListItem { id: track_id.or_else(by_name)?, track })
 }
 
 fn text(value: &Value) -> Option<String> {

@@ -48,3 +48,12 @@ async fn a_state_folder_in_format_1_drains_whole() {
     let sent = &rig.proxy.requests()[0].1["plays"][0];
     assert_eq!(*sent, serde_json::from_str::<serde_json::Value>(ENTRY).unwrap()["play"]);
 }
+
+#[tokio::test]
+async fn a_bookmark_in_format_1_says_what_is_new() {
+    let rig = Rig::start().await;
+    let bookmark = in_format_1(r#"{"list":["A","X"],"entries":[]}"#);
+    fs::write(rig.machine.path("state/profiles/default/bookmark.json"), bookmark).unwrap();
+    rig.machine.sync(&feed(["A", "B", "X"]), &[]).await.success();
+    assert_eq!(rig.stored().await, ["B", "A"]);
+}

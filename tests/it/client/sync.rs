@@ -3,7 +3,7 @@
 use std::fs;
 
 use chrono::{DateTime, TimeDelta, Utc};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::support::*;
 
@@ -70,6 +70,59 @@ async fn a_file_that_is_no_list_moves_nothing() {
     let with_mark = rig.machine.file(format!("\u{feff}{}\r\n", feed(["A", "X"])));
     rig.machine.run(&["sync", "--feed", &with_mark]).await.success();
     assert_eq!(rig.stored().await, ["A"]);
+}
+
+/// A full list, whose newest track has this number.
+fn window(top: usize) -> Vec<String> {
+    titles(top - 29..top + 1).into_iter().rev().collect()
+}
+
+/// Syncs each list in turn, and returns what the server then holds.
+async fn stored_after(lists: &[Vec<String>]) -> Vec<String> {
+    let rig = Rig::start().await;
+    for list in lists {
+        rig.machine.sync(&feed(list), &[]).await.success();
+    }
+    rig.stored().await
+}
+
+#[tokio::test]
+async fn a_stale_reply_invents_nothing() {
+    assert_eq!(stored_after(&[30, 31, 30, 31].map(window)).await, ["Track 31"]);
+}
+
+#[tokio::test]
+async fn a_list_cut_to_ten_invents_nothing() {
+    let lists = [window(30), window(30)[..10].to_vec(), window(30), window(31)];
+    assert_eq!(stored_after(&lists).await, ["Track 31"]);
+}
+
+#[tokio::test]
+async fn a_list_that_lacks_an_entry_once_invents_nothing() {
+    let mut lists = vec![window(30)];
+    for place in [0, 14, 29] {
+        let mut gappy = window(30);
+        gappy.remove(place);
+        lists.extend([gappy, window(30)]);
+    }
+    lists.push(window(31));
+    assert_eq!(stored_after(&lists).await, ["Track 31"]);
+}
+
+#[tokio::test]
+async fn a_malformed_reply_does_not_become_the_bookmark() {
+    let rig = Rig::start().await;
+    rig.machine.sync(&feed(window(30)), &[]).await.success();
+    let album =
+        json!({"id": "1", "type": "albums", "attributes": {"name": "Salt", "artistName": "A"}});
+    let bare_ids: Value = window(31).iter().map(|id| json!({"id": id})).collect();
+    for data in [json!([{}, null, 7, "text"]), json!([album]), bare_ids] {
+        rig.machine.sync(&json!({"data": data}), &[]).await.assert_error("names no track");
+    }
+    let mut with_junk = feed(window(31));
+    with_junk["data"].as_array_mut().unwrap().insert(15, Value::Null);
+    rig.machine.sync(&with_junk, &[]).await.success();
+    assert_eq!(rig.stored().await, ["Track 31"]);
 }
 
 #[tokio::test]
