@@ -36,8 +36,8 @@ impl<'a> Enqueuer<'a> {
             Some(Credential::Pds(pds)) => Some(pds.did().to_string()),
             None => stored::load::<Handle>(&profile.handle_file())?.map(|it| it.to_string()),
         };
-        let limits =
-            settings.limits(if repo.is_some() { Limits::FOR_PDS } else { Limits::FOR_SERVER });
+        let defaults = if repo.is_some() { Limits::FOR_PDS } else { Limits::FOR_SERVER };
+        let limits = settings.limits(spool.saved_limits(), defaults);
         spool.prepare(&limits)?;
         work(Self { spool, limits, repo, play_collection: &settings.play_collection })
     }

@@ -42,24 +42,37 @@ impl Sender<'_> {
             // A paced pass can last hours, in which a command may save other limits.
             let limits = spool.limits();
             spool.expire(&limits)?;
+            // A `logout` comes either before this request starts, or after it is on record.
+            let accounts = spool.state_dir.lock_accounts_shared()?;
             let credential = match self.signed_in() {
                 Ok(signed_in) => signed_in.credential,
                 Err(stop) => return Ok(Some(stop)),
             };
             let Some((names, entries)) = self.next_batch(&credential, report)? else { continue };
             spool.count_write(limits.pace)?;
-            match credential.destination().send(&http, &entries) {
+            let attempt = spool.begin_attempt(&entries);
+            drop(accounts);
+
+            let verdict = credential.destination().send(&http, &entries);
+            if let Verdict::Refused(_) | Verdict::Keep(SendError { may_have_landed: false, .. }) =
+                verdict
+            {
+                attempt.stored_nothing();
+            }
+            match verdict {
                 Verdict::Delivered { duplicates } => {
                     report.sent += names.len();
                     report.duplicates += duplicates;
                     spool.remove_delivered(&names)?;
+                    attempt.delivered();
                     spool.resume()?;
                 }
                 Verdict::Refused(why) => self.refuse(&names, &credential, why, report)?,
                 Verdict::Keep(stop) if stop.cause != Cause::Credential => return Ok(Some(stop)),
                 Verdict::Keep(stop) if is_just_renewed => return self.pause(&credential, &stop),
                 Verdict::Keep(stop) => match credential.renew(&http) {
-                    None => return Ok(Some(stop)),
+                    // A token that is refused keeps its bare reason, which scripts match on.
+                    None => return self.pause(&credential, &stop).map(|_| Some(stop)),
                     Some(Err(stop)) if stop.cause != Cause::Credential => return Ok(Some(stop)),
                     Some(Err(stop)) => return self.pause(&credential, &stop),
                     Some(Ok(renewed)) => {
@@ -115,10 +128,17 @@ impl Sender<'_> {
     }
 
     fn pause(&self, credential: &Credential, stop: &SendError) -> io::Result<Option<SendError>> {
+        let explanation = stop.explanation.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+        let mut profiles = Profile::all(&self.spool.state_dir)?;
+        profiles.retain(|it| it.credential().is_ok_and(|it| it.as_ref() == Some(credential)));
+        let login = self
+            .profile
+            .or(profiles.first())
+            .map_or_else(|| "spinslip login".to_owned(), Profile::login_command);
         let reason = format!(
-            "the sign-in as {credential} no longer works ({stop}); entries wait for `spinslip login`"
+            "the sign-in as {credential} no longer works ({stop}{explanation}); entries wait for `{login}`"
         );
-        // A sign-in that was replaced during the request is no news.
+        // A sign-in that was replaced during the request needs no notice.
         if self.signed_in().is_ok_and(|now| now.credential == *credential) {
             self.spool.pause(&reason)?;
         }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::io::Read;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use chrono::{DateTime, Utc};
 use reqwest::Method;
 use reqwest::blocking::{Client, RequestBuilder};
@@ -57,6 +57,22 @@ pub struct Reply {
     pub body: Vec<u8>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("no answer from {origin}: {reason}")]
+struct NoAnswer {
+    origin: String,
+    reason: String,
+    is_unsent: bool,
+}
+
+/// Tells whether a write that got no receipt may have been stored, or may yet be.
+pub(super) fn may_have_landed(answer: &Result<Reply>) -> bool {
+    match answer {
+        Ok(reply) => matches!(reply.status, 200 | 500..=502 | 504..),
+        Err(error) => error.downcast_ref().is_some_and(|error: &NoAnswer| !error.is_unsent),
+    }
+}
+
 /// Requests to one origin, over one connection where that stays open.
 pub struct Http {
     timeout: Duration,
@@ -91,8 +107,10 @@ impl Http {
     ) -> Result<Reply> {
         let origin = url.origin().ascii_serialization();
         let request = self.client(&url)?.request(method, url).timeout(self.timeout);
-        exchange(complete(request), self.max_reply_bytes)
-            .map_err(|error| anyhow!("no answer from {origin}: {}", error.root_cause()))
+        exchange(complete(request), self.max_reply_bytes).map_err(|error| {
+            let is_unsent = error.downcast_ref().is_some_and(reqwest::Error::is_connect);
+            NoAnswer { origin, reason: error.root_cause().to_string(), is_unsent }.into()
+        })
     }
 
     fn client(&self, url: &Url) -> Result<&Client> {

@@ -45,4 +45,4 @@ pub use settings::Settings;
 pub use spool::{EntryState, Spool};
 pub use spool_id::SpoolId;
 pub use state_dir::StateDir;
-pub use verdict::Cause;
+pub use verdict::{Cause, SendError};

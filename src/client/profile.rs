@@ -62,7 +62,15 @@ impl Profile {
     }
 
     pub fn not_signed_in(&self) -> Error {
-        anyhow!("profile {} is not signed in; run `spinslip login`", self.name.as_str())
+        anyhow!("profile {} is not signed in; run `{}`", self.name.as_str(), self.login_command())
+    }
+
+    /// Returns what a person types to sign this profile in.
+    pub fn login_command(&self) -> String {
+        match self.name.as_str() {
+            "default" => "spinslip login".to_owned(),
+            name => format!("spinslip login --profile {name}"),
+        }
     }
 
     pub(super) fn signed_in(&self) -> Result<Option<SignedIn>> {

@@ -1,4 +1,4 @@
-//! What one command was told. What it was not told depends on the destination.
+//! The settings that one command was given.
 
 use std::time::Duration;
 
@@ -9,24 +9,28 @@ pub struct Settings {
     pub pace: Option<u32>,
     pub max_items: Option<u32>,
     pub max_age_seconds: Option<u32>,
-    pub give_up_seconds: u32,
-    pub http_timeout_seconds: u32,
-    /// Where plays go on a PDS.
+    pub give_up_seconds: Option<u32>,
+    pub http_timeout_seconds: Option<u32>,
+    /// A limit that was not given returns to its default, and does not stay as it was saved. This
+    /// is for the commands that queue plays: a `status` typed in a shell lacks a hook's variables.
+    pub resets_limits: bool,
+    /// Plays go to this collection on a PDS.
     pub play_collection: Nsid,
 }
 
 impl Settings {
-    pub(super) fn limits(&self, defaults: Limits) -> Limits {
+    pub(super) fn limits(&self, saved: Option<Limits>, defaults: Limits) -> Limits {
+        let base = saved.filter(|_| !self.resets_limits).unwrap_or(defaults);
         Limits {
-            pace: self.pace.unwrap_or(defaults.pace),
-            max_items: self.max_items.unwrap_or(defaults.max_items),
-            max_age_seconds: self.max_age_seconds.or(defaults.max_age_seconds),
-            give_up_seconds: self.give_up_seconds,
-            http_timeout_seconds: self.http_timeout_seconds,
+            pace: self.pace.unwrap_or(base.pace),
+            max_items: self.max_items.unwrap_or(base.max_items),
+            max_age_seconds: self.max_age_seconds.or(base.max_age_seconds),
+            give_up_seconds: self.give_up_seconds.unwrap_or(base.give_up_seconds),
+            http_timeout_seconds: self.http_timeout_seconds.unwrap_or(base.http_timeout_seconds),
         }
     }
 
     pub fn http_timeout(&self) -> Duration {
-        Duration::from_secs(self.http_timeout_seconds.into())
+        self.limits(None, Limits::FOR_SERVER).http_timeout()
     }
 }

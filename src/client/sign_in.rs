@@ -1,5 +1,8 @@
 //! Signing in and out, and what that does to the entries that wait.
 
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
 use anyhow::{Context, Result, bail};
 use chrono::Utc;
 
@@ -62,7 +65,7 @@ impl<'a> SignIn<'a> {
         }
 
         let spool = Spool::new(state_dir, credential.spool_id());
-        spool.prepare(&settings.limits(credential.default_limits()))?;
+        spool.prepare(&settings.limits(spool.saved_limits(), credential.default_limits()))?;
         let moved = former_spool.filter(|_| move_spool);
         moved.iter().try_for_each(|former| spool.adopt(former))?;
         profile.save(&SignedIn { at: Utc::now(), credential })?;
@@ -124,18 +127,32 @@ fn close_provisional_spool(profile: &Profile) -> Result<()> {
     Ok(provisional.delete()?)
 }
 
+/// An entry that `logout` is about to delete.
+pub struct Leftover {
+    pub state: EntryState,
+    /// The error says why the entry cannot be read.
+    pub entry: Result<Entry, String>,
+    /// The entry was sent and got no clear answer, so the destination may hold it.
+    pub is_unconfirmed: bool,
+}
+
 /// Deletes the credential and, unless another profile may share it, the spool.
 ///
-/// `list` sees each entry, or why it is unreadable, before it is dropped. If that fails, none is.
+/// `list` sees each entry before it is deleted. If `list` fails, nothing is deleted.
 pub fn sign_out(
     profile: &Profile,
-    mut list: impl FnMut(EntryState, Result<Entry, String>) -> std::io::Result<()>,
+    mut list: impl FnMut(Leftover) -> std::io::Result<()>,
 ) -> Result<Credential> {
     let _accounts = profile.state_dir.lock_accounts_exclusive()?;
     let credential = profile.credential()?.ok_or_else(|| profile.not_signed_in())?;
     let spool = Spool::new(&profile.state_dir, credential.spool_id());
     if !may_be_shared(&spool, profile)? {
-        spool.contents()?.into_iter().try_for_each(|(state, entry)| list(state, entry))?;
+        wait_for_request(&spool)?;
+        let unconfirmed = spool.unconfirmed();
+        for (state, entry) in spool.contents()? {
+            let is_unconfirmed = entry.as_ref().is_ok_and(|it| unconfirmed.contains(&it.key()));
+            list(Leftover { state, entry, is_unconfirmed })?;
+        }
         // The spool goes first, or a crash would leave entries that a later sign-in sends.
         spool.delete()?;
     }
@@ -143,6 +160,20 @@ pub fn sign_out(
     disk::remove(&profile.credential_file())?;
     disk::sync_folder(&profile.folder)?;
     Ok(credential)
+}
+
+/// Gives a request under way time to end. The accounts lock keeps the next one from starting, but
+/// also holds up every `post`, so the wait is short.
+fn wait_for_request(spool: &Spool) -> std::io::Result<()> {
+    const LONGEST_WAIT: Duration = Duration::from_secs(5);
+    let started = Instant::now();
+    while !spool.unconfirmed().is_empty()
+        && spool.is_being_flushed()?
+        && started.elapsed() < LONGEST_WAIT
+    {
+        sleep(Duration::from_millis(20));
+    }
+    Ok(())
 }
 
 /// A credential that cannot be read may be for this account, and its profile has not logged out.

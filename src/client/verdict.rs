@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::http::{Reply, excerpt};
+use super::http::{Reply, excerpt, may_have_landed};
 use crate::wire::Batch;
 
 #[derive(Debug, PartialEq)]
@@ -23,6 +23,10 @@ pub enum Verdict {
 pub struct SendError {
     pub cause: Cause,
     pub reason: String,
+    /// The server's own words on a refused token, which `reason` leaves out.
+    pub explanation: Option<String>,
+    /// The destination may hold the batch, though it gave no receipt.
+    pub may_have_landed: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -34,12 +38,19 @@ pub enum Cause {
 }
 
 impl SendError {
+    /// A refused token has this reason, which scripts match on.
+    pub const TOKEN_REFUSED: &str = "HTTP 401";
+
+    pub fn new(cause: Cause, reason: impl ToString) -> Self {
+        Self { cause, reason: reason.to_string(), explanation: None, may_have_landed: false }
+    }
+
     pub fn outage(reason: impl ToString) -> Self {
-        Self { cause: Cause::Outage { retry_after: None }, reason: reason.to_string() }
+        Self::new(Cause::Outage { retry_after: None }, reason)
     }
 
     pub fn credential(reason: impl ToString) -> Self {
-        Self { cause: Cause::Credential, reason: reason.to_string() }
+        Self::new(Cause::Credential, reason)
     }
 }
 
@@ -54,9 +65,11 @@ struct Counts {
 
 /// Keeping is the default: only a receipt or a refusal takes a batch out of the queue.
 pub fn judge(batch: &Batch, answer: anyhow::Result<Reply>) -> Verdict {
+    let may_have_landed = may_have_landed(&answer);
+    let keep = |error| Verdict::Keep(SendError { may_have_landed, ..error });
     let reply = match answer {
         Ok(reply) => reply,
-        Err(silence) => return Verdict::Keep(SendError::outage(silence)),
+        Err(silence) => return keep(SendError::outage(silence)),
     };
     match reply.status {
         200 => match serde_json::from_slice::<Counts>(&reply.body) {
@@ -66,22 +79,28 @@ pub fn judge(batch: &Batch, answer: anyhow::Result<Reply>) -> Verdict {
             {
                 Verdict::Delivered { duplicates }
             }
-            _ => Verdict::Keep(SendError::outage("HTTP 200, but not a receipt for this batch")),
+            _ => keep(SendError::outage("HTTP 200, but not a receipt for this batch")),
         },
-        401 => Verdict::Keep(SendError::credential("HTTP 401")),
-        status @ 400..=499 if status != 429 => Verdict::Refused(describe(&reply)),
-        _ => Verdict::Keep(SendError {
-            cause: Cause::Outage { retry_after: reply.retry_after },
-            reason: describe(&reply),
+        401 => keep(SendError {
+            explanation: explanation(&reply),
+            ..SendError::credential(SendError::TOKEN_REFUSED)
         }),
+        status @ 400..=499 if status != 429 => Verdict::Refused(describe(&reply)),
+        _ => {
+            keep(SendError::new(Cause::Outage { retry_after: reply.retry_after }, describe(&reply)))
+        }
     }
 }
 
-/// The status, with the server's own words if it has any.
+/// Returns the `error` field of a reply's body.
+pub fn explanation(reply: &Reply) -> Option<String> {
+    serde_json::from_slice::<serde_json::Value>(&reply.body).ok()?["error"].as_str().map(excerpt)
+}
+
+/// Gives the status, with the server's own words if it has any.
 pub fn describe(reply: &Reply) -> String {
-    let body: serde_json::Value = serde_json::from_slice(&reply.body).unwrap_or_default();
-    match (reply.status, body["error"].as_str()) {
-        (status, Some(error)) => format!("HTTP {status}: {}", excerpt(error)),
+    match (reply.status, explanation(reply)) {
+        (status, Some(error)) => format!("HTTP {status}: {error}"),
         (status @ 300..=399, None) => format!("HTTP {status}: redirects are not followed"),
         (status, None) => format!("HTTP {status}"),
     }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{Write, stderr};
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Error, Result, anyhow};
 use clap::builder::BoolishValueParser;
 
 use super::settings::SettingArgs;
@@ -12,8 +12,8 @@ use crate::cli::arguments::validated;
 use crate::cli::output::inert;
 use crate::client::log::Run;
 use crate::client::{
-    Cause, Credential, Enqueuer, FlushReport, Http, Profile, ProfileName, Sender, Settings, Spool,
-    SpoolId, StateDir, drainer,
+    Cause, Credential, Enqueuer, FlushReport, Http, Profile, ProfileName, SendError, Sender,
+    Settings, Spool, SpoolId, StateDir, drainer,
 };
 
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ pub struct Context {
     /// Whether the command has more to do than a wait for the pace would allow.
     pub never_waits_for_pace: bool,
     state_dir: StateDir,
-    may_start_drainers: bool,
+    pub may_start_drainers: bool,
     /// The spool that this command has seen to itself.
     handled_spool: Option<SpoolId>,
 }
@@ -97,6 +97,18 @@ impl Context {
             report.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Credential);
         self.handled_spool = is_credential_refused.then(|| spool.id.clone());
         report
+    }
+
+    /// Adds to the reason why a flush stopped what has become of the plays.
+    pub fn explain(&self, error: &SendError) -> Error {
+        match error.cause {
+            Cause::Outage { .. } => anyhow!("{error}; the plays are kept, and will be sent later"),
+            Cause::Credential if error.reason == SendError::TOKEN_REFUSED => anyhow!(
+                "{error}; the token was refused, and the plays are kept until `{}` takes a new one",
+                self.profile.login_command()
+            ),
+            Cause::Credential => error.clone().into(),
+        }
     }
 
     pub fn start_no_drainer_for(&mut self, spool: &Spool) {

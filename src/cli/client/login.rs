@@ -3,7 +3,7 @@
 use std::io::{BufRead, IsTerminal, Read, Write, stdin, stdout};
 use std::net::SocketAddr;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use clap::ArgGroup;
 
 use super::context::{Context, ContextArgs};
@@ -13,14 +13,14 @@ use crate::client::sign_in::SignIn;
 use crate::client::{Credential, Pds, Secret, Server, ServerUrl};
 
 #[derive(clap::Args)]
-#[command(group = ArgGroup::new("account").required(true))]
+#[command(group = ArgGroup::new("account"))]
 pub struct Args {
-    /// The server's address, such as https://plays.example.com
+    /// The server's address, such as https://plays.example.com [default: where the profile is signed in]
     #[arg(long, value_name = "URL", group = "account", value_parser = validated::<ServerUrl>)]
     server: Option<ServerUrl>,
 
     /// Read the token from standard input; on a terminal it is asked for
-    #[arg(long, conflicts_with = "handle")]
+    #[arg(long, conflicts_with_all = ["handle", "pds", "password_stdin"])]
     token_stdin: bool,
 
     /// Send what waits for the profile's former account to this one instead
@@ -58,17 +58,29 @@ struct PdsArgs {
     dns_server: Option<SocketAddr>,
 }
 
-pub fn run(Args { server, token_stdin, move_spool, pds, context }: Args) -> Result<()> {
-    let secret = if server.is_some() { "token" } else { "password" };
-    ensure!(
-        token_stdin || pds.password_stdin || stdin().is_terminal(),
-        "there is no terminal to ask for the {secret}; pipe it in, with --{secret}-stdin"
-    );
+pub fn run(Args { mut server, token_stdin, move_spool, mut pds, context }: Args) -> Result<()> {
     context.run(|context| {
+        if server.is_none() && pds.handle.is_none() {
+            match context.profile.credential().ok().flatten() {
+                Some(Credential::Server(saved)) if !pds.password_stdin && pds.pds.is_none() => {
+                    server = Some(saved.url);
+                }
+                Some(Credential::Pds(saved)) if !token_stdin => {
+                    pds.handle = Some(saved.handle);
+                    pds.pds.get_or_insert(saved.url);
+                }
+                _ => bail!("say where to sign in, with --server URL or --handle NAME"),
+            }
+        }
+        let secret = if server.is_some() { "token" } else { "password" };
+        ensure!(
+            token_stdin || pds.password_stdin || stdin().is_terminal(),
+            "there is no terminal to ask for the {secret}; pipe it in, with --{secret}-stdin"
+        );
         let sign_in = SignIn::begin(&context.profile, pds.handle.as_ref())?;
         let credential = match server {
             Some(url) => {
-                let token = Secret::new(&read_secret("Token")?)?;
+                let token = Secret::new(&read_secret(&format!("Token for {url}"))?)?;
                 Credential::Server(Server::sign_in(&context.http(), url, token)?)
             }
             None => Credential::Pds(pds.sign_in(context)?),

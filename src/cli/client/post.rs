@@ -81,6 +81,7 @@ struct PdsArgs {
 
 pub fn run(Args { play, wait, pds, context }: Args) -> Result<()> {
     context.run(|context| {
+        context.settings.resets_limits = true;
         context.print_notices();
         // Read first: standard input may take its time, and the door holds up `login`.
         let record = pds.read_record()?;
@@ -121,7 +122,7 @@ impl PdsArgs {
 fn send(context: &mut Context, spool: &Spool, key: &str) -> Result<()> {
     let report = context.flush(spool, Run::begin("post"));
     match (spool.find(key)?, report.stop, report.refusal) {
-        (Some(EntryState::Queued), Some(stop), _) => Err(stop.into()),
+        (Some(EntryState::Queued), Some(stop), _) => Err(context.explain(&stop)),
         (Some(EntryState::Failed), _, Some(why)) => bail!("{why}; it is set aside in failed/"),
         (Some(state), ..) => bail!("it was not sent, and is in {}/", state.name()),
         (None, ..) => Ok(()),

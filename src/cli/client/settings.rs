@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use clap::builder::TypedValueParser;
 
 use crate::cli::arguments::validated;
+use crate::client::Settings;
 use crate::client::atproto::{Nsid, PLAY_COLLECTION};
-use crate::client::{Limits, Settings};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Spool")]
@@ -23,13 +23,13 @@ pub struct SettingArgs {
     #[arg(long, value_name = "SECONDS", env = "SPINSLIP_SPOOL_MAX_AGE", value_parser = within(60..=30 * 86_400), hide_short_help = true)]
     spool_max_age: Option<u32>,
 
-    /// For how long a drainer keeps trying through an outage
-    #[arg(long, value_name = "SECONDS", env = "SPINSLIP_SPOOL_GIVE_UP", default_value_t = Limits::FOR_SERVER.give_up_seconds, value_parser = within(0..=3600), hide_short_help = true)]
-    spool_give_up: u32,
+    /// For how long a drainer keeps trying through an outage [default: 600]
+    #[arg(long, value_name = "SECONDS", env = "SPINSLIP_SPOOL_GIVE_UP", value_parser = within(0..=3600), hide_short_help = true)]
+    spool_give_up: Option<u32>,
 
-    /// How long a request may take
-    #[arg(long, value_name = "SECONDS", env = "SPINSLIP_HTTP_TIMEOUT", default_value_t = Limits::FOR_SERVER.http_timeout_seconds, value_parser = within(1..=3600), hide_short_help = true)]
-    http_timeout: u32,
+    /// How long a request may take [default: 30]
+    #[arg(long, value_name = "SECONDS", env = "SPINSLIP_HTTP_TIMEOUT", value_parser = within(1..=3600), hide_short_help = true)]
+    http_timeout: Option<u32>,
 
     /// Where plays go on a PDS
     #[arg(long, value_name = "NSID", env = "SPINSLIP_PDS_COLLECTION", default_value = PLAY_COLLECTION, value_parser = validated::<Nsid>, hide_short_help = true)]
@@ -44,6 +44,7 @@ impl SettingArgs {
             max_age_seconds: self.spool_max_age,
             give_up_seconds: self.spool_give_up,
             http_timeout_seconds: self.http_timeout,
+            resets_limits: false,
             play_collection: self.pds_collection.clone(),
         }
     }

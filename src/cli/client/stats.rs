@@ -8,7 +8,7 @@ use serde_json::json;
 use super::context::{ContextArgs, remark};
 use super::input;
 use crate::cli::output::Output;
-use crate::client::{Credential, FlushReport, stats};
+use crate::client::{Cause, Credential, FlushReport, stats};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,6 +46,10 @@ pub fn run(Args { action: Action::Push { file, output, context } }: Args) -> Res
             format!("{sent} of {} sent", good.len() + skipped.len()),
         )?;
         match (stop, refusal) {
+            (Some(stop), _) if stop.cause == Cause::Credential => bail!(
+                "{stop}; the token was refused, so run `{}` and push the file again",
+                context.profile.login_command()
+            ),
             (Some(stop), _) => bail!("{stop}; pushing the file again is safe"),
             (None, Some(why)) => bail!("{refused} refused with {why}"),
             (None, None) => Ok(()),

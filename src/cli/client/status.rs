@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::context::{Context, ContextArgs, one_line};
 use crate::cli::output::Output;
-use crate::client::{EntryState, Spool, log};
+use crate::client::{EntryState, SendError, Spool, log};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,13 +29,14 @@ struct Status {
     last_error: Option<String>,
     signed_in_as: Option<String>,
     spool: Option<String>,
+    drainer_running: bool,
 }
 
 pub fn run(Args { output, context }: Args) -> Result<()> {
     context.run(|context| {
         context.print_notices();
         let status = Status::of(context)?;
-        output.print(&status, status.text())
+        output.print(&status, status.text(context))
     })
 }
 
@@ -55,26 +56,40 @@ impl Status {
             last_error: log::last_error(&spool)?,
             signed_in_as: context.profile.credential()?.map(|account| account.to_string()),
             spool: Some(spool.folder.display().to_string()),
+            // A lock file that cannot be made is not held.
+            drainer_running: spool.has_drainer().unwrap_or(false),
         })
     }
 
-    fn text(&self) -> String {
+    fn text(&self, context: &Context) -> String {
         let Self { waiting, failed, expired, dropped, .. } = self;
+        let login = context.profile.login_command();
         let mut lines = vec![
             match (&self.signed_in_as, &self.spool) {
                 (Some(account), _) => format!("Signed in as {account}."),
                 (None, Some(_)) => "A sign-in is under way.".to_owned(),
-                (None, None) => "Not signed in; run `spinslip login`.".to_owned(),
+                (None, None) => format!("Not signed in; run `{login}`."),
             },
             format!("{waiting} waiting, {failed} failed, {expired} expired, {dropped} dropped"),
         ];
         if let Some(age) = self.oldest_age_seconds.map(Duration::from_secs) {
             lines.push(format!("The oldest has waited {}.", format_duration(age)));
         }
+        if self.signed_in_as.is_some() {
+            let drainer = match (self.drainer_running, *waiting > 0 && context.may_start_drainers) {
+                (true, _) => "A drainer is running, and sends what waits.",
+                (false, true) => "No drainer is running; one is being started.",
+                (false, false) => "No drainer is running.",
+            };
+            lines.push(drainer.to_owned());
+        }
         if let Some(error) = &self.last_error {
             lines.push(format!("Last error: {}", one_line(error)));
-            if error == "HTTP 401" {
-                lines.push("The token was refused; `spinslip login` takes a new one.".to_owned());
+            if error == SendError::TOKEN_REFUSED {
+                lines.push(format!("The token was refused; `{login}` takes a new one."));
+            }
+            if *waiting > 0 {
+                lines.push("The plays that wait are kept.".to_owned());
             }
         }
         if failed + expired + dropped > 0 {

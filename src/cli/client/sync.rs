@@ -43,6 +43,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     args.context.run(|context| {
+        context.settings.resets_limits = true;
         let Some(interval) = args.every else { return args.sync(context, "manual") };
         // What no amount of waiting mends ends the command now.
         context.spool()?;
@@ -93,7 +94,9 @@ impl Args {
             return Ok(());
         }
         writeln!(stdout(), "{} found", found.plays)?;
-        report.map_or(Ok(()), flush::print_report)
+        let Some(report) = report else { return Ok(()) };
+        flush::print_counts(&report)?;
+        report.stop.map_or(Ok(()), |error| Err(context.explain(&error)))
     }
 
     /// Secrets are read afresh each time, so that a renewed one needs no restart.

@@ -1,6 +1,6 @@
 //! A spinslip server, or any other that keeps its contract.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use reqwest::Method;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use super::Destination;
 use crate::client::Entry;
 use crate::client::http::{Http, Secret, excerpt};
 use crate::client::server_url::{INGEST_PATH, ServerUrl};
-use crate::client::verdict::{Verdict, describe, judge};
+use crate::client::verdict::{Verdict, describe, explanation, judge};
 use crate::wire::{Batch, Checked, MAX_BATCH_ITEMS, MAX_BODY_BYTES, Play};
 
 const TOKEN_HEADER: &str = "x-ingest-token";
@@ -29,9 +29,32 @@ impl Server {
         struct Me {
             account: String,
         }
-        let unnamed = Self { url, account: String::new(), token };
-        let Me { account } = unnamed.get(http, "/v1/me", &[])?;
-        Ok(Self { account: excerpt(&account), ..unnamed })
+        let (me, header) = (url.join("/v1/me")?, token.header()?);
+        let reply = http
+            .send(Method::GET, me.clone(), |request| request.header(TOKEN_HEADER, header))
+            .map_err(|error| anyhow!("{error}; check the URL, and that the server is running"))?;
+        let wrong_url = |sign: String| {
+            anyhow!("{url} does not answer as a spinslip server; check the URL ({sign})")
+        };
+        match reply.status {
+            200 => match serde_json::from_slice(&reply.body) {
+                Ok(Me { account }) => Ok(Self { url, account: excerpt(&account), token }),
+                Err(_) => Err(wrong_url("HTTP 200, but no account".to_owned())),
+            },
+            401 => {
+                // The server answers 401 to a token on any unknown path, so that a phone keeps its
+                // batch. Only the right path also answers 401 without one.
+                let bare = http.send(Method::GET, me, |request| request)?;
+                match bare.status {
+                    401 if explanation(&bare).is_some() => {}
+                    429 | 500.. => {}
+                    status => return Err(wrong_url(format!("HTTP {status}"))),
+                }
+                bail!("{url} refused the token ({})", describe(&reply))
+            }
+            429 | 500.. => bail!("{url} cannot answer now; try again ({})", describe(&reply)),
+            _ => Err(wrong_url(describe(&reply))),
+        }
     }
 
     /// What the account holds, newest first.

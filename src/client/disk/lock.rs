@@ -3,6 +3,8 @@
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::Path;
+use std::thread::sleep;
+use std::time::Duration;
 
 use super::{explained, private};
 
@@ -21,9 +23,16 @@ impl Lock {
         Self::take(path, File::lock_shared)
     }
 
-    /// `None` if somebody holds it.
+    /// Returns `None` if somebody holds it exclusively.
     pub fn try_exclusive(path: &Path) -> io::Result<Option<Self>> {
-        Self::try_take(path, File::try_lock)
+        loop {
+            let lock = Self::try_take(path, File::try_lock)?;
+            // `is_held` takes a shared lock for a moment, which must turn nobody away.
+            if lock.is_some() || Self::is_held(path)? {
+                return Ok(lock);
+            }
+            sleep(Duration::from_millis(1));
+        }
     }
 
     /// Whether somebody holds it exclusively. Two who ask at once do not see each other.

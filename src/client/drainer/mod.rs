@@ -32,9 +32,7 @@ pub fn recover(state_dir: &StateDir, wanted: impl Fn(&SpoolId) -> bool) -> Vec<a
 }
 
 fn start(spool: &Spool) -> io::Result<()> {
-    // Looking at the lock takes it for a moment, which can turn a starting drainer away. That is
-    // safe only because whoever finds it free goes on to start one.
-    let is_needed = spool.count(EntryState::Queued)? > 0 && spool.lock_drainer()?.is_some();
+    let is_needed = spool.count(EntryState::Queued)? > 0 && !spool.has_drainer()?;
     if is_needed { detach::spawn(spool) } else { Ok(()) }
 }
 

@@ -5,6 +5,7 @@ mod keys;
 mod pace;
 mod pause;
 mod queue;
+mod unconfirmed;
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
@@ -20,6 +21,9 @@ use super::stored::{self, Unreadable};
 use super::{Entry, Limits, SpoolId, StateDir};
 
 const LIMITS: &str = "limits.json";
+/// Every release must use the same name, to exclude the others.
+const FLUSH_LOCK: &str = "pass.lock";
+const DRAINER_LOCK: &str = "drainer.lock";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum EntryState {
@@ -150,6 +154,7 @@ impl Spool {
     }
 
     pub(super) fn delete(&self) -> io::Result<()> {
+        self.state_dir.notices().withdraw(&self.pause_notice());
         self.state_dir.temp_folder().discard_folder(&self.folder)
     }
 
@@ -182,13 +187,21 @@ impl Spool {
 
     /// Held for a pass, so that no two send the same batch. `None` if that would mean a wait.
     pub(super) fn lock_flush(&self, may_wait: bool) -> io::Result<Option<Lock>> {
-        let path = self.folder.join("pass.lock");
+        let path = self.folder.join(FLUSH_LOCK);
         if may_wait { Lock::exclusive(&path).map(Some) } else { Lock::try_exclusive(&path) }
     }
 
     /// Held for as long as a drainer lives. `None` if there is one already.
     pub(super) fn lock_drainer(&self) -> io::Result<Option<Lock>> {
-        Lock::try_exclusive(&self.folder.join("drainer.lock"))
+        Lock::try_exclusive(&self.folder.join(DRAINER_LOCK))
+    }
+
+    pub fn has_drainer(&self) -> io::Result<bool> {
+        Lock::is_held(&self.folder.join(DRAINER_LOCK))
+    }
+
+    pub(super) fn is_being_flushed(&self) -> io::Result<bool> {
+        Lock::is_held(&self.folder.join(FLUSH_LOCK))
     }
 
     /// Held while entries come, move or go, and never across a request.
@@ -202,7 +215,7 @@ impl Spool {
         disk::sync_folder(&self.folder_of(from))
     }
 
-    fn saved_limits(&self) -> Option<Limits> {
+    pub(super) fn saved_limits(&self) -> Option<Limits> {
         stored::load(&self.folder.join(LIMITS)).ok()?
     }
 

@@ -41,7 +41,7 @@ impl Spool {
         })
     }
 
-    fn pause_notice(&self) -> String {
+    pub(super) fn pause_notice(&self) -> String {
         format!("pause-{}", self.id.as_str())
     }
 

@@ -3,6 +3,9 @@
 use std::fs;
 use std::io::{PipeWriter, Write, pipe};
 
+use axum::http::StatusCode;
+use tokio::net::TcpListener;
+
 use super::support::*;
 
 /// A first sign-in that waits for its token, with one play posted meanwhile.
@@ -77,19 +80,51 @@ async fn waiting_plays_go_to_another_account_only_with_move_spool() {
 }
 
 #[tokio::test]
-async fn logout_during_a_drain_lists_what_it_drops_and_nothing_more_is_sent() {
-    let rig = Rig::start().await;
-    rig.machine.queue(0..150).await;
-    rig.proxy.script([Answer::Hold]);
-    let mut flush = Process::spawn(&mut rig.machine.command(&["flush"]));
-    rig.proxy.until_requests(1).await;
+async fn login_remembers_the_server() {
+    let mut rig = Rig::signed_out().await;
+    let stdin = ["--token-stdin"];
+    rig.machine.login_again(&rig.app.token, &stdin).await.assert_error("--server");
+    rig.login(&rig.app.token, &[]).await.success();
+    let token = rig.rotate_token().await;
+    rig.machine.login_again(&token, &["--password-stdin"]).await.assert_error("--handle");
+    let again = rig.machine.login_again(&token, &stdin).await;
+    assert_eq!(again.success(), format!("Signed in as me at {}.", rig.proxy.url));
+    rig.machine.post("T", &["--wait"]).await.success();
+    assert_eq!(rig.stored().await, ["T"]);
+}
 
-    let logout = rig.machine.run(&["logout"]).await;
-    assert_eq!(logout.success().matches("Dropping (waiting)").count(), 150);
-    rig.proxy.release();
-    flush.wait().await;
-    assert_eq!(rig.proxy.batch_sizes(), [100]);
-    assert!(rig.machine.files("spools/*").is_empty() && rig.machine.files("**/*.json").is_empty());
+#[tokio::test]
+async fn a_wrong_url_is_named_and_a_wrong_token_is_too() {
+    let rig = Rig::signed_out().await;
+    let login = async |url: &str| Process::run(&mut rig.machine.login(url, &rig.app.token)).await;
+    for path in ["/plays", "/admin", "/now", "/v1", "/u/me"] {
+        let url = format!("{}{path}", rig.proxy.url);
+        login(&url)
+            .await
+            .assert_error(&format!("{url} does not answer as a spinslip server; check the URL"));
+    }
+    for (status, body) in [(200, "<h1>My blog</h1>"), (401, "Staff only"), (404, ""), (301, "")] {
+        let site = axum::Router::new()
+            .fallback(async move || (StatusCode::from_u16(status).unwrap(), body));
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(axum::serve(listener, site).into_future());
+        login(&url).await.assert_error("check the URL");
+    }
+    login(&rig.proxy.url.replace("http:", "https:")).await.assert_error("check the URL");
+    let as_pds = ["--pds", &rig.proxy.url, "--handle", "me.test", "--password-stdin"];
+    rig.machine.login_again("secret", &as_pds).await.assert_error("as a PDS; check the URL");
+    rig.login("wrong", &[]).await.assert_error("refused the token");
+}
+
+#[tokio::test]
+async fn a_token_that_may_only_send_signs_in_and_repo_says_why_it_cannot_list() {
+    let rig = Rig::signed_out().await;
+    rig.proxy.refuse_reads("this token may only send");
+    rig.login(&rig.app.token, &[]).await.success();
+    rig.machine.run(&["repo"]).await.assert_error("HTTP 401: this token may only send");
+    assert_eq!(rig.machine.post("T", &["--wait"]).await.stderr, "");
+    assert_eq!(rig.stored().await, ["T"]);
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! Getting, renewing and ending the tokens of a sign-in. The password is not kept.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -19,9 +19,20 @@ pub struct Session {
 impl Session {
     pub fn create(xrpc: &Xrpc, handle: &Handle, password: &str) -> Result<Self> {
         let body = json!({"identifier": handle, "password": password});
-        let reply = xrpc.procedure("server.createSession", None, Some(&body))?;
+        let wrong_url = || format!("{} does not answer as a PDS; check the URL", xrpc.url);
+        let reply = xrpc.procedure("server.createSession", None, Some(&body));
+        let reply = reply.map_err(|failure| {
+            // A PDS names each of its errors in one word.
+            let is_named = !failure.name.is_empty() && !failure.name.contains(' ');
+            match failure.status {
+                None => anyhow!("{failure}; check the URL, and that the PDS is running"),
+                Some(429 | 500..) => failure.into(),
+                Some(400 | 401 | 403) if is_named => failure.into(),
+                Some(status) => anyhow!("{} (HTTP {status})", wrong_url()),
+            }
+        })?;
         ensure!(reply["active"] != false, "the account {handle} is not active");
-        Self::in_reply(&reply).with_context(|| format!("{} does not answer as a PDS", xrpc.url))
+        Self::in_reply(&reply).with_context(wrong_url)
     }
 
     pub fn refreshed(&self, xrpc: &Xrpc) -> Result<Self, SendError> {

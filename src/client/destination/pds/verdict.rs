@@ -13,7 +13,11 @@ pub fn judge(
 ) -> Verdict {
     let failure = match write {
         Ok(receipt) if receipt["uri"] == uri => return Verdict::Delivered { duplicates: 0 },
-        Ok(_) => Failure::unclear("HTTP 200, but not a receipt for this record"),
+        Ok(_) => {
+            let mut failure = Failure::unclear("HTTP 200, but not a receipt for this record");
+            failure.may_have_landed = true;
+            failure
+        }
         Err(failure) => failure,
     };
     match read_back() {

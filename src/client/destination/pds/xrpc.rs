@@ -9,7 +9,7 @@ use reqwest::header::AUTHORIZATION;
 use serde_json::Value;
 
 use crate::client::ServerUrl;
-use crate::client::http::{Http, Reply, Secret, excerpt};
+use crate::client::http::{Http, Reply, Secret, excerpt, may_have_landed};
 use crate::client::verdict::{Cause, SendError};
 
 /// A PDS says these with a 400 or a 403 as readily as with a 401.
@@ -27,6 +27,7 @@ pub struct Failure {
     /// The PDS's name for the error; empty if it gave none.
     pub name: String,
     pub retry_after: Option<Duration>,
+    pub may_have_landed: bool,
     description: String,
 }
 
@@ -39,7 +40,7 @@ impl Failure {
         let is_credential = self.status == Some(401) || CREDENTIAL_ERRORS.contains(&&*self.name);
         let outage = Cause::Outage { retry_after: self.retry_after };
         let cause = if is_credential { Cause::Credential } else { outage };
-        SendError { cause, reason: self.to_string() }
+        SendError { may_have_landed: self.may_have_landed, ..SendError::new(cause, self) }
     }
 }
 
@@ -71,7 +72,10 @@ impl Xrpc<'_> {
         complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Answer {
         let url = self.url.join(&format!("/xrpc/com.atproto.{method}"));
-        answer(&url.and_then(|url| self.http.send(verb, url, complete)).map_err(Failure::unclear)?)
+        let reply = url.and_then(|url| self.http.send(verb, url, complete));
+        let may_have_landed = may_have_landed(&reply);
+        let answer = reply.map_err(Failure::unclear).and_then(|reply| answer(&reply));
+        answer.map_err(|failure| Failure { may_have_landed, ..failure })
     }
 }
 
@@ -88,5 +92,6 @@ pub fn answer(reply: &Reply) -> Answer {
         name: name.unwrap_or_default(),
         retry_after: reply.retry_after,
         description: parts.join(": "),
+        ..Failure::default()
     })
 }

@@ -118,6 +118,32 @@ async fn a_logout_during_a_renewal_is_not_undone_by_it() {
 }
 
 #[tokio::test]
+async fn logout_does_not_list_as_dropped_a_record_that_the_pds_then_stores() {
+    let rig = Rig::start().await;
+    let uris = [rig.post("On its way", &[]).await, rig.post("Waiting", &[]).await];
+    rig.relay.script("createRecord", [Hold]);
+    let mut flush = Process::spawn(&mut rig.machine.command(&["flush"]));
+    rig.relay.until_calls("createRecord", 1).await;
+    let mut logout = rig.machine.begin_logout().await;
+    rig.relay.release();
+    assert!(logout.wait().await.success());
+    flush.wait().await;
+
+    let listed = logout.stdout();
+    let dropped: Vec<_> = listed.lines().filter(|line| line.starts_with("Dropping")).collect();
+    assert_eq!(dropped, [format!("Dropping (waiting): {} A - Waiting", parts_of(&uris[1])[2])]);
+    assert_eq!(rig.published_titles().await, ["On its way"]);
+}
+
+#[tokio::test]
+async fn login_remembers_the_handle_and_the_pds() {
+    let rig = Rig::start().await;
+    rig.machine.login_again("token", &["--token-stdin"]).await.assert_error("--server");
+    let again = rig.machine.login_again(&rig.app_password, &["--password-stdin"]).await;
+    assert!(again.success().starts_with(&format!("Signed in as {HANDLE} at {}.", rig.url)));
+}
+
+#[tokio::test]
 async fn what_is_posted_during_a_first_sign_in_is_named_by_the_handle() {
     let rig = Rig::signed_out().await;
     let (reader, mut password) = pipe().unwrap();

@@ -53,6 +53,22 @@ impl Machine {
         command
     }
 
+    /// Runs `login` with a secret and these flags alone.
+    pub async fn login_again(&self, secret: &str, flags: &[&str]) -> Finished {
+        let mut command = self.command(&["login"]);
+        command.args(flags).stdin(File::open(self.file(secret)).unwrap());
+        Process::run(&mut command).await
+    }
+
+    /// Starts a `logout`, and returns once it keeps new requests from starting, or has ended.
+    pub async fn begin_logout(&self) -> Process {
+        let mut logout = Process::spawn(&mut self.command(&["logout"]));
+        let lock = self.path("state/accounts.lock");
+        until("the logout begins", async || is_locked(&lock) || logout.exit_status().is_some())
+            .await;
+        logout
+    }
+
     pub async fn post(&self, title: &str, flags: &[&str]) -> Finished {
         Process::run(self.command(&["post", "--artist", "A", "--title", title]).args(flags)).await
     }

@@ -133,12 +133,19 @@ impl Rig {
         self.owner.get(&format!("/xrpc/com.atproto.repo.getRecord?{query}")).await.json(200)["value"].take()
     }
 
-    /// One field of each of the last hundred plays on the PDS, by rising key.
+    /// Returns one field of each play on the PDS, by rising key.
     pub async fn published(&self, pointer: &str) -> Vec<String> {
-        let query = format!("repo={}&collection={PLAYS}&limit=100", self.did);
-        let page =
-            self.owner.get(&format!("/xrpc/com.atproto.repo.listRecords?{query}")).await.json(200);
-        let records = page["records"].as_array().unwrap().iter().rev();
+        let list =
+            format!("/xrpc/com.atproto.repo.listRecords?repo={}&collection={PLAYS}", self.did);
+        let (mut records, mut cursor) = (Vec::new(), String::new());
+        loop {
+            let page = self.owner.get(&format!("{list}&limit=100{cursor}")).await.json(200);
+            let listed = page["records"].as_array().unwrap();
+            records.extend_from_slice(listed);
+            let Some(next) = page["cursor"].as_str().filter(|_| listed.len() == 100) else { break };
+            cursor = format!("&cursor={next}");
+        }
+        let records = records.iter().rev();
         records.map(|record| record.pointer(pointer).unwrap().as_str().unwrap().into()).collect()
     }
 
