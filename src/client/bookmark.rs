@@ -25,7 +25,7 @@ const PENDING: &str = "pending.json";
 struct Poll {
     /// The detector's bookmark, newest first. Release 0.1.0 saved its last reply here.
     list: Vec<String>,
-    /// Oldest first.
+    /// The new plays, oldest first.
     entries: Vec<Entry>,
 }
 
@@ -42,7 +42,7 @@ pub fn sync_list(
     settings: &Settings,
     read_list: impl FnOnce() -> Result<Vec<ListItem>>,
 ) -> Result<Found> {
-    // Taken before the list is read, or a slow run could put an old list over a newer bookmark.
+    // The lock is taken before the list is read, or a slow run could save an outdated bookmark.
     let _sync = Lock::exclusive(&profile.folder.join("sync.lock"))?;
     let mut found = Found::default();
     if let Some(poll) = load(profile, PENDING)? {
@@ -84,7 +84,7 @@ pub(super) fn forget(profile: &Profile) -> io::Result<()> {
         .try_for_each(|file| disk::remove(&profile.folder.join(file)).map(drop))
 }
 
-/// A full second apart, which is what keeps the card from taking two for one.
+/// Stamps the plays a full second apart, so that the card does not collapse two into one.
 fn validate(
     enqueuer: &Enqueuer,
     new: &[ListItem],

@@ -39,7 +39,7 @@ impl Credential {
         }
     }
 
-    /// The same for every secret of one account, and wherever a DID is hosted.
+    /// The id depends on the account alone, so a spool survives a new token or a move of PDS.
     pub(super) fn spool_id(&self) -> SpoolId {
         SpoolId::of_account(&match self {
             Self::Server(server) => format!("server {} {}", server.url, server.account),

@@ -1,4 +1,4 @@
-//! The way into a spool: the checks, the keys and the limits that its destination calls for.
+//! Validates entries, gives them keys and queues them, as the spool's destination requires.
 
 use std::io;
 
@@ -16,7 +16,7 @@ pub struct Enqueuer<'a> {
     play_collection: &'a Nsid,
 }
 
-/// What passed the checks.
+/// A play or a record that the destination would accept.
 pub enum Validated {
     Play(Checked<Play>),
     Record(Content),
@@ -55,7 +55,7 @@ impl<'a> Enqueuer<'a> {
         }
     }
 
-    /// Queues it, and returns its key and the name that it will have at the destination.
+    /// Queues one entry, and returns its key and the name that it will have at the destination.
     pub fn post(&self, validated: Validated) -> io::Result<(String, String)> {
         let entry = self.assign_keys(vec![validated])?.remove(0);
         self.spool.push(std::slice::from_ref(&entry), &self.limits)?;

@@ -1,4 +1,4 @@
-//! What an entry's file holds. It is complete before its first attempt, so each sends the same.
+//! An entry is complete before its first attempt, so that every retry sends the same content.
 
 use std::fmt;
 
@@ -15,7 +15,7 @@ pub enum Entry {
 }
 
 impl Entry {
-    /// What the destination will know the entry by.
+    /// Returns the key by which the destination recognises a resend.
     pub fn key(&self) -> String {
         match self {
             Self::Play(play) => play.id.to_string(),

@@ -1,4 +1,4 @@
-//! One pass: batches go out, oldest first, until the queue is empty or a verdict stops them.
+//! A flush sends batches, oldest first, until the queue is empty or a verdict stops it.
 
 use std::io;
 
@@ -10,18 +10,18 @@ use super::{Credential, Entry, EntryState, FlushReport, Http, Profile, Spool};
 
 pub struct Sender<'a> {
     pub spool: &'a Spool,
-    /// Whose credential to use. Without one, the latest of any profile for this account.
+    /// The sender uses this profile's credential, or else the account's latest.
     pub profile: Option<&'a Profile>,
-    /// Ends the pass where it would wait for the pace, or for another pass that may.
+    /// The flush ends where it would wait for the pace, or for another flush that is paced.
     pub never_waits_for_pace: bool,
 }
 
 impl Sender<'_> {
-    /// Makes a pass, once any other has ended, and logs it as part of `run`.
+    /// Flushes the spool once any other flush has ended, and logs that as part of `run`.
     pub fn flush(&self, run: Run) -> FlushReport {
         let mut report = FlushReport::default();
-        // A disk that fails now may work later, like a server.
-        report.stop =
+        // A disk error counts as an outage, because the disk may work later.
+        report.error =
             self.send_all(&mut report).unwrap_or_else(|error| Some(SendError::outage(error)));
         let is_cut_short =
             self.never_waits_for_pace && self.spool.count(EntryState::Queued).is_ok_and(|n| n > 0);
@@ -39,14 +39,14 @@ impl Sender<'_> {
         while spool.count(EntryState::Queued)? > 0
             && spool.wait_for_pace(!self.never_waits_for_pace)
         {
-            // A paced pass can last hours, in which a command may save other limits.
+            // A paced flush can last hours, in which a command may save other limits.
             let limits = spool.limits();
             spool.expire(&limits)?;
             // A `logout` comes either before this request starts, or after it is on record.
             let accounts = spool.state_dir.lock_accounts_shared()?;
             let credential = match self.signed_in() {
                 Ok(signed_in) => signed_in.credential,
-                Err(stop) => return Ok(Some(stop)),
+                Err(error) => return Ok(Some(error)),
             };
             let Some((names, entries)) = self.next_batch(&credential, report)? else { continue };
             spool.count_write(limits.pace)?;
@@ -68,15 +68,15 @@ impl Sender<'_> {
                     spool.resume()?;
                 }
                 Verdict::Refused(why) => self.refuse(&names, &credential, why, report)?,
-                Verdict::Keep(stop) if stop.cause != Cause::Credential => return Ok(Some(stop)),
-                Verdict::Keep(stop) if is_just_renewed => return self.pause(&credential, &stop),
-                Verdict::Keep(stop) => match credential.renew(&http) {
+                Verdict::Keep(error) if error.cause != Cause::Credential => return Ok(Some(error)),
+                Verdict::Keep(error) if is_just_renewed => return self.pause(&credential, &error),
+                Verdict::Keep(error) => match credential.renew(&http) {
                     // A token that is refused keeps its bare reason, which scripts match on.
-                    None => return self.pause(&credential, &stop).map(|_| Some(stop)),
-                    Some(Err(stop)) if stop.cause != Cause::Credential => return Ok(Some(stop)),
-                    Some(Err(stop)) => return self.pause(&credential, &stop),
+                    None => return self.pause(&credential, &error).map(|_| Some(error)),
+                    Some(Err(error)) if error.cause != Cause::Credential => return Ok(Some(error)),
+                    Some(Err(error)) => return self.pause(&credential, &error),
                     Some(Ok(renewed)) => {
-                        // The next round reads it back, so what is not on disk is never used.
+                        // The next round reloads the credential, so an unsaved one is never used.
                         profile::replace_credential(&spool.state_dir, &credential, &renewed)?;
                         is_just_renewed = true;
                         continue;
@@ -88,7 +88,7 @@ impl Sender<'_> {
         Ok(None)
     }
 
-    /// `None` if the front of the queue had to change first, and must be read again.
+    /// Returns `None` if the front of the queue had to change first, and must be read again.
     fn next_batch(
         &self,
         credential: &Credential,
@@ -127,8 +127,9 @@ impl Sender<'_> {
         Ok(())
     }
 
-    fn pause(&self, credential: &Credential, stop: &SendError) -> io::Result<Option<SendError>> {
-        let explanation = stop.explanation.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+    fn pause(&self, credential: &Credential, error: &SendError) -> io::Result<Option<SendError>> {
+        let explanation =
+            error.explanation.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
         let mut profiles = Profile::all(&self.spool.state_dir)?;
         profiles.retain(|it| it.credential().is_ok_and(|it| it.as_ref() == Some(credential)));
         let login = self
@@ -136,7 +137,7 @@ impl Sender<'_> {
             .or(profiles.first())
             .map_or_else(|| "spinslip login".to_owned(), Profile::login_command);
         let reason = format!(
-            "the sign-in as {credential} no longer works ({stop}{explanation}); entries wait for `{login}`"
+            "the sign-in as {credential} no longer works ({error}{explanation}); entries wait for `{login}`"
         );
         // A sign-in that was replaced during the request needs no notice.
         if self.signed_in().is_ok_and(|now| now.credential == *credential) {
@@ -145,7 +146,7 @@ impl Sender<'_> {
         Ok(Some(SendError::credential(reason)))
     }
 
-    /// Read before every request, so that a `login` or `logout` takes effect at the next.
+    /// Loads the sign-in. Each request does so, so that a `login` or `logout` takes effect at once.
     pub(super) fn signed_in(&self) -> Result<SignedIn, SendError> {
         let found = match self.profile {
             Some(profile) => profile.signed_in(),

@@ -8,8 +8,8 @@ pub struct FlushReport {
     pub sent: usize,
     pub duplicates: usize,
     pub refused: usize,
-    /// Why the last refused batch was.
+    /// The reason for the last refusal.
     pub refusal: Option<String>,
-    /// `None` if nothing kept the queue from being emptied but, in a hurry, the pace.
-    pub stop: Option<SendError>,
+    /// The error that ended the flush. Declining to wait for the pace is not one.
+    pub error: Option<SendError>,
 }

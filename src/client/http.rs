@@ -92,7 +92,7 @@ impl Http {
         }
     }
 
-    /// For one small public file, which may have moved to another HTTPS address.
+    /// Makes a client for one small public file, which may redirect to another HTTPS address.
     pub(super) fn for_document(timeout: Duration) -> Self {
         let (max_reply_bytes, max_redirects) = (MAX_DOCUMENT_BYTES, MAX_DOCUMENT_REDIRECTS);
         Self { max_reply_bytes, max_redirects, ..Self::new(timeout) }
@@ -127,7 +127,7 @@ impl Http {
             .redirect(if max_redirects == 0 { Policy::none() } else { redirects })
             .user_agent(concat!("spinslip/", env!("CARGO_PKG_VERSION")));
         if url.scheme() == "http" {
-            // Loading the system's authorities takes longer than the request.
+            // Loading the system's root certificates takes longer than a plain HTTP request.
             builder = builder.tls_certs_only([]);
         }
         if is_loopback(url) {
@@ -155,7 +155,7 @@ fn wait_asked(retry_after: &str, now: DateTime<Utc>) -> Option<Duration> {
     retry_after.parse().ok().map(Duration::from_secs).or_else(until_date)
 }
 
-/// Where a stranger may send us: to a domain name, which must then show its certificate.
+/// An untrusted document may point only to an HTTPS domain name, which limits SSRF.
 pub(super) fn is_named_https(url: &Url) -> bool {
     let name = url.domain().unwrap_or_default().trim_end_matches('.');
     url.scheme() == "https" && name.contains('.') && !name.ends_with(".localhost")
@@ -169,7 +169,7 @@ pub(super) fn is_loopback(url: &Url) -> bool {
     })
 }
 
-/// Somebody else's text, cut down to part of one line of a message.
+/// Shortens untrusted text and removes control characters, so that a message can quote it.
 pub(super) fn excerpt(text: &str) -> String {
     text.chars().take(MAX_EXCERPT_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }

@@ -1,10 +1,10 @@
-//! How much a spool holds, and how hard it is sent.
+//! Limits on a spool's size, its entries' age and its rate of sending.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// Saved with the spool, so that a drainer started by another profile's command follows them.
+/// Limits are saved with the spool, since another profile's command may start its drainer.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
     /// The most writes in any 60 seconds; 0 for no limit.

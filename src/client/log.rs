@@ -1,4 +1,4 @@
-//! A bounded record of each sync and pass: a line of JSON each, in two files that take turns.
+//! The log has a line of JSON for each sync and flush, and rotates between two files.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -21,7 +21,7 @@ pub struct Run {
     pub sent: usize,
     pub duplicates: usize,
     pub refused: usize,
-    /// Why each item that the sanitizer turned away was.
+    /// Each item that failed validation, with the reason.
     pub skipped: Vec<String>,
     pub outcome: Outcome,
     pub error: Option<String>,
@@ -32,7 +32,7 @@ pub struct Run {
 pub enum Outcome {
     /// The queue was emptied.
     Ok,
-    /// No pass was asked for, or one that could not wait left the rest to a later one.
+    /// No flush was asked for, or one that could not wait left the rest to a later one.
     Queued,
     /// The queue was emptied, but not all of it was taken.
     Refused,
@@ -63,8 +63,8 @@ impl Run {
     }
 
     pub(super) fn with_flush(self, report: &FlushReport, is_cut_short: bool) -> Self {
-        let (outcome, error) = match (&report.stop, &report.refusal) {
-            (Some(stop), _) => (Outcome::Error, Some(stop.to_string())),
+        let (outcome, error) = match (&report.error, &report.refusal) {
+            (Some(error), _) => (Outcome::Error, Some(error.to_string())),
             (None, Some(refusal)) => (Outcome::Refused, Some(refusal.clone())),
             (None, None) if is_cut_short => (Outcome::Queued, None),
             (None, None) => (Outcome::Ok, None),
@@ -89,7 +89,7 @@ impl Run {
     }
 }
 
-/// Oldest first.
+/// Reads the logged runs, oldest first.
 pub fn runs(spool: &Spool) -> io::Result<Vec<Run>> {
     let mut runs = Vec::new();
     for file in [OLDER, NEWER] {
@@ -99,7 +99,7 @@ pub fn runs(spool: &Spool) -> io::Result<Vec<Run>> {
     Ok(runs)
 }
 
-/// The last error, unless a pass has succeeded since.
+/// Returns the last error, unless a flush has succeeded since.
 pub fn last_error(spool: &Spool) -> io::Result<Option<String>> {
     let last = runs(spool)?.into_iter().rfind(|run| run.outcome != Outcome::Queued || run.sent > 0);
     Ok(last.and_then(|run| run.error))

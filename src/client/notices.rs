@@ -1,4 +1,4 @@
-//! What a person should hear once, left by processes that have nobody to tell.
+//! Background processes have no terminal, so they leave notices for a later command to print.
 
 use std::io;
 use std::path::PathBuf;
@@ -19,7 +19,7 @@ impl Notices {
         self.leave_as(&Uuid::now_v7().to_string(), text);
     }
 
-    /// Leaves one that can be withdrawn by its name, should it stop being true unheard.
+    /// Leaves a named notice, which can be withdrawn if it stops being true before it is printed.
     pub(super) fn leave_as(&self, name: &str, text: &str) {
         let _ = self.temp_folder.replace(&self.folder.join(name), text.as_bytes());
     }
@@ -43,7 +43,7 @@ impl Notices {
     }
 }
 
-/// "1 entry", "2 entries".
+/// Formats a count as "1 entry" or "2 entries".
 pub(super) fn entries(count: usize) -> String {
     format!("{count} {}", if count == 1 { "entry" } else { "entries" })
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::disk::{self, Lock};
 use super::{Credential, SpoolId, StateDir, stored};
 
-/// Safe as a folder's name, also where file names ignore case.
+/// A profile's name is safe as a folder's name, also where file names ignore case.
 #[derive(Clone, PartialEq)]
 pub struct ProfileName(String);
 
@@ -56,7 +56,7 @@ impl Profile {
         Ok(names.map(|name| Self::new(state_dir, name)).collect())
     }
 
-    /// `None` only if there is none. One that cannot be read is an error, not a logout.
+    /// Returns `None` only if there is no credential. An unreadable one is an error, not a logout.
     pub fn credential(&self) -> Result<Option<Credential>> {
         Ok(self.signed_in()?.map(|signed_in| signed_in.credential))
     }
@@ -90,7 +90,7 @@ impl Profile {
         self.folder.join("credential.json")
     }
 
-    /// Names the account of a sign-in to a PDS while that is under way.
+    /// This file holds the handle while a sign-in to a PDS is under way.
     pub(super) fn handle_file(&self) -> PathBuf {
         self.folder.join("sign-in.json")
     }
@@ -100,7 +100,7 @@ impl Profile {
     }
 }
 
-/// The latest to a spool's account, or `None` if nobody is signed in as it.
+/// Finds the latest sign-in to a spool's account, in any profile.
 pub(super) fn latest_sign_in(state_dir: &StateDir, spool: &SpoolId) -> Result<Option<SignedIn>> {
     let (mut candidates, mut unreadable) = (Vec::<SignedIn>::new(), None::<Error>);
     for profile in Profile::all(state_dir)? {
@@ -115,7 +115,7 @@ pub(super) fn latest_sign_in(state_dir: &StateDir, spool: &SpoolId) -> Result<Op
     }
 }
 
-/// Changes nothing where a `login` or `logout` has come between.
+/// Saves a renewed credential, unless a `login` or `logout` has replaced the old one meanwhile.
 pub(super) fn replace_credential(
     state_dir: &StateDir,
     old: &Credential,

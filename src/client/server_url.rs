@@ -21,7 +21,7 @@ impl ServerUrl {
 impl TryFrom<String> for ServerUrl {
     type Error = &'static str;
 
-    /// Also takes the ingest URL, which is what a phone is given.
+    /// The ingest URL is accepted too, because that is the one that a phone is given.
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or("must start with http:// or https://")?;

@@ -47,7 +47,7 @@ impl<'a> SignIn<'a> {
     ) -> Result<()> {
         let (profile, state_dir) = (self.profile, &self.profile.state_dir);
         let _accounts = state_dir.lock_accounts_exclusive()?;
-        // Signing in is how an unreadable credential is mended. Its spool is left alone.
+        // Signing in replaces an unreadable credential, and leaves its spool alone.
         let former = profile.credential();
         let was_unreadable = former.is_err();
         let former = former.ok().flatten();
@@ -99,7 +99,7 @@ fn report_stranded(state_dir: &StateDir) -> Result<()> {
     Ok(())
 }
 
-/// Deals with what was posted during a sign-in that has ended without doing so itself.
+/// Adopts or drops what was posted during a sign-in that ended without cleaning up.
 pub(super) fn clean_up_abandoned(profile: &Profile) -> Result<()> {
     if Spool::provisional(profile).exists() {
         let _accounts = profile.state_dir.lock_accounts_exclusive()?;

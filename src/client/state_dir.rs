@@ -21,7 +21,7 @@ impl StateDir {
     pub fn open(root: &Path) -> io::Result<Self> {
         let state_dir = Self::at(root)?;
         if !state_dir.root.join(TEMP_FOLDER).is_dir() {
-            // Drafts come last, and so vouch for the rest.
+            // The temporary folder is created last, so its presence shows that the others exist.
             for folder in [PROFILES, SPOOLS, NOTICES, TEMP_FOLDER] {
                 disk::create_folder(&state_dir.root.join(folder))?;
             }
@@ -29,7 +29,7 @@ impl StateDir {
         Ok(state_dir)
     }
 
-    /// Creates nothing.
+    /// Refers to the folder without creating it.
     pub fn at(root: &Path) -> io::Result<Self> {
         Ok(Self { root: std::path::absolute(root)? })
     }
@@ -54,12 +54,12 @@ impl StateDir {
         self.root.join(SPOOLS)
     }
 
-    /// While this is held, no profile changes its spool. Never held across a request.
+    /// While this lock is held, no profile changes its spool. It is never held across a request.
     pub(super) fn lock_accounts_shared(&self) -> io::Result<Lock> {
         Lock::shared(&self.accounts_lock())
     }
 
-    /// While this is held, nothing is being queued anywhere.
+    /// While this lock is held, nothing is queued and no request starts, in any spool.
     pub(super) fn lock_accounts_exclusive(&self) -> io::Result<Lock> {
         Lock::exclusive(&self.accounts_lock())
     }

@@ -1,7 +1,7 @@
 //! Sending a library's play counts.
 //!
-//! They bypass the spool. Their file is their tray, and as they are totals, sending it again is
-//! harmless. Queued, a library would push plays past the cap, and a late retry would put an old
+//! Counts bypass the spool. They stay in their file, and as they are totals, sending it again is
+//! harmless. In the spool they would push plays past the cap, and a late retry would put an old
 //! total over a newer one.
 
 use anyhow::{Context, Result, bail};
@@ -37,7 +37,7 @@ pub fn sanitize(json: &str) -> Result<(Vec<Checked<SongStat>>, Vec<String>)> {
 
 pub fn push(server: &Server, http: &Http, mut stats: &[Checked<SongStat>]) -> FlushReport {
     let mut report = FlushReport::default();
-    while !stats.is_empty() && report.stop.is_none() {
+    while !stats.is_empty() && report.error.is_none() {
         let (batch, rest) = stats.split_at(count_that_fit(stats));
         match server.ingest(http, &Batch { song_stats: batch.to_vec(), ..Batch::default() }) {
             Verdict::Delivered { .. } => report.sent += batch.len(),
@@ -45,7 +45,7 @@ pub fn push(server: &Server, http: &Http, mut stats: &[Checked<SongStat>]) -> Fl
                 report.refused += batch.len();
                 report.refusal = Some(why);
             }
-            Verdict::Keep(stop) => report.stop = Some(stop),
+            Verdict::Keep(error) => report.error = Some(error),
         }
         stats = rest;
     }

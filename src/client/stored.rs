@@ -16,7 +16,7 @@ const FORMAT: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct Envelope<'a> {
     format: u32,
-    /// Of the body's bytes. A flipped bit can leave valid JSON.
+    /// The checksum covers the body's bytes, because a flipped bit can leave valid JSON.
     sha256: String,
     #[serde(borrow)]
     body: &'a RawValue,
@@ -41,7 +41,7 @@ pub fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// `None` if there is no such file.
+/// Returns `None` if there is no such file.
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Unreadable> {
     let Some(bytes) = disk::read(path)? else { return Ok(None) };
     let damaged = || Unreadable::Damaged(path.to_owned());

@@ -9,15 +9,15 @@ use crate::wire::Batch;
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
-    /// The batch leaves the spool, and the pass goes on.
+    /// The batch leaves the spool, and the flush goes on.
     Delivered { duplicates: usize },
-    /// The batch is set aside, and the pass goes on.
+    /// The batch is set aside, and the flush goes on.
     Refused(String),
-    /// The batch stays, and the pass stops.
+    /// The batch stays, and the flush stops.
     Keep(SendError),
 }
 
-/// Why a pass ended with entries waiting.
+/// The reason why a flush ended with entries waiting.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{reason}")]
 pub struct SendError {
@@ -31,9 +31,9 @@ pub struct SendError {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Cause {
-    /// Time may mend it.
+    /// A later attempt may succeed.
     Outage { retry_after: Option<Duration> },
-    /// Only signing in mends it.
+    /// No attempt can succeed until somebody signs in.
     Credential,
 }
 
@@ -54,7 +54,7 @@ impl SendError {
     }
 }
 
-/// The counts of a receipt, which is all that another server's need have.
+/// The client reads only a receipt's counts, since another server need send nothing else.
 #[derive(Deserialize)]
 struct Counts {
     inserted: usize,

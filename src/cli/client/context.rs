@@ -42,11 +42,11 @@ pub struct ContextArgs {
 pub struct Context {
     pub profile: Profile,
     pub settings: Settings,
-    /// Whether the command has more to do than a wait for the pace would allow.
+    /// `sync --every` sets this, because waiting for the pace would delay its next poll.
     pub never_waits_for_pace: bool,
     state_dir: StateDir,
     pub may_start_drainers: bool,
-    /// The spool that this command has seen to itself.
+    /// Recovery starts no drainer for this spool, because the command has dealt with it.
     handled_spool: Option<SpoolId>,
 }
 
@@ -71,7 +71,7 @@ impl ContextArgs {
 }
 
 impl Context {
-    /// The profile's spool, with this command's limits saved in it.
+    /// Returns the profile's spool, after saving this command's limits in it.
     pub fn spool(&self) -> Result<Spool> {
         Enqueuer::with(&self.profile, &self.settings, |enqueuer| Ok(enqueuer.spool))
     }
@@ -85,7 +85,7 @@ impl Context {
         Http::new(self.settings.http_timeout())
     }
 
-    /// One pass in the foreground. No drainer follows it to be refused the same token again.
+    /// Flushes in the foreground. No drainer follows a refused token, as it would be refused too.
     pub fn flush(&mut self, spool: &Spool, run: Run) -> FlushReport {
         let report = Sender {
             spool,
@@ -94,12 +94,12 @@ impl Context {
         }
         .flush(run);
         let is_credential_refused =
-            report.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Credential);
+            report.error.as_ref().is_some_and(|error| error.cause == Cause::Credential);
         self.handled_spool = is_credential_refused.then(|| spool.id.clone());
         report
     }
 
-    /// Adds to the reason why a flush stopped what has become of the plays.
+    /// Words a failed flush's error so that it says what has become of the plays.
     pub fn explain(&self, error: &SendError) -> Error {
         match error.cause {
             Cause::Outage { .. } => anyhow!("{error}; the plays are kept, and will be sent later"),
@@ -124,7 +124,7 @@ impl Context {
     }
 
     pub fn print_notices(&self) {
-        // Settling an abandoned sign-in leaves one. Whatever fails here, `recover` reports.
+        // Cleaning up an abandoned sign-in leaves a notice. `recover` reports any failure later.
         drainer::recover(&self.state_dir, |_| false);
         if let Err(error) = self.state_dir.notices().take(|notice| remark("notice", notice)) {
             remark("warning", error);
@@ -132,7 +132,7 @@ impl Context {
     }
 }
 
-/// One line on standard error.
+/// Prints one line on standard error.
 pub fn remark(kind: &str, text: impl Display) {
     let _ = writeln!(stderr(), "{kind}: {}", one_line(text));
 }

@@ -20,7 +20,7 @@ pub fn run(args: Args) -> Result<()> {
         let report = context.flush(&spool, Run::begin("flush"));
         context.start_no_drainer_for(&spool);
         print_counts(&report)?;
-        report.stop.map_or(Ok(()), |error| match error.cause {
+        report.error.map_or(Ok(()), |error| match error.cause {
             // Scripts match on the whole line `error: HTTP 401`. The notice carries the advice.
             Cause::Credential => Err(error.into()),
             Cause::Outage { .. } => Err(context.explain(&error)),
@@ -30,7 +30,7 @@ pub fn run(args: Args) -> Result<()> {
 
 /// Prints what a flush sent, unless it stopped before it sent anything.
 pub fn print_counts(report: &FlushReport) -> Result<()> {
-    if report.stop.is_none() || report.sent + report.refused > 0 {
+    if report.error.is_none() || report.sent + report.refused > 0 {
         let refused =
             report.refusal.as_ref().map(|why| format!(", {} refused ({why})", report.refused));
         let (new, duplicates) = (report.sent - report.duplicates, report.duplicates);

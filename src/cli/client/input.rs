@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 pub const STANDARD_INPUT: &str = "-";
 const MAX_MEBIBYTES: u64 = 256;
 
-/// The text of a file, or of standard input for `-`.
+/// Reads the text of a file, or of standard input for `-`.
 pub fn read(path: &Path) -> Result<String> {
     let text = if path == STANDARD_INPUT {
         text_of(stdin())

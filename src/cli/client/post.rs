@@ -83,7 +83,7 @@ pub fn run(Args { play, wait, pds, context }: Args) -> Result<()> {
     context.run(|context| {
         context.settings.resets_limits = true;
         context.print_notices();
-        // Read first: standard input may take its time, and the door holds up `login`.
+        // Standard input may be slow, so it is read before the lock that would hold up `login`.
         let record = pds.read_record()?;
         let (spool, (key, name)) =
             Enqueuer::with(&context.profile, &context.settings, |enqueuer| {
@@ -101,7 +101,7 @@ pub fn run(Args { play, wait, pds, context }: Args) -> Result<()> {
                 let posted = enqueuer.post(validated)?;
                 Ok((enqueuer.spool, posted))
             })?;
-        // Only now, as a printed key is the promise that the play is kept.
+        // The key is printed last, because it promises that the play is on disk.
         writeln!(stdout(), "{name}")?;
         if wait { send(context, &spool, &key) } else { Ok(()) }
     })
@@ -121,8 +121,8 @@ impl PdsArgs {
 /// Judges by where the entry is afterwards, since a drainer may have got to it first.
 fn send(context: &mut Context, spool: &Spool, key: &str) -> Result<()> {
     let report = context.flush(spool, Run::begin("post"));
-    match (spool.find(key)?, report.stop, report.refusal) {
-        (Some(EntryState::Queued), Some(stop), _) => Err(context.explain(&stop)),
+    match (spool.find(key)?, report.error, report.refusal) {
+        (Some(EntryState::Queued), Some(error), _) => Err(context.explain(&error)),
         (Some(EntryState::Failed), _, Some(why)) => bail!("{why}; it is set aside in failed/"),
         (Some(state), ..) => bail!("it was not sent, and is in {}/", state.name()),
         (None, ..) => Ok(()),
@@ -151,7 +151,7 @@ impl From<PlayArgs> for Play {
     }
 }
 
-/// A tag in an old encoding costs a letter, not the play.
+/// A tag that is not UTF-8 is decoded lossily, so that the play is still queued.
 fn tag() -> impl TypedValueParser<Value = String> {
     OsStringValueParser::new().map(|text: OsString| text.to_string_lossy().into_owned())
 }

@@ -9,7 +9,7 @@ use crate::cli::output::{Output, table, time};
 use crate::client::atproto::{Nsid, summary};
 use crate::client::{Credential, Http, Pds, Server};
 
-/// Of a record that is not a play. `--json` has all of it.
+/// The table shows this much of a record that is not a play. `--json` has all of it.
 const MAX_SHOWN_CHARS: usize = 100;
 
 #[derive(clap::Args)]

@@ -39,18 +39,18 @@ pub fn run(Args { action: Action::Push { file, output, context } }: Args) -> Res
         skipped.iter().for_each(|item| remark("skipped", item));
         ensure!(!good.is_empty() || skipped.is_empty(), "{file:?} holds no valid stat");
 
-        let FlushReport { sent, refused, refusal, stop, .. } =
+        let FlushReport { sent, refused, refusal, error, .. } =
             stats::push(&server, &context.http(), &good);
         output.print(
             &json!({"sent": sent, "skipped": skipped.len(), "refused": refused}),
             format!("{sent} of {} sent", good.len() + skipped.len()),
         )?;
-        match (stop, refusal) {
-            (Some(stop), _) if stop.cause == Cause::Credential => bail!(
-                "{stop}; the token was refused, so run `{}` and push the file again",
+        match (error, refusal) {
+            (Some(error), _) if error.cause == Cause::Credential => bail!(
+                "{error}; the token was refused, so run `{}` and push the file again",
                 context.profile.login_command()
             ),
-            (Some(stop), _) => bail!("{stop}; pushing the file again is safe"),
+            (Some(error), _) => bail!("{error}; pushing the file again is safe"),
             (None, Some(why)) => bail!("{refused} refused with {why}"),
             (None, None) => Ok(()),
         }

@@ -43,7 +43,7 @@ pub fn run(Args { output, context }: Args) -> Result<()> {
 impl Status {
     fn of(context: &Context) -> Result<Self> {
         let Some(spool) = Spool::of_profile(&context.profile)? else { return Ok(Self::default()) };
-        // On a full disk the limits cannot be saved, and that is when this is most needed.
+        // The error is ignored because `status` must also work on a full disk.
         let _ = context.spool();
         let queue = spool.names(EntryState::Queued)?;
         let oldest = queue.iter().filter_map(|name| name.queued_at).min();

@@ -45,12 +45,12 @@ pub fn run(args: Args) -> Result<()> {
     args.context.run(|context| {
         context.settings.resets_limits = true;
         let Some(interval) = args.every else { return args.sync(context, "manual") };
-        // What no amount of waiting mends ends the command now.
+        // A missing sign-in or key ends the command now, since no later poll could succeed.
         context.spool()?;
         if args.apple_music {
             args.apple.load()?;
         }
-        // A backlog at five a minute would hold up the polls, and plays would leave the list unseen.
+        // A backlog at five a minute would delay the polls until plays left the list unseen.
         context.never_waits_for_pace = true;
         loop {
             let started = Instant::now();
@@ -87,7 +87,7 @@ impl Args {
         let is_idle = found.plays == 0
             && report
                 .as_ref()
-                .is_none_or(|report| report.stop.is_none() && report.sent + report.refused == 0);
+                .is_none_or(|report| report.error.is_none() && report.sent + report.refused == 0);
         if found.is_first_run {
             writeln!(stdout(), "First sync: the list is remembered, and plays count from now.")?;
         } else if is_idle && self.every.is_some() {
@@ -96,7 +96,7 @@ impl Args {
         writeln!(stdout(), "{} found", found.plays)?;
         let Some(report) = report else { return Ok(()) };
         flush::print_counts(&report)?;
-        report.stop.map_or(Ok(()), |error| Err(context.explain(&error)))
+        report.error.map_or(Ok(()), |error| Err(context.explain(&error)))
     }
 
     /// Secrets are read afresh each time, so that a renewed one needs no restart.

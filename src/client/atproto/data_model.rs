@@ -6,7 +6,7 @@ use serde_json::Value;
 /// A PDS takes a request of a million bytes. The rest is for the envelope and the usage seal.
 const MAX_BYTES: usize = 990_000;
 const MAX_DEPTH: usize = 32;
-/// Beyond it a PDS that is written in JavaScript rounds.
+/// A PDS that is written in JavaScript rounds larger integers.
 const MAX_INTEGER: u64 = (1 << 53) - 1;
 
 pub fn check(record: &Value) -> Result<()> {
@@ -30,7 +30,7 @@ fn check_part(value: &Value, depth: usize) -> Result<()> {
     parts.into_iter().try_for_each(|part| check_part(part, depth + 1))
 }
 
-/// Equal, but for the order of keys and the padding of bytes, neither of which a PDS keeps.
+/// Compares two records, ignoring key order and base64 padding, because a PDS keeps neither.
 pub fn is_same(ours: &Value, theirs: &Value) -> bool {
     match (ours, theirs) {
         (Value::Array(ours), Value::Array(theirs)) => {

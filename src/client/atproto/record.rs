@@ -13,20 +13,20 @@ use crate::wire::{Checked, Play};
 const TYPE: &str = "$type";
 const USAGE: &str = "usage";
 
-/// It names no account, so that it can follow its profile to another.
+/// A record names no account, so that it can follow its profile to another.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RepoRecord {
     pub key: Tid,
     pub content: Content,
 }
 
-/// What has been checked, and lacks only a key.
+/// A validated record that has no key yet.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Content {
     collection: Nsid,
     value: Value,
     usage_until: Option<DateTime<Utc>>,
-    /// What the value was made from, in case the spool moves to a server.
+    /// The original play is kept in case the spool moves to a server.
     play: Option<Box<Checked<Play>>>,
 }
 
@@ -84,7 +84,7 @@ impl RepoRecord {
         data_model::is_same(self.value(), stored)
     }
 
-    /// The record with its usage, if it has a window and no usage yet.
+    /// Returns the record with a usage added, if it has a window and no usage yet.
     pub fn sealed(&self) -> Option<Self> {
         let until = self.content.usage_until.filter(|_| self.value().get(USAGE).is_none())?;
         let until = until.to_rfc3339_opts(SecondsFormat::AutoSi, true);

@@ -1,6 +1,6 @@
 //! From a handle to its DID, and from the DID's document to the PDS.
 //!
-//! Every answer is a stranger's, and the last one says where a password goes.
+//! Every answer is untrusted, and the last one decides where a password is sent.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -20,7 +20,7 @@ use crate::client::http::{Http, excerpt, is_loopback, is_named_https};
 
 pub struct Directories {
     pub plc: ServerUrl,
-    /// Without one, the system's.
+    /// The system's resolver is used if this is `None`.
     pub dns: Option<SocketAddr>,
     pub timeout: Duration,
 }

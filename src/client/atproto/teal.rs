@@ -93,7 +93,7 @@ fn check_text(value: &Value, field: &str, bytes: RangeInclusive<usize>) -> Resul
     Ok(())
 }
 
-/// "Artist - Title", if the record is a play, whichever program wrote it.
+/// Returns "Artist - Title" if the record is a play, whichever program wrote it.
 pub fn summary(record: &Value) -> Option<String> {
     let title = record["trackName"].as_str()?;
     let artists = record["artists"].as_array().into_iter().flatten();

@@ -12,16 +12,16 @@ use super::verdict::Verdict;
 use super::{Entry, Http};
 
 pub trait Destination {
-    /// The most entries that one write takes.
+    /// Returns the most entries that one write takes.
     fn batch_size(&self) -> usize;
 
-    /// How many of these, from the first, fit in one write. At least one.
+    /// Counts the leading entries that fit in one write, which is at least one.
     fn count_that_fit(&self, entries: &[Entry]) -> usize;
 
-    /// What must replace the entry on disk before it is sent, if anything, or why it never can be.
+    /// Returns the entry's final form if that must be saved first, or why it can never be sent.
     /// `position` is its place in the queue, in microseconds since 1970.
     fn seal(&self, entry: &Entry, position: i64) -> Result<Option<Entry>>;
 
-    /// Takes only entries that `seal` leaves as they are.
+    /// Sends one batch. Every entry must be one that `seal` leaves unchanged.
     fn send(&self, http: &Http, entries: &[Entry]) -> Verdict;
 }

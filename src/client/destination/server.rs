@@ -57,7 +57,7 @@ impl Server {
         }
     }
 
-    /// What the account holds, newest first.
+    /// Lists the account's plays, newest first.
     pub fn list(&self, http: &Http, most: usize) -> Result<Vec<Checked<Play>>> {
         #[derive(Deserialize)]
         struct Page {
@@ -122,7 +122,7 @@ impl Destination for Server {
     }
 }
 
-/// How many items, from the first, one request takes. A checked item always fits by itself.
+/// Counts the leading items that fit in one request. A checked item always fits by itself.
 pub fn count_that_fit(items: impl IntoIterator<Item = impl Serialize>) -> usize {
     let mut body_bytes = json_bytes(&Batch::default());
     let fits = |item: &_| {

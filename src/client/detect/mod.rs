@@ -13,7 +13,7 @@ const WINDOW: usize = 30;
 /// The bookmark keeps this many ids beyond the list's length, for stale and short replies.
 const SPARE: usize = 2 * WINDOW;
 /// Fewer tracks than this are not taken for an album on loop.
-const SHORTEST_LOOP: usize = 5;
+const SHORTEST_LOOP: usize = 6;
 
 #[derive(Debug, PartialEq)]
 pub struct Detection<T> {
@@ -34,7 +34,7 @@ pub fn detect<T: Clone + PartialEq>(bookmark: &[T], list: &[T]) -> Detection<T> 
     }
 }
 
-/// Returns `None` for a list that has nothing to teach the bookmark.
+/// Returns `None` for an empty or stale list, which must leave the bookmark as it is.
 fn count_new_plays<T: PartialEq>(bookmark: &[T], list: &[T]) -> Option<usize> {
     // When an entry vanishes, older history refills the list from below.
     let refill = list.iter().rev().take_while(|id| !bookmark.contains(id)).count();
@@ -69,7 +69,7 @@ fn is_stale<T: PartialEq>(bookmark: &[T], list: &[T]) -> bool {
         let (since, older) = bookmark.split_at(plays_since);
         let lacking = since.iter().filter(|id| !list.contains(id)).count();
         // An album on loop above one vanished entry must not look stale for as long as it loops.
-        let may_be_loop = plays_since > SHORTEST_LOOP && since.contains(&list[0]);
+        let may_be_loop = plays_since >= SHORTEST_LOOP && since.contains(&list[0]);
         let mut older = older.iter();
         lacking > usize::from(may_be_loop)
             && list.iter().all(|id| since.contains(id) || older.any(|old| old == id))

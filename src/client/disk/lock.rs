@@ -1,4 +1,4 @@
-//! `flock`, which the kernel releases however its holder ends.
+//! File locks use `flock`, which the kernel releases however the holder ends.
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::{explained, private};
 
-/// Held until dropped.
+/// The lock is held until this is dropped.
 #[must_use]
 pub struct Lock {
     _file: File,
@@ -27,7 +27,7 @@ impl Lock {
     pub fn try_exclusive(path: &Path) -> io::Result<Option<Self>> {
         loop {
             let lock = Self::try_take(path, File::try_lock)?;
-            // `is_held` takes a shared lock for a moment, which must turn nobody away.
+            // `is_held` takes a shared lock for a moment, which must not count as a holder.
             if lock.is_some() || Self::is_held(path)? {
                 return Ok(lock);
             }
@@ -35,7 +35,7 @@ impl Lock {
         }
     }
 
-    /// Whether somebody holds it exclusively. Two who ask at once do not see each other.
+    /// Tells whether somebody holds the lock exclusively. Callers do not block each other.
     pub fn is_held(path: &Path) -> io::Result<bool> {
         Ok(Self::try_take(path, File::try_lock_shared)?.is_none())
     }

@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 pub use lock::Lock;
 
-/// No command takes this long between writing a draft and naming it.
+/// A temporary file older than this was left by a crash.
 const TEMP_FILE_LIFETIME: Duration = Duration::from_secs(3600);
 
 /// The folder in which files are written before they get their real names.
@@ -41,7 +41,7 @@ impl TempFolder {
         sync_parent(path)
     }
 
-    /// Deletes a folder in one step as others see it.
+    /// Deletes a folder atomically, by renaming it first.
     pub fn discard_folder(&self, folder: &Path) -> io::Result<()> {
         let doomed = self.new_name();
         if unless_missing(rename(folder, &doomed))?.is_some() {
@@ -97,7 +97,7 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     step("name", to, || fs::rename(from, to))
 }
 
-/// Whether there was a file to remove.
+/// Removes a file, and returns whether there was one.
 pub fn remove(path: &Path) -> io::Result<bool> {
     Ok(unless_missing(step("remove", path, || fs::remove_file(path)))?.is_some())
 }
@@ -118,7 +118,7 @@ pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     unless_missing(fs::read(path)).map_err(|error| explained("read", path, &error))
 }
 
-/// The names in a folder, in no order. A missing folder has none.
+/// Lists the names in a folder, in no order. A missing folder has none.
 pub fn names(folder: &Path) -> io::Result<Vec<OsString>> {
     let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect();
     let names = unless_missing(list()).map_err(|error| explained("list", folder, &error))?;

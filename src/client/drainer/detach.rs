@@ -13,18 +13,18 @@ use crate::client::{Spool, disk};
 #[derive(PartialEq)]
 pub enum Detached {
     ThisProcess,
-    /// This process has no more to do.
+    /// A child process drains the spool, so this one should exit.
     Successor,
 }
 
-/// In a group of its own from the start, out of reach of a player that kills its hook's group.
+/// Starts a drainer in its own process group, since a player may kill its hook's group.
 pub(super) fn spawn(spool: &Spool) -> io::Result<()> {
     let mut child = command(spool)?.process_group(0).spawn()?;
     // A caller that lives on, as `sync --every` does, must not collect zombies.
     std::thread::Builder::new().spawn(move || child.wait()).map(drop)
 }
 
-/// Must be the first thing that a drainer does, before it opens any file of its own.
+/// A drainer must call this before it opens any file, because it closes every descriptor.
 pub fn detach(spool: &Spool) -> io::Result<Detached> {
     let open = disk::names(Path::new("/dev/fd"))?;
     for descriptor in open.iter().filter_map(|name| name.to_str()?.parse::<RawFd>().ok()) {

@@ -16,7 +16,7 @@ use super::log::Run;
 use super::spool::EntryName;
 use super::{Cause, EntryState, Profile, Sender, Spool, SpoolId, StateDir, sign_in};
 
-/// Settles every sign-in that was abandoned, and starts a drainer for each spool that has work
+/// Cleans up every abandoned sign-in, and starts a drainer for each spool that has work
 /// and is `wanted`. Trouble with one profile is returned, and does not hold up the others.
 pub fn recover(state_dir: &StateDir, wanted: impl Fn(&SpoolId) -> bool) -> Vec<anyhow::Error> {
     let recover_one = |profile: &Profile| -> Result<()> {
@@ -41,8 +41,8 @@ pub fn run(spool: &Spool) -> io::Result<()> {
     let sender = Sender { spool, profile: None, never_waits_for_pace: false };
     while let Some(lock) = spool.lock_drainer()? {
         let stuck_on = flush_with_retries(&sender)?;
-        // Whoever posted or signed in until now saw the lock and started no drainer. So the lock
-        // goes first, and the last look comes after.
+        // A command that ran until now saw the lock and started no drainer. The lock is
+        // therefore released before the final check for new work.
         drop(lock);
         let now = Backlog::of(&sender)?;
         if now.queue.is_empty() || stuck_on.is_some_and(|tried| !now.has_more_than(&tried)) {
@@ -52,15 +52,15 @@ pub fn run(spool: &Spool) -> io::Result<()> {
     Ok(())
 }
 
-/// Makes passes, and returns what the last one started with unless that has all gone.
+/// Flushes with backoff. If it gives up, it returns the backlog that the last flush began with.
 fn flush_with_retries(sender: &Sender) -> io::Result<Option<Backlog>> {
     let (mut failing_since, mut failures) = (Instant::now(), 0);
     loop {
-        let work = Backlog::of(sender)?;
-        let Some(newest) = work.queue.last() else { return Ok(None) };
+        let backlog = Backlog::of(sender)?;
+        let Some(newest) = backlog.queue.last() else { return Ok(None) };
         let report = sender.flush(Run::begin("drainer"));
-        let Some(stop) = report.stop else { return Ok(None) };
-        let Cause::Outage { retry_after } = stop.cause else { return Ok(Some(work)) };
+        let Some(error) = report.error else { return Ok(None) };
+        let Cause::Outage { retry_after } = error.cause else { return Ok(Some(backlog)) };
         if report.sent > report.duplicates {
             (failing_since, failures) = (Instant::now(), 0);
         }
@@ -70,7 +70,7 @@ fn flush_with_retries(sender: &Sender) -> io::Result<Option<Backlog>> {
             return Ok(None);
         }
         if !step.try_again {
-            return Ok(Some(work));
+            return Ok(Some(backlog));
         }
         failures += 1;
     }
@@ -95,10 +95,10 @@ fn back_off(spool: &Spool, newest: &EntryName, wait: Duration) -> io::Result<Bac
     Ok(Backoff::Over)
 }
 
-/// What a pass has to go on.
+/// A snapshot of the queue and the sign-in, which shows whether another flush is worth trying.
 struct Backlog {
     queue: Vec<EntryName>,
-    /// Not the credential, which a pass may renew to no avail.
+    /// The time stands for the sign-in, because a flush may renew the credential to no avail.
     signed_in_at: Option<DateTime<Utc>>,
 }
 

@@ -27,11 +27,11 @@ impl DeveloperKey {
     pub fn new(pem: &str, key_id: String, team_id: String) -> Result<Self> {
         let key = EncodingKey::from_ec_pem(pem.as_bytes()).ok().context(NOT_A_KEY)?;
         let key = Self { key, key_id, team_id };
-        // A key on the wrong curve shows only when it signs.
+        // A key on the wrong curve fails only when it signs, so one token is signed now.
         key.token().map(|_| key)
     }
 
-    /// Good for an hour.
+    /// Signs a developer token that is valid for an hour.
     pub fn token(&self) -> Result<String> {
         const LIFETIME: Duration = Duration::from_secs(3600);
         let header = Header { kid: Some(self.key_id.clone()), ..Header::new(Algorithm::ES256) };

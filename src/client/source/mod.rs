@@ -12,10 +12,10 @@ pub use apple_music::{AppleMusic, DeveloperKey};
 use super::http::excerpt;
 use crate::wire::Track;
 
-/// Apple gives 30.
+/// Apple lists 30 items, but a feed file may hold more.
 const MAX_LIST_ITEMS: usize = 1000;
 
-/// One line of the list. Its track is unchecked: a bad one still holds its place.
+/// An item's track is not validated yet, because a bad one must still hold its place in the list.
 pub struct ListItem {
     pub id: String,
     pub track: Track,

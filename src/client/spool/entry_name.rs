@@ -1,7 +1,7 @@
-//! An entry's file name: `POSITION_QUEUED_STANDING_KEY.json`.
+//! An entry's file is named `POSITION_QUEUED_RETRY_KEY.json`.
 //!
-//! It holds all that ordering, the cap and expiry need, so none of them opens a file, and all
-//! that `retry` changes, so that is one rename.
+//! Ordering, the cap and expiry read only the name, so they open no file. `retry` changes only
+//! the name, so it is one atomic rename.
 
 use std::ffi::OsString;
 
@@ -11,7 +11,7 @@ use chrono::{DateTime, Utc};
 pub struct EntryName {
     /// Microseconds since 1970, raised where need be to follow the entry before.
     pub position: i64,
-    /// `None` for a file that spinslip did not name.
+    /// The time is `None` for a file that spinslip did not name.
     pub queued_at: Option<DateTime<Utc>>,
     pub retry_state: RetryState,
     pub key: String,
@@ -21,9 +21,9 @@ pub struct EntryName {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RetryState {
     New,
-    /// Put back by `retry`, and exempt from the cap.
+    /// `retry` put the entry back, which exempts it from the cap.
     Retried,
-    /// The same, and sent by itself because it was once in a refused batch.
+    /// `retry` put the entry back from a refused batch, so it is also sent by itself.
     Alone,
 }
 
@@ -50,7 +50,7 @@ impl EntryName {
         Self { position, queued_at: Some(now), retry_state, key, file_name: name.into() }
     }
 
-    /// Any name makes a ticket, so that a stray file is set aside rather than overlooked.
+    /// Every file name parses, so that a stray file is set aside rather than overlooked.
     pub(super) fn from_name(file_name: OsString) -> Self {
         let name = file_name.to_string_lossy();
         let (position, queued_at, retry_state, key) =

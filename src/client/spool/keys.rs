@@ -18,7 +18,7 @@ impl Spool {
             let _entries = self.lock_entries()?;
             let file = self.folder.join("last-key.json");
             let saved = stored::load::<i64>(&file).ok().flatten();
-            // The queue knows of entries that moved in, and stands in for a damaged file.
+            // The queue also counts, since entries may have moved in or the file may be damaged.
             let queued = self.names(EntryState::Queued)?.last().map(|name| name.position);
             let first = first_free(saved.max(queued), Utc::now().timestamp_micros());
             micros = first..first.saturating_add(count as i64);

@@ -1,4 +1,4 @@
-//! One account's entries on disk: a file each, which moves between shelves by its name.
+//! A spool holds one account's entries, as one file each in a folder for each state.
 
 mod entry_name;
 mod keys;
@@ -21,17 +21,17 @@ use super::stored::{self, Unreadable};
 use super::{Entry, Limits, SpoolId, StateDir};
 
 const LIMITS: &str = "limits.json";
-/// Every release must use the same name, to exclude the others.
+/// The name must never change, because a drainer of an older release may still be running.
 const FLUSH_LOCK: &str = "pass.lock";
 const DRAINER_LOCK: &str = "drainer.lock";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum EntryState {
     Queued,
-    /// Refused for good, or damaged.
+    /// The entry was refused for good, or is damaged.
     Failed,
     Expired,
-    /// Pushed out by the cap.
+    /// The cap pushed the entry out of the queue.
     Dropped,
 }
 
@@ -81,7 +81,7 @@ impl Spool {
         Ok(ids.map(|id| Self::new(state_dir, id)).collect())
     }
 
-    /// In the order queued.
+    /// Lists the entries in one state, in the order queued.
     pub fn names(&self, state: EntryState) -> io::Result<Vec<EntryName>> {
         let names = disk::names(&self.folder_of(state))?;
         let mut names: Vec<_> = names.into_iter().map(EntryName::from_name).collect();
@@ -93,7 +93,7 @@ impl Spool {
         Ok(disk::names(&self.folder_of(state))?.len())
     }
 
-    /// Where the entry with this key is, if it is still here.
+    /// Returns the state of the entry with this key, if it is still in the spool.
     pub fn find(&self, key: &str) -> io::Result<Option<EntryState>> {
         let _entries = self.lock_entries()?;
         for state in EntryState::ALL {
@@ -121,7 +121,7 @@ impl Spool {
         Ok(count)
     }
 
-    /// The saved limits. The destination's own stand in for a lost file, but expire nothing.
+    /// Loads the saved limits. If the file is lost, the defaults apply, but nothing expires.
     pub(super) fn limits(&self) -> Limits {
         self.saved_limits().unwrap_or_else(|| {
             let signed_in = profile::latest_sign_in(&self.state_dir, &self.id).ok().flatten();
@@ -158,7 +158,7 @@ impl Spool {
         self.state_dir.temp_folder().discard_folder(&self.folder)
     }
 
-    /// Takes in every entry of another spool, which keeps them too. It can be repeated.
+    /// Hard-links every entry of another spool into this one. It is idempotent.
     pub(super) fn adopt(&self, other: &Self) -> io::Result<()> {
         self.create()?;
         let _entries = other.lock_entries()?;
@@ -174,7 +174,7 @@ impl Spool {
         Ok(())
     }
 
-    /// Every entry on every shelf, or why it cannot be read.
+    /// Returns every entry in every state, or why it cannot be read.
     pub(super) fn contents(&self) -> io::Result<Vec<(EntryState, Result<Entry, String>)>> {
         let mut contents = Vec::new();
         for state in EntryState::ALL {
@@ -185,13 +185,13 @@ impl Spool {
         Ok(contents)
     }
 
-    /// Held for a pass, so that no two send the same batch. `None` if that would mean a wait.
+    /// A flush holds this lock, so that no two send the same batch.
     pub(super) fn lock_flush(&self, may_wait: bool) -> io::Result<Option<Lock>> {
         let path = self.folder.join(FLUSH_LOCK);
         if may_wait { Lock::exclusive(&path).map(Some) } else { Lock::try_exclusive(&path) }
     }
 
-    /// Held for as long as a drainer lives. `None` if there is one already.
+    /// A drainer holds this lock for its lifetime. Returns `None` if there is one already.
     pub(super) fn lock_drainer(&self) -> io::Result<Option<Lock>> {
         Lock::try_exclusive(&self.folder.join(DRAINER_LOCK))
     }
@@ -204,12 +204,12 @@ impl Spool {
         Lock::is_held(&self.folder.join(FLUSH_LOCK))
     }
 
-    /// Held while entries come, move or go, and never across a request.
+    /// This lock is held while entries are added, moved or removed, and never across a request.
     fn lock_entries(&self) -> io::Result<Lock> {
         Lock::exclusive(&self.folder.join("shelves.lock"))
     }
 
-    /// The receiving side first: a power cut may then leave an entry on both, never on neither.
+    /// Syncs the target folder first, so that a power cut can duplicate an entry but not lose it.
     fn sync_move(&self, from: EntryState, to: EntryState) -> io::Result<()> {
         disk::sync_folder(&self.folder_of(to))?;
         disk::sync_folder(&self.folder_of(from))

@@ -11,11 +11,11 @@ use super::Spool;
 use crate::client::stored;
 
 const WINDOW: TimeDelta = TimeDelta::seconds(60);
-/// How soon a wait notices a new pace, or that the spool is gone.
+/// A wait checks this often whether the pace has changed or the spool is gone.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 impl Spool {
-    /// Waits until another write is within the pace. If it may not, it says whether one is now.
+    /// Waits until the pace allows a write. Returns false if that needs a wait that is not allowed.
     pub(in crate::client) fn wait_for_pace(&self, may_wait: bool) -> bool {
         let started = Instant::now();
         loop {
@@ -27,7 +27,7 @@ impl Spool {
             if left.is_zero() || started.elapsed().as_secs_f64() >= WINDOW.as_seconds_f64() {
                 return true;
             }
-            // Writes dated after now go only with the next, so they must not hold it off for good.
+            // Only a new write clears future-dated ones, so they must not block it for ever.
             if !may_wait && self.recent_writes().iter().all(|write| *write <= Utc::now()) {
                 return false;
             }
@@ -55,7 +55,7 @@ impl Spool {
     }
 }
 
-/// At most one window, however far the clock has stepped back.
+/// Returns the time until the next write, at most one window however far the clock stepped back.
 fn wait(writes: &[DateTime<Utc>], pace: u32, now: DateTime<Utc>) -> Duration {
     let Some(deciding) = writes.iter().rev().nth(pace as usize - 1) else { return Duration::ZERO };
     (*deciding + WINDOW - now).min(WINDOW).to_std().unwrap_or_default()

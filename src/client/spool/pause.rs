@@ -1,4 +1,4 @@
-//! A spool whose sign-in has ended. It says so once, and its entries do not grow old meanwhile.
+//! A spool pauses when its sign-in is refused. It leaves one notice, and its entries do not expire.
 
 use std::io;
 

@@ -22,7 +22,7 @@ impl Spool {
             .try_for_each(|entry| self.publish(entry, &mut queue))
             .and_then(|()| disk::sync_folder(&self.folder_of(EntryState::Queued)));
         if published.is_err() {
-            // A caller that hears of a failure may try again, under a new key.
+            // The new entries are rolled back, because the caller may retry under a new key.
             for name in &queue[already_queued..] {
                 let _ = disk::remove(&self.path(EntryState::Queued, name));
             }
@@ -41,7 +41,7 @@ impl Spool {
         let (key, now) = (entry.key(), Utc::now());
         if queue.iter().all(|name| name.key != key) {
             let position = match entry {
-                // So the queue is in the order of the keys, whoever took the lock first.
+                // The position is the key, so the queue is in key order whoever locked first.
                 Entry::Record(record) => record.key.micros(),
                 Entry::Play(_) => {
                     first_free(queue.last().map(|last| last.position), now.timestamp_micros())
@@ -55,7 +55,7 @@ impl Spool {
         Ok(())
     }
 
-    /// The oldest entries that may travel together, up to `most`. Damaged ones are set aside.
+    /// Reads the next batch, of up to `most` entries. Damaged ones are set aside.
     pub(in crate::client) fn front(&self, most: usize) -> io::Result<(Vec<EntryName>, Vec<Entry>)> {
         let _entries = self.lock_entries()?;
         let (mut names, mut batch) = (Vec::new(), Vec::new());
@@ -90,12 +90,12 @@ impl Spool {
         Ok(())
     }
 
-    /// Not synced: an entry that a power cut brings back is resent, and counted as a duplicate.
+    /// The removal is not synced, since an entry that a power cut brings back is a mere duplicate.
     pub(in crate::client) fn remove_delivered(&self, names: &[EntryName]) -> io::Result<()> {
         let _entries = self.lock_entries()?;
         for name in names {
             if !disk::remove(&self.path(EntryState::Queued, name))? {
-                // The cap pushed it out while it was on its way.
+                // The cap pushed the entry out while its request was under way.
                 disk::remove(&self.path(EntryState::Dropped, name))?;
             }
         }

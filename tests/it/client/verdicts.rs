@@ -48,7 +48,7 @@ async fn whatever_is_neither_receipt_nor_refusal_keeps_the_batch_and_stops() {
     assert_eq!(rig.machine.counts(), [101, 0, 0, 0]);
 }
 
-/// 1xx is never a final answer, so only the table's own test has those.
+/// 1xx is never a final answer, so only the unit test of the verdicts has those.
 #[tokio::test]
 async fn every_status_keeps_or_sets_aside_as_the_table_says() {
     let rig = Rig::start().await;

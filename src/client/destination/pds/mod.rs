@@ -24,7 +24,7 @@ const MAX_PAGE_RECORDS: usize = 100;
 pub struct Pds {
     pub url: ServerUrl,
     pub handle: Handle,
-    /// For plays that were queued for a server, and moved here.
+    /// Plays that were queued for a server and then moved here go to this collection.
     collection: Nsid,
     session: Session,
 }
@@ -58,7 +58,7 @@ impl Pds {
         &self.session.did
     }
 
-    /// A collection's records, newest first.
+    /// Lists a collection's records, newest first.
     pub fn list(&self, http: &Http, collection: &Nsid, most: usize) -> Result<Vec<Published>> {
         #[derive(Deserialize)]
         struct Page {
@@ -118,7 +118,7 @@ impl Destination for Pds {
         let sealed = match entry {
             Entry::Record(record) => record.sealed(),
             Entry::Play(play) => Some(RepoRecord {
-                // Not random, or a play that moves here twice would be published twice.
+                // The key derives from the play, so a play that moves here twice is published once.
                 key: Tid::new(position, play.id.as_u128() as u16),
                 content: Content::of_play(self.collection.clone(), play.clone())?,
             }),

@@ -37,7 +37,7 @@ impl Session {
 
     pub fn refreshed(&self, xrpc: &Xrpc) -> Result<Self, SendError> {
         let reply = xrpc.procedure("server.refreshSession", Some(&self.refresh), None);
-        let session = Self::in_reply(&reply.map_err(|failure| failure.stop())?);
+        let session = Self::in_reply(&reply.map_err(|failure| failure.to_send_error())?);
         session
             .filter(|session| session.did == self.did)
             .ok_or_else(|| SendError::outage("HTTP 200, but not a session for this account"))

@@ -23,7 +23,7 @@ pub fn judge(
     match read_back() {
         Ok(stored) if stored["uri"] == uri && stored["value"].is_object() => {
             if record.is_same_as(&stored["value"]) {
-                // Without a word from the PDS, it was most likely this write that stored it.
+                // If the PDS named no error, this write most likely stored the record.
                 Verdict::Delivered { duplicates: usize::from(!failure.name.is_empty()) }
             } else {
                 Verdict::Refused(format!("another record at {uri}"))
@@ -33,11 +33,11 @@ pub fn judge(
             Verdict::Refused(failure.to_string())
         }
         read => {
-            let mut stop: SendError = failure.stop();
-            if let (Cause::Outage { retry_after }, Err(read)) = (&mut stop.cause, read) {
+            let mut error: SendError = failure.to_send_error();
+            if let (Cause::Outage { retry_after }, Err(read)) = (&mut error.cause, read) {
                 *retry_after = read.retry_after.max(*retry_after);
             }
-            Verdict::Keep(stop)
+            Verdict::Keep(error)
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::client::ServerUrl;
 use crate::client::http::{Http, Reply, Secret, excerpt, may_have_landed};
 use crate::client::verdict::{Cause, SendError};
 
-/// A PDS says these with a 400 or a 403 as readily as with a 401.
+/// A PDS may report these credential errors with a 400 or a 403, not only with a 401.
 const CREDENTIAL_ERRORS: [&str; 5] =
     ["ExpiredToken", "InvalidToken", "AccountTakedown", "AccountDeactivated", "AccountNotFound"];
 
@@ -22,7 +22,7 @@ pub type Answer = Result<Value, Failure>;
 #[derive(Debug, Default, thiserror::Error)]
 #[error("{description}")]
 pub struct Failure {
-    /// `None` if no whole reply came.
+    /// The status is `None` if no whole reply came.
     pub status: Option<u16>,
     /// The PDS's name for the error; empty if it gave none.
     pub name: String,
@@ -36,7 +36,7 @@ impl Failure {
         Self { description: description.to_string(), ..Self::default() }
     }
 
-    pub fn stop(&self) -> SendError {
+    pub fn to_send_error(&self) -> SendError {
         let is_credential = self.status == Some(401) || CREDENTIAL_ERRORS.contains(&&*self.name);
         let outage = Cause::Outage { retry_after: self.retry_after };
         let cause = if is_credential { Cause::Credential } else { outage };

@@ -1,4 +1,4 @@
-//! A PDS checks nothing against the lexicon, so the door does.
+//! A PDS checks nothing against the lexicon, so the client does before it queues.
 
 use super::support::*;
 

@@ -93,7 +93,7 @@ impl Machine {
         ["queue", "failed", "expired", "dropped"].map(|state| self.entry_files(state).len())
     }
 
-    /// The files on one shelf of every spool, in order.
+    /// Lists the entry files in one state of every spool, in order.
     pub fn entry_files(&self, state: &str) -> Vec<PathBuf> {
         self.files(&format!("spools/*/{state}/*"))
     }
@@ -103,7 +103,7 @@ impl Machine {
         glob::glob(pattern.to_str().unwrap()).unwrap().flatten().collect()
     }
 
-    /// Waits until a drainer has made a pass, and none is left.
+    /// Waits until a drainer has flushed, and none is left.
     pub async fn until_drainer_has_gone(&self) {
         until("the drainer exits", async || {
             let logs = self.files("spools/*/log.jsonl");
