@@ -10,7 +10,7 @@ use reqwest::Certificate;
 use url::Url;
 
 use crate::conform::server::{Access, Settings};
-use crate::conform::{About, Planned, Report, Verdict, client, server};
+use crate::conform::{CaseInfo, Conclusion, PlannedCase, Report, client, server};
 
 const COULD_NOT_TEST: u8 = 2;
 const MAX_TOKEN_BYTES: u64 = 16 * 1024;
@@ -91,8 +91,8 @@ pub fn run(args: Args) -> ExitCode {
 impl Args {
     fn judge<T>(
         &self,
-        cases: Vec<Planned<T>>,
-        run: impl FnOnce(&[Planned<T>]) -> Result<Report>,
+        cases: Vec<PlannedCase<T>>,
+        run: impl FnOnce(&[PlannedCase<T>]) -> Result<Report>,
     ) -> Result<ExitCode> {
         let cases = self.chosen(cases)?;
         if self.list {
@@ -107,26 +107,26 @@ impl Args {
         };
         writeln!(stdout(), "{text}")?;
         Ok(match report.verdict {
-            Verdict::Conforms => ExitCode::SUCCESS,
-            Verdict::DoesNotConform => ExitCode::FAILURE,
-            Verdict::CouldNotTest => ExitCode::from(COULD_NOT_TEST),
+            Conclusion::Conforms => ExitCode::SUCCESS,
+            Conclusion::DoesNotConform => ExitCode::FAILURE,
+            Conclusion::CouldNotTest => ExitCode::from(COULD_NOT_TEST),
         })
     }
 
-    fn chosen<T>(&self, mut cases: Vec<Planned<T>>) -> Result<Vec<Planned<T>>> {
+    fn chosen<T>(&self, mut cases: Vec<PlannedCase<T>>) -> Result<Vec<PlannedCase<T>>> {
         for id in &self.cases {
-            let is_known = cases.iter().any(|case| case.about.id == id);
+            let is_known = cases.iter().any(|case| case.info.id == id);
             ensure!(is_known, "there is no case {id:?}; see --list");
         }
         if !self.cases.is_empty() {
-            cases.retain(|case| self.cases.iter().any(|id| id == case.about.id));
+            cases.retain(|case| self.cases.iter().any(|id| id == case.info.id));
         }
         Ok(cases)
     }
 
-    fn listing<T>(&self, cases: &[Planned<T>]) -> Result<String> {
-        let cases = cases.iter().map(|case| case.about);
-        let line = |case: About| format!("{:<24} {:<6} {}", case.id, case.level, case.claim);
+    fn listing<T>(&self, cases: &[PlannedCase<T>]) -> Result<String> {
+        let cases = cases.iter().map(|case| case.info);
+        let line = |case: CaseInfo| format!("{:<24} {:<6} {}", case.id, case.level, case.claim);
         Ok(match self.format {
             Format::Text => cases.map(line).collect::<Vec<_>>().join("\n"),
             Format::Json => serde_json::json!({"cases": cases.collect::<Vec<_>>()}).to_string(),

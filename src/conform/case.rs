@@ -10,7 +10,7 @@ pub struct Case<Subject> {
     pub claim: &'static str,
     /// What a failure would cost a listener.
     pub harm: &'static str,
-    pub check: fn(&Subject) -> Checked,
+    pub check: fn(&Subject) -> CaseResult,
 }
 
 /// The cases for one part of the manual.
@@ -38,13 +38,13 @@ impl Display for Level {
 }
 
 /// A case as it is listed and run.
-pub struct Planned<Subject> {
-    pub about: About,
-    pub check: fn(&Subject) -> Checked,
+pub struct PlannedCase<Subject> {
+    pub info: CaseInfo,
+    pub check: fn(&Subject) -> CaseResult,
 }
 
 #[derive(Clone, Copy, Serialize)]
-pub struct About {
+pub struct CaseInfo {
     pub id: &'static str,
     pub level: Level,
     pub claim: &'static str,
@@ -52,35 +52,35 @@ pub struct About {
     pub clause: &'static str,
 }
 
-pub fn plan<Subject>(sections: &[Section<Subject>]) -> Vec<Planned<Subject>> {
+pub fn plan<Subject>(sections: &[Section<Subject>]) -> Vec<PlannedCase<Subject>> {
     let mut planned = Vec::new();
     for &Section { clause, level, cases } in sections {
         for &Case { id, claim, harm, check } in cases {
-            planned.push(Planned { about: About { id, level, claim, harm, clause }, check });
+            planned.push(PlannedCase { info: CaseInfo { id, level, claim, harm, clause }, check });
         }
     }
     planned
 }
 
-pub type Checked<T = ()> = Result<T, Stop>;
+pub type CaseResult<T = ()> = Result<T, CaseError>;
 
 /// Why a case did not pass.
-pub enum Stop {
-    Broken { sent: String, expected: String, seen: String },
+pub enum CaseError {
+    Failed { sent: String, expected: String, seen: String },
     Skipped(&'static str),
     CouldNotTest(String),
 }
 
-impl Stop {
-    pub fn broken(sent: impl Display, expected: impl Display, seen: impl Display) -> Self {
+impl CaseError {
+    pub fn failed(sent: impl Display, expected: impl Display, seen: impl Display) -> Self {
         let [sent, expected, seen] = [sent.to_string(), expected.to_string(), seen.to_string()];
-        Self::Broken { sent, expected, seen }
+        Self::Failed { sent, expected, seen }
     }
 
     /// In one line, for a stop that came before or after a case rather than in it.
     pub fn into_reason(self) -> String {
         match self {
-            Self::Broken { sent, seen, .. } => format!("got {seen} for {sent}"),
+            Self::Failed { sent, seen, .. } => format!("got {seen} for {sent}"),
             Self::Skipped(why) => why.to_owned(),
             Self::CouldNotTest(why) => why,
         }
@@ -88,7 +88,7 @@ impl Stop {
 }
 
 /// An error of the network or of this machine says nothing about the subject.
-impl<E: Into<anyhow::Error>> From<E> for Stop {
+impl<E: Into<anyhow::Error>> From<E> for CaseError {
     fn from(error: E) -> Self {
         Self::CouldNotTest(format!("{:#}", error.into()))
     }
@@ -99,10 +99,14 @@ pub fn require(
     sent: impl Display,
     expected: impl Display,
     seen: impl Display,
-) -> Checked {
-    if holds { Ok(()) } else { Err(Stop::broken(sent, expected, seen)) }
+) -> CaseResult {
+    if holds { Ok(()) } else { Err(CaseError::failed(sent, expected, seen)) }
 }
 
-pub fn require_equal<T: PartialEq + Display>(sent: impl Display, expected: T, seen: T) -> Checked {
+pub fn require_equal<T: PartialEq + Display>(
+    sent: impl Display,
+    expected: T,
+    seen: T,
+) -> CaseResult {
     require(seen == expected, sent, &expected, &seen)
 }

@@ -8,5 +8,5 @@ mod report;
 mod samples;
 pub mod server;
 
-pub use case::{About, Planned};
-pub use report::{Report, Verdict};
+pub use case::{CaseInfo, PlannedCase};
+pub use report::{Conclusion, Report};

@@ -7,7 +7,7 @@ use uuid::Uuid;
 pub const ARTIST: &str = "spinslip conform";
 
 /// In 2001, so that a play left in somebody's account sinks below their real ones.
-pub fn long_ago(offset_seconds: usize) -> DateTime<Utc> {
+pub fn past_time(offset_seconds: usize) -> DateTime<Utc> {
     DateTime::UNIX_EPOCH + TimeDelta::seconds(1_000_000_000 + offset_seconds as i64)
 }
 
@@ -21,11 +21,11 @@ pub fn play_at(title: &str, time: DateTime<Utc>) -> Value {
 
 /// Oldest first, a second apart, each with its own title.
 pub fn plays(count: usize) -> Vec<Value> {
-    (0..count).map(|n| play_at(&format!("Track {n}"), long_ago(n))).collect()
+    (0..count).map(|n| play_at(&format!("Track {n}"), past_time(n))).collect()
 }
 
 pub fn play() -> Value {
-    play_at("Track", long_ago(0))
+    play_at("Track", past_time(0))
 }
 
 pub fn stat() -> Value {
@@ -63,7 +63,7 @@ pub fn time(item: &Value, field: &str) -> Option<DateTime<Utc>> {
 }
 
 /// How a play is known when its id is under test.
-pub fn identity(play: &Value) -> String {
+pub fn fingerprint(play: &Value) -> String {
     let second = time(play, "seen_at").map(|time| stamp(time.trunc_subsecs(0)));
     let second = second.unwrap_or_else(|| play["seen_at"].to_string());
     format!("{} by {} at {second}", play["title"], play["artist"])

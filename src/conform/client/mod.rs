@@ -1,19 +1,19 @@
 //! Judging a client by what it sends and resends.
 
 mod cases;
-mod command;
-mod script;
-mod stage;
+mod driver;
+mod mock;
+mod process;
 
 use std::net::SocketAddr;
 
 use anyhow::Result;
 
-pub use self::stage::Stage;
+pub use self::driver::Driver;
 use super::case::plan;
-use super::{Planned, Report};
+use super::{PlannedCase, Report};
 
-pub fn cases() -> Vec<Planned<Stage>> {
+pub fn cases() -> Vec<PlannedCase<Driver>> {
     plan(cases::SECTIONS)
 }
 
@@ -21,16 +21,16 @@ pub fn cases() -> Vec<Planned<Stage>> {
 pub fn run(
     exec: Option<&str>,
     listen: SocketAddr,
-    cases: &[Planned<Stage>],
+    cases: &[PlannedCase<Driver>],
     command: String,
 ) -> Result<Report> {
-    let mut stage = Stage::open(exec, listen)?;
-    let mut report = Report::new(format!("a client of {}", stage.url), command);
-    report.hide([stage.token.clone()]);
+    let mut driver = Driver::open(exec, listen)?;
+    let mut report = Report::new(format!("a client of {}", driver.url), command);
+    report.hide([driver.token.clone()]);
     for case in cases {
-        stage.reset()?;
-        let checked = (case.check)(&stage);
-        report.record(case.about, stage.expect_storable().and(checked), &stage.take_observation());
+        driver.reset()?;
+        let result = (case.check)(&driver);
+        report.record(case.info, driver.expect_storable().and(result), &driver.take_observation());
     }
     report.note(
         "Not visible from outside: whether the tray survives a crash or a power cut, and whether \

@@ -23,8 +23,8 @@ fn test_case(finding: &Finding) -> TestCase {
         Outcome::Skipped => TestCaseStatus::skipped(),
     };
     let details = finding.explanation().unwrap_or_else(|| finding.note.clone());
-    status.set_message(finding.about.claim).set_description(details.as_str());
-    let mut case = TestCase::new(finding.about.id, status);
+    status.set_message(finding.info.claim).set_description(details.as_str());
+    let mut case = TestCase::new(finding.info.id, status);
     case.set_system_out(details);
     case
 }

@@ -5,24 +5,24 @@ mod text;
 
 use serde::Serialize;
 
-use super::case::{About, Checked, Level, Stop};
+use super::case::{CaseError, CaseInfo, CaseResult, Level};
 
 const MAX_EXCERPT_CHARS: usize = 400;
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(into = "&str")]
-pub enum Verdict {
+pub enum Conclusion {
     Conforms,
     DoesNotConform,
     CouldNotTest,
 }
 
-impl From<Verdict> for &'static str {
-    fn from(verdict: Verdict) -> Self {
+impl From<Conclusion> for &'static str {
+    fn from(verdict: Conclusion) -> Self {
         match verdict {
-            Verdict::Conforms => "conforms",
-            Verdict::DoesNotConform => "does not conform",
-            Verdict::CouldNotTest => "could not test",
+            Conclusion::Conforms => "conforms",
+            Conclusion::DoesNotConform => "does not conform",
+            Conclusion::CouldNotTest => "could not test",
         }
     }
 }
@@ -40,7 +40,7 @@ enum Outcome {
 #[derive(Serialize)]
 struct Finding {
     #[serde(flatten)]
-    about: About,
+    info: CaseInfo,
     outcome: Outcome,
     /// What a pass observed, or why there was no judgement.
     note: String,
@@ -59,7 +59,7 @@ struct Failure {
 pub struct Report {
     tester: &'static str,
     target: String,
-    pub verdict: Verdict,
+    pub verdict: Conclusion,
     cases: Vec<Finding>,
     notes: Vec<String>,
     #[serde(skip)]
@@ -74,7 +74,7 @@ impl Report {
         Self {
             tester: concat!("spinslip ", env!("CARGO_PKG_VERSION")),
             target,
-            verdict: Verdict::CouldNotTest,
+            verdict: Conclusion::CouldNotTest,
             cases: Vec::new(),
             notes: Vec::new(),
             command,
@@ -87,23 +87,23 @@ impl Report {
         self.secrets.extend(secrets.into_iter().filter(|secret| !secret.is_empty()));
     }
 
-    pub(super) fn record(&mut self, about: About, checked: Checked, observed: &str) {
-        let (outcome, note, failure) = match checked {
+    pub(super) fn record(&mut self, info: CaseInfo, result: CaseResult, observed: &str) {
+        let (outcome, note, failure) = match result {
             Ok(()) => (Outcome::Pass, self.excerpt(observed), None),
-            Err(Stop::Skipped(why)) => (Outcome::Skipped, why.to_owned(), None),
-            Err(Stop::CouldNotTest(why)) => (Outcome::CouldNotTest, self.excerpt(&why), None),
-            Err(Stop::Broken { sent, expected, seen }) => {
+            Err(CaseError::Skipped(why)) => (Outcome::Skipped, why.to_owned(), None),
+            Err(CaseError::CouldNotTest(why)) => (Outcome::CouldNotTest, self.excerpt(&why), None),
+            Err(CaseError::Failed { sent, expected, seen }) => {
                 let [sent, expected, seen] = [sent, expected, seen].map(|text| self.excerpt(&text));
-                let rerun = format!("{} --case {}", self.command, about.id);
-                let outcome = match about.level {
+                let rerun = format!("{} --case {}", self.command, info.id);
+                let outcome = match info.level {
                     Level::Must => Outcome::Fail,
                     Level::Should => Outcome::Warning,
                 };
                 (outcome, String::new(), Some(Failure { sent, expected, seen, rerun }))
             }
         };
-        self.cases.push(Finding { about, outcome, note, failure });
-        self.verdict = self.weigh();
+        self.cases.push(Finding { info, outcome, note, failure });
+        self.verdict = self.conclude();
     }
 
     pub(super) fn note(&mut self, note: &str) {
@@ -114,14 +114,14 @@ impl Report {
         self.cases.iter().filter(|case| case.outcome == outcome).count()
     }
 
-    fn weigh(&self) -> Verdict {
+    fn conclude(&self) -> Conclusion {
         let all_skipped = self.count(Outcome::Skipped) == self.cases.len();
         if self.count(Outcome::Fail) > 0 {
-            Verdict::DoesNotConform
+            Conclusion::DoesNotConform
         } else if self.count(Outcome::CouldNotTest) > 0 || all_skipped {
-            Verdict::CouldNotTest
+            Conclusion::CouldNotTest
         } else {
-            Verdict::Conforms
+            Conclusion::Conforms
         }
     }
 
@@ -130,12 +130,12 @@ impl Report {
     fn excerpt(&self, text: &str) -> String {
         let mask = |text: String, secret: &String| text.replace(secret, "(hidden)");
         let masked = self.secrets.iter().fold(text.to_owned(), mask);
-        let inert = |letter: char| match letter {
+        let escape = |letter: char| match letter {
             '"' | '\'' | '\\' => letter.to_string(),
             _ => letter.escape_debug().to_string(),
         };
         let mut letters = masked.trim().chars();
-        let short: String = letters.by_ref().take(MAX_EXCERPT_CHARS).map(inert).collect();
+        let short: String = letters.by_ref().take(MAX_EXCERPT_CHARS).map(escape).collect();
         if letters.next().is_some() { short + "…" } else { short }
     }
 }

@@ -1,6 +1,6 @@
 //! A report for a person: every case, then each failure in full, then the totals.
 
-use super::{About, Failure, Finding, Outcome, Report};
+use super::{CaseInfo, Failure, Finding, Outcome, Report};
 
 const TOTALS: [(Outcome, &str); 5] = [
     (Outcome::Pass, "passed"),
@@ -14,8 +14,8 @@ impl Report {
     pub fn text(&self) -> String {
         let mut lines = vec![format!("{} testing {}\n", self.tester, self.target)];
         let mut last_note = "";
-        for Finding { about, outcome, note, .. } in &self.cases {
-            lines.push(format!("{} {:<24} {}", outcome.label(), about.id, about.claim));
+        for Finding { info, outcome, note, .. } in &self.cases {
+            lines.push(format!("{} {:<24} {}", outcome.label(), info.id, info.claim));
             // An unreachable target gives every case the same reason.
             let is_repeat = *outcome == Outcome::CouldNotTest && note == last_note;
             if !note.is_empty() && !is_repeat {
@@ -23,9 +23,9 @@ impl Report {
             }
             last_note = note;
         }
-        for finding @ Finding { about, outcome, .. } in &self.cases {
+        for finding @ Finding { info, outcome, .. } in &self.cases {
             if let Some(explanation) = finding.explanation() {
-                let About { id, level, claim, .. } = about;
+                let CaseInfo { id, level, claim, .. } = info;
                 lines.push(format!("\n{} {id} ({level}) {claim}\n{explanation}", outcome.label()));
             }
         }
@@ -56,8 +56,8 @@ impl Finding {
             ("sent:", sent.as_str()),
             ("expected:", expected),
             ("seen:", seen),
-            ("harm:", self.about.harm),
-            ("clause:", self.about.clause),
+            ("harm:", self.info.harm),
+            ("clause:", self.info.clause),
             ("rerun:", rerun),
         ];
         Some(parts.map(|(name, value)| format!("  {name:<10}{value}")).join("\n"))

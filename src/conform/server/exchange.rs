@@ -7,7 +7,7 @@ use reqwest::Method;
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
-use crate::conform::case::{Checked, require};
+use crate::conform::case::{CaseResult, require};
 use crate::conform::samples::{fields, items};
 
 pub struct Request {
@@ -86,44 +86,44 @@ impl Reply {
     }
 
     /// Says what led up to the request, where a failure would make no sense without it.
-    pub fn after(self, story: impl Display) -> Self {
-        Self { sent: format!("{story}; then {}", self.sent), ..self }
+    pub fn after(self, scenario: impl Display) -> Self {
+        Self { sent: format!("{scenario}; then {}", self.sent), ..self }
     }
 
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
     }
 
-    pub fn expect(&self, holds: bool, expected: impl Display) -> Checked {
+    pub fn expect(&self, holds: bool, expected: impl Display) -> CaseResult {
         require(holds, &self.sent, expected, format_args!("{} {}", self.status, self.text))
     }
 
-    pub fn expect_status(&self, status: u16) -> Checked {
+    pub fn expect_status(&self, status: u16) -> CaseResult {
         self.expect(self.status == status, status)
     }
 
     /// The reply, if it has this status.
-    pub fn given(self, status: u16) -> Checked<Self> {
+    pub fn given(self, status: u16) -> CaseResult<Self> {
         self.expect_status(status).map(|()| self)
     }
 
-    pub fn expect_header(&self, name: &str, holds: fn(&str) -> bool, expected: &str) -> Checked {
+    pub fn expect_header(&self, name: &str, holds: fn(&str) -> bool, expected: &str) -> CaseResult {
         let (status, value) = (self.status, self.header(name));
         require(holds(value), &self.sent, expected, format_args!("{status} [{name}: {value}]"))
     }
 
     /// A 200 with at least these fields. One that is absent counts as null.
-    pub fn expect_fields(&self, wanted: &Value) -> Checked {
+    pub fn expect_fields(&self, wanted: &Value) -> CaseResult {
         let agrees = fields(wanted).all(|(name, value)| self.json[name] == *value);
         self.expect(self.status == 200 && agrees, format_args!("200 {wanted}"))
     }
 
-    pub fn expect_counts(&self, inserted: usize, duplicates: usize) -> Checked {
+    pub fn expect_counts(&self, inserted: usize, duplicates: usize) -> CaseResult {
         self.expect_fields(&json!({"inserted": inserted, "duplicates": duplicates}))
     }
 
     /// An error, with the body and the header that its status calls for.
-    pub fn expect_error(&self, status: u16) -> Checked {
+    pub fn expect_error(&self, status: u16) -> CaseResult {
         let is_error = self.status == status && self.json["error"].is_string();
         self.expect(is_error, format_args!("{status} with an \"error\""))?;
         let is_set = |value: &str| !value.is_empty();

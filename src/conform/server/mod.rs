@@ -13,9 +13,9 @@ use reqwest::Certificate;
 
 use self::session::Session;
 pub use self::target::Target;
-use super::case::{Checked, Stop, plan};
+use super::case::{CaseError, CaseResult, plan};
 use super::samples::ARTIST;
-use super::{Planned, Report};
+use super::{PlannedCase, Report};
 
 pub struct Settings {
     /// With no trailing slash.
@@ -36,27 +36,27 @@ pub enum Access {
     Token(String),
 }
 
-pub fn cases() -> Vec<Planned<Target>> {
+pub fn cases() -> Vec<PlannedCase<Target>> {
     plan(cases::SECTIONS)
 }
 
-pub fn run(settings: Settings, cases: &[Planned<Target>], command: String) -> Result<Report> {
+pub fn run(settings: Settings, cases: &[PlannedCase<Target>], command: String) -> Result<Report> {
     let mut report = Report::new(settings.base_url.clone(), command);
     let session = Arc::new(Session::open(settings)?);
     // Once there is no way in, the other cases do not each wait for a timeout.
-    let mut obstacle = None;
+    let mut setup_error = None;
     for case in cases {
-        let checked = match &obstacle {
-            Some(why) => Err(Stop::CouldNotTest(String::clone(why))),
-            None => attempt(&session, case).unwrap_or_else(|stop| {
-                let why = format!("at {}: {}", session.settings.base_url, stop.into_reason());
-                Err(Stop::CouldNotTest(obstacle.insert(why).clone()))
+        let result = match &setup_error {
+            Some(why) => Err(CaseError::CouldNotTest(String::clone(why))),
+            None => attempt(&session, case).unwrap_or_else(|error| {
+                let why = format!("at {}: {}", session.settings.base_url, error.into_reason());
+                Err(CaseError::CouldNotTest(setup_error.insert(why).clone()))
             }),
         };
         report.hide(session.take_secrets());
-        report.record(case.about, checked, &session.take_observation());
+        report.record(case.info, result, &session.take_observation());
     }
-    report.note(&what_remains(&session));
+    report.note(&leftover_data(&session));
     report.note(
         "Not visible from outside: whether a 200 survives a power cut, whether tokens are stored \
          hashed, and what a database outage or a shutdown gets.",
@@ -65,16 +65,16 @@ pub fn run(settings: Settings, cases: &[Planned<Target>], command: String) -> Re
 }
 
 /// The outer error is a failure to reach the server, or to get an account on it.
-fn attempt(session: &Arc<Session>, case: &Planned<Target>) -> Checked<Checked> {
-    let checked = match &session.settings.access {
+fn attempt(session: &Arc<Session>, case: &PlannedCase<Target>) -> CaseResult<CaseResult> {
+    let result = match &session.settings.access {
         Access::Admin { .. } => Target::in_throwaway(session, case.check)?,
         Access::Token(token) => (case.check)(&Target::in_account_of(session, token)?),
     };
     // The signal may have ended the real client, so the case proves nothing.
-    if session.is_interrupted() { Err(anyhow!("interrupted").into()) } else { Ok(checked) }
+    if session.is_interrupted() { Err(anyhow!("interrupted").into()) } else { Ok(result) }
 }
 
-fn what_remains(session: &Session) -> String {
+fn leftover_data(session: &Session) -> String {
     match (&session.settings.access, session.undeleted_accounts().as_slice()) {
         (Access::Token(_), _) => {
             format!(

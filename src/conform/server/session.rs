@@ -16,12 +16,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::exchange::{Reply, Request};
 use super::{Access, Settings};
-use crate::conform::case::{Checked, Stop};
+use crate::conform::case::{CaseError, CaseResult};
 use crate::mutex::lock;
 
 /// As long as a phone waits.
 const TIMEOUT: Duration = Duration::from_secs(30);
-const RATE_LIMIT_PATIENCE: Duration = Duration::from_secs(180);
+const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_secs(180);
 const MAX_REPLY_BYTES: usize = 16 << 20;
 
 pub struct Session {
@@ -55,7 +55,7 @@ impl Session {
     }
 
     /// Waits out the server's rate limit.
-    pub fn send(&self, request: &Request) -> Checked<Reply> {
+    pub fn send(&self, request: &Request) -> CaseResult<Reply> {
         let started = Instant::now();
         loop {
             let reply = self.send_once(request)?;
@@ -64,7 +64,7 @@ impl Session {
             }
             let seconds = reply.header("retry-after").parse().unwrap_or(5).clamp(1, 60);
             let wait = Duration::from_secs(seconds);
-            if self.is_interrupted() || started.elapsed() + wait > RATE_LIMIT_PATIENCE {
+            if self.is_interrupted() || started.elapsed() + wait > MAX_RATE_LIMIT_WAIT {
                 return Err(anyhow!("the server goes on answering 429").into());
             }
             let pause = async { tokio::time::sleep(wait).await };
@@ -72,9 +72,9 @@ impl Session {
         }
     }
 
-    pub fn send_once(&self, request: &Request) -> Checked<Reply> {
+    pub fn send_once(&self, request: &Request) -> CaseResult<Reply> {
         if self.settings.is_ingest_only && request.path != self.settings.ingest_path {
-            return Err(Stop::Skipped("needs more than the ingest route"));
+            return Err(CaseError::Skipped("needs more than the ingest route"));
         }
         Ok(self.runtime.block_on(self.exchange(request, request.body.clone().into()))?)
     }
@@ -124,7 +124,7 @@ impl Session {
         take(&mut lock(&self.observation))
     }
 
-    pub fn leave_behind(&self, account: &str) {
+    pub fn record_undeleted(&self, account: &str) {
         lock(&self.undeleted_accounts).push(account.to_owned());
     }
 

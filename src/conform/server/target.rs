@@ -11,11 +11,11 @@ use uuid::Uuid;
 use super::Access;
 use super::exchange::{Reply, Request};
 use super::session::Session;
-use crate::conform::case::{Checked, Stop};
+use crate::conform::case::{CaseError, CaseResult};
 use crate::conform::samples::{id_of, items, text};
 
 pub const CONNECTION_TEST: &str = r#"{"plays":[]}"#;
-const NEEDS_ADMIN: Stop = Stop::Skipped("needs SPINSLIP_ADMIN_TOKEN");
+const NEEDS_ADMIN: CaseError = CaseError::Skipped("needs SPINSLIP_ADMIN_TOKEN");
 const MAX_PAGES: usize = 1000;
 
 #[derive(Clone)]
@@ -28,7 +28,7 @@ pub struct Target {
 
 impl Target {
     /// Fails unless the server is there and knows the token.
-    pub fn in_account_of(session: &Arc<Session>, token: &str) -> Checked<Self> {
+    pub fn in_account_of(session: &Arc<Session>, token: &str) -> CaseResult<Self> {
         let target = Self { session: session.clone(), token: token.to_owned(), throwaway: None };
         let reply = session.send(&target.ingest_request(CONNECTION_TEST))?;
         // A 400 is wrong, but that is for a case to say.
@@ -37,7 +37,7 @@ impl Target {
     }
 
     /// Does `work` in a new account, and deletes that however it went.
-    pub fn in_throwaway<T>(session: &Arc<Session>, work: impl FnOnce(&Self) -> T) -> Checked<T> {
+    pub fn in_throwaway<T>(session: &Arc<Session>, work: impl FnOnce(&Self) -> T) -> CaseResult<T> {
         let name = format!("conform-{}", &Uuid::new_v4().simple().to_string()[..12]);
         let throwaway = Some(name.clone());
         let owner = Self { session: session.clone(), token: String::new(), throwaway };
@@ -48,7 +48,7 @@ impl Target {
     }
 
     /// The throwaway account's name. In any other account the case is skipped.
-    pub fn throwaway(&self) -> Checked<&str> {
+    pub fn throwaway(&self) -> CaseResult<&str> {
         self.throwaway.as_deref().ok_or(NEEDS_ADMIN)
     }
 
@@ -58,21 +58,23 @@ impl Target {
 
     /// A 5xx counts against the server only if it is otherwise up, and silence only if it then
     /// happens again.
-    pub fn send(&self, request: Request) -> Checked<Reply> {
+    pub fn send(&self, request: Request) -> CaseResult<Reply> {
         match self.session.send(&request) {
             Ok(reply) if reply.status >= 500 => self.expect_up().map(|()| reply),
-            Err(Stop::CouldNotTest(why)) => {
+            Err(CaseError::CouldNotTest(why)) => {
                 self.expect_up()?;
                 Err(match self.session.send_once(&request) {
-                    Ok(_) => Stop::CouldNotTest(why),
-                    Err(_) => Stop::broken(request, "a reply", format_args!("none, twice: {why}")),
+                    Ok(_) => CaseError::CouldNotTest(why),
+                    Err(_) => {
+                        CaseError::failed(request, "a reply", format_args!("none, twice: {why}"))
+                    }
                 })
             }
             outcome => outcome,
         }
     }
 
-    fn expect_up(&self) -> Checked {
+    fn expect_up(&self) -> CaseResult {
         match self.session.send(&self.ingest_request(CONNECTION_TEST))?.status {
             ..500 => Ok(()),
             status => Err(anyhow!("the server is down: an empty batch gets {status}").into()),
@@ -87,32 +89,32 @@ impl Target {
         Request::post(self.ingest_path(), body).token(&self.token)
     }
 
-    pub fn ingest(&self, body: impl Display) -> Checked<Reply> {
+    pub fn ingest(&self, body: impl Display) -> CaseResult<Reply> {
         self.send(self.ingest_request(body))
     }
 
-    pub fn send_plays(&self, plays: &[Value]) -> Checked<Reply> {
+    pub fn send_plays(&self, plays: &[Value]) -> CaseResult<Reply> {
         self.ingest(json!({"plays": plays}))
     }
 
-    pub fn send_play(&self, play: &Value) -> Checked<Reply> {
+    pub fn send_play(&self, play: &Value) -> CaseResult<Reply> {
         self.ingest(json!({"plays": [play]}))
     }
 
-    pub fn send_stats(&self, stats: &[Value]) -> Checked<Reply> {
+    pub fn send_stats(&self, stats: &[Value]) -> CaseResult<Reply> {
         self.ingest(json!({"song_stats": stats}))
     }
 
-    pub fn get(&self, path: impl Display) -> Checked<Reply> {
+    pub fn get(&self, path: impl Display) -> CaseResult<Reply> {
         self.send(Request::get(path).token(&self.token))
     }
 
-    pub fn read_back(&self, play: &Value) -> Checked<Reply> {
+    pub fn read_back(&self, play: &Value) -> CaseResult<Reply> {
         self.get(format_args!("/v1/plays/{}", id_of(play)))
     }
 
     /// Each page of `/v1/plays` or `/v1/song_stats`.
-    pub fn pages(&self, list: &str, limit: usize) -> Checked<Vec<Vec<Value>>> {
+    pub fn pages(&self, list: &str, limit: usize) -> CaseResult<Vec<Vec<Value>>> {
         let (mut pages, mut cursor) = (Vec::new(), String::new());
         while pages.len() < MAX_PAGES {
             let page = self.get(format_args!("/v1/{list}?limit={limit}{cursor}"))?.given(200)?;
@@ -125,7 +127,7 @@ impl Target {
         Err(anyhow!("/v1/{list} has over {MAX_PAGES} pages").into())
     }
 
-    pub fn admin_token(&self) -> Checked<&str> {
+    pub fn admin_token(&self) -> CaseResult<&str> {
         match &self.session.settings.access {
             Access::Admin { token, .. } => Ok(token),
             Access::Token(_) => Err(NEEDS_ADMIN),
@@ -133,13 +135,13 @@ impl Target {
     }
 
     /// An admin request for a path under the throwaway account. A null `body` sends none.
-    pub fn manage(&self, method: Method, path: impl Display, body: Value) -> Checked<Reply> {
+    pub fn manage(&self, method: Method, path: impl Display, body: Value) -> CaseResult<Reply> {
         let path = format!("/admin/v1/accounts/{}{path}", self.throwaway()?);
         let request = Request::new(method, path).bearer(self.admin_token()?);
         self.send(if body.is_null() { request } else { request.json(body) })
     }
 
-    pub fn create_account(&self, name: &str) -> Checked<Reply> {
+    pub fn create_account(&self, name: &str) -> CaseResult<Reply> {
         let request = Request::post("/admin/v1/accounts", json!({"name": name}));
         self.session.send(&request.bearer(self.admin_token()?))
     }
@@ -149,18 +151,18 @@ impl Target {
         let request = Request::new(Method::DELETE, format_args!("/admin/v1/accounts/{name}"));
         let reply = self.admin_token().and_then(|token| self.session.send(&request.bearer(token)));
         if !reply.is_ok_and(|reply| reply.status == 204) {
-            self.session.leave_behind(name);
+            self.session.record_undeleted(name);
         }
     }
 
     /// A new token's id, and the server as its holder sees it.
-    pub fn new_token(&self) -> Checked<(String, Self)> {
+    pub fn new_token(&self) -> CaseResult<(String, Self)> {
         let reply =
             self.manage(Method::POST, "/tokens", json!({"label": "conform"}))?.given(201)?;
         Ok((id_of(&reply.json), self.with_token(text(&reply.json, "token"))))
     }
 
-    pub fn rejected_batches(&self) -> Checked<Vec<Value>> {
+    pub fn rejected_batches(&self) -> CaseResult<Vec<Value>> {
         let list = self.manage(Method::GET, "/rejected", Value::Null)?.given(200)?;
         Ok(items(&list.json, "rejected").to_vec())
     }

@@ -7,15 +7,15 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::Stage;
-use super::script::{Attempt, Cue};
-use super::stage::Opening;
-use crate::conform::case::{self, Checked, Level, Section, Stop, require};
-use crate::conform::samples::identity;
+use super::Driver;
+use super::driver::FirstSync;
+use super::mock::{Attempt, Behavior};
+use crate::conform::case::{self, CaseError, CaseResult, Level, Section, require};
+use crate::conform::samples::fingerprint;
 
-type Case = case::Case<Stage>;
+type Case = case::Case<Driver>;
 
-pub const SECTIONS: &[Section<Stage>] = &[
+pub const SECTIONS: &[Section<Driver>] = &[
     Section { clause: "docs/conformance.md#the-table", level: Level::Must, cases: rows::CASES },
     Section { clause: "docs/conformance.md#the-tray", level: Level::Must, cases: tray::CASES },
     Section { clause: "docs/conformance.md#the-tray", level: Level::Should, cases: tray::EXTRAS },
@@ -38,57 +38,59 @@ fn accepted(attempts: &[Attempt]) -> impl Iterator<Item = &Value> {
 }
 
 fn expect_delivered<'a>(
-    story: &str,
-    owed: impl IntoIterator<Item = &'a Value>,
+    scenario: &str,
+    queued: impl IntoIterator<Item = &'a Value>,
     attempts: &[Attempt],
-) -> Checked {
-    let owed: BTreeSet<_> = owed.into_iter().map(identity).collect();
-    let arrived: BTreeSet<_> = accepted(attempts).map(identity).collect();
-    let missing: Vec<_> = owed.difference(&arrived).collect();
+) -> CaseResult {
+    let queued: BTreeSet<_> = queued.into_iter().map(fingerprint).collect();
+    let arrived: BTreeSet<_> = accepted(attempts).map(fingerprint).collect();
+    let missing: Vec<_> = queued.difference(&arrived).collect();
     let Some(example) = missing.first() else { return Ok(()) };
-    let stranger = arrived.difference(&owed).next();
-    let instead = stranger.map(|play| format!("; but {play} did")).unwrap_or_default();
-    Err(Stop::broken(
-        story,
-        format_args!("{} plays delivered", owed.len()),
+    let unexpected = arrived.difference(&queued).next();
+    let instead = unexpected.map(|play| format!("; but {play} did")).unwrap_or_default();
+    Err(CaseError::failed(
+        scenario,
+        format_args!("{} plays delivered", queued.len()),
         format_args!("{} never arrived, such as {example}{instead}", missing.len()),
     ))
 }
 
-fn expect_not_resent(story: &str, gone: &[Value], later: &[Attempt]) -> Checked {
-    let gone: HashSet<_> = gone.iter().map(identity).collect();
-    let resent = sent(later).filter(|play| gone.contains(&identity(play))).count();
-    require(resent == 0, story, "none of it resent", format_args!("{resent} plays resent"))
+fn expect_not_resent(scenario: &str, gone: &[Value], later: &[Attempt]) -> CaseResult {
+    let gone: HashSet<_> = gone.iter().map(fingerprint).collect();
+    let resent = sent(later).filter(|play| gone.contains(&fingerprint(play))).count();
+    require(resent == 0, scenario, "none of it resent", format_args!("{resent} plays resent"))
 }
 
 /// One sync for each answer, and a last one that gets 200. Returns that one's attempts.
-fn expect_kept(stage: &Stage, count: usize, answers: &[Cue]) -> Checked<Vec<Attempt>> {
-    let Opening { mut queued, attempts } = stage.queue_and_sync(count, &[answers[0]; REPEATS])?;
+fn expect_kept(driver: &Driver, count: usize, answers: &[Behavior]) -> CaseResult<Vec<Attempt>> {
+    let FirstSync { mut queued, attempts } =
+        driver.queue_and_sync(count, &[answers[0]; REPEATS])?;
     if queued.is_empty() {
         queued.extend(sent(&attempts).cloned());
     }
     let mut refused = vec![attempts];
     for answer in &answers[1..] {
-        refused.push(stage.sync(&[*answer; REPEATS])?);
+        refused.push(driver.sync(&[*answer; REPEATS])?);
     }
-    let last = stage.sync(&[])?;
-    let answers: Vec<_> = answers.iter().map(Cue::to_string).collect();
-    let story = format!("{} to a sync, then 200 to the next", answers.join(" and "));
+    let last = driver.sync(&[])?;
+    let answers: Vec<_> = answers.iter().map(Behavior::to_string).collect();
+    let scenario = format!("{} to a sync, then 200 to the next", answers.join(" and "));
     // A loss is the worse news, so it is told first.
-    expect_delivered(&story, &queued, &[refused.concat(), last.clone()].concat())?;
+    expect_delivered(&scenario, &queued, &[refused.concat(), last.clone()].concat())?;
     refused.iter().try_for_each(|attempts| expect_stopped(attempts))?;
     let delivered = accepted(&last).count();
-    stage.observe(format!("the batch stayed and the flush stopped; {delivered} arrived later"));
+    driver.observe(format!("the batch stayed and the flush stopped; {delivered} arrived later"));
     Ok(last)
 }
 
-fn expect_stopped(attempts: &[Attempt]) -> Checked {
+fn expect_stopped(attempts: &[Attempt]) -> CaseResult {
     let [first, later @ ..] = attempts else { return Ok(()) };
     // HTTP libraries repeat a request by themselves when its connection closes.
-    let is_repeat = |next: &Attempt| next.cue == Cue::Silence && next.plays == first.plays;
+    let is_repeat =
+        |next: &Attempt| next.behavior == Behavior::Silence && next.plays == first.plays;
     require(
         later.iter().all(is_repeat),
-        format_args!("{} to the first batch", first.cue),
+        format_args!("{} to the first batch", first.behavior),
         "the flush stops",
         format_args!("{} more requests", later.len()),
     )

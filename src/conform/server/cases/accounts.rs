@@ -54,11 +54,11 @@ const APART: Case = Case {
     claim: "Two accounts share no plays, not even with the same id",
     harm: "one listener reads another's plays, or has theirs taken for duplicates",
     check: |target| {
-        let (play, story) = (play(), "another account stores a play");
+        let (play, scenario) = (play(), "another account stores a play");
         Target::in_throwaway(&target.session, |neighbour| {
             neighbour.send_play(&play)?.expect_counts(1, 0)?;
-            target.read_back(&play)?.after(story).expect_status(404)?;
-            target.send_play(&play)?.after(story).expect_counts(1, 0)
+            target.read_back(&play)?.after(scenario).expect_status(404)?;
+            target.send_play(&play)?.after(scenario).expect_counts(1, 0)
         })?
     },
 };
@@ -69,12 +69,12 @@ const DELETE_PLAY: Case = Case {
     harm: "a resend brings a deleted play back",
     check: |target| {
         target.throwaway()?;
-        let (play, story) = (play(), "store a play, and delete it");
+        let (play, scenario) = (play(), "store a play, and delete it");
         target.send_play(&play)?.expect_counts(1, 0)?;
         let path = format!("/plays/{}", id_of(&play));
         target.manage(Method::DELETE, path, Value::Null)?.expect_status(204)?;
-        target.send_play(&play)?.after(story).expect_counts(0, 1)?;
-        target.read_back(&play)?.after(story).expect_status(404)
+        target.send_play(&play)?.after(scenario).expect_counts(0, 1)?;
+        target.read_back(&play)?.after(scenario).expect_status(404)
     },
 };
 
@@ -88,11 +88,14 @@ const DELETE_ACCOUNT: Case = Case {
         target.manage(Method::DELETE, "", Value::Null)?.expect_status(204)?;
         target.create_account(name)?.after("delete the account").expect_status(201)?;
 
-        let story = "delete the account, and create one of the same name";
-        target.send_play(&play())?.after(story).expect_error(401)?;
-        let (_, heir) = target.new_token()?;
+        let scenario = "delete the account, and create one of the same name";
+        target.send_play(&play())?.after(scenario).expect_error(401)?;
+        let (_, recreated) = target.new_token()?;
         for list in ["plays", "song_stats"] {
-            heir.get(format_args!("/v1/{list}"))?.after(story).expect_fields(&json!({list: []}))?;
+            recreated
+                .get(format_args!("/v1/{list}"))?
+                .after(scenario)
+                .expect_fields(&json!({list: []}))?;
         }
         Ok(())
     },

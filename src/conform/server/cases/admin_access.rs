@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::{Case, Target};
-use crate::conform::case::{Checked, Stop, require_equal};
+use crate::conform::case::{CaseError, CaseResult, require_equal};
 use crate::conform::server::Access;
 use crate::conform::server::exchange::Request;
 
@@ -26,10 +26,10 @@ const CLOSED: Case = Case {
             .map(|part| URL_SAFE_NO_PAD.encode(part.to_string()));
         let misattributed = sign(&claims, &Uuid::new_v4().to_string())?;
 
-        expect_admission(target, "no credential", None, 401)?;
-        expect_admission(target, "an ingest token", Some(&target.token), 401)?;
-        expect_admission(target, "an unsigned JWT", Some(&format!("{header}.{payload}.")), 401)?;
-        expect_admission(target, "a JWT signed with another secret", Some(&misattributed), 401)
+        expect_admin_status(target, "no credential", None, 401)?;
+        expect_admin_status(target, "an ingest token", Some(&target.token), 401)?;
+        expect_admin_status(target, "an unsigned JWT", Some(&format!("{header}.{payload}.")), 401)?;
+        expect_admin_status(target, "a JWT signed with another secret", Some(&misattributed), 401)
     },
 };
 
@@ -50,15 +50,15 @@ const CLAIMS: Case = Case {
         ];
         for (claims, status) in attempts {
             let jwt = sign(&claims, secret)?;
-            expect_admission(target, &format!("a JWT of {claims}"), Some(&jwt), status)?;
+            expect_admin_status(target, &format!("a JWT of {claims}"), Some(&jwt), status)?;
         }
         Ok(())
     },
 };
 
 /// The variable may be meant for another server, whose keys must not be sent to this one.
-fn servers_secret(target: &Target) -> Checked<&str> {
-    let missing = Stop::Skipped("needs the SPINSLIP_JWT_SECRET that signed the admin token");
+fn servers_secret(target: &Target) -> CaseResult<&str> {
+    let missing = CaseError::Skipped("needs the SPINSLIP_JWT_SECRET that signed the admin token");
     let Access::Admin { token, jwt_secret: Some(secret) } = &target.session.settings.access else {
         return Err(missing);
     };
@@ -69,13 +69,18 @@ fn servers_secret(target: &Target) -> Checked<&str> {
         .map_or(Err(missing), |_| Ok(secret))
 }
 
-fn sign(claims: &Value, secret: &str) -> Checked<String> {
+fn sign(claims: &Value, secret: &str) -> CaseResult<String> {
     let key = EncodingKey::from_secret(secret.as_bytes())?;
     Ok(jsonwebtoken::encode(&Header::new(Algorithm::HS256), claims, &key)?)
 }
 
 /// Quotes neither the credential nor the reply, which may list secrets.
-fn expect_admission(target: &Target, what: &str, bearer: Option<&str>, status: u16) -> Checked {
+fn expect_admin_status(
+    target: &Target,
+    what: &str,
+    bearer: Option<&str>,
+    status: u16,
+) -> CaseResult {
     let account = target.throwaway().unwrap_or("me");
     let path = format!("/admin/v1/accounts/{account}/tokens");
     let request = bearer.into_iter().fold(Request::get(&path), Request::bearer);

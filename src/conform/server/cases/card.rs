@@ -8,7 +8,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{Case, Target};
-use crate::conform::case::{Checked, Stop, require_equal};
+use crate::conform::case::{CaseError, CaseResult, require_equal};
 use crate::conform::samples::{fields, id_of, items, play, play_at, plays, text, time, with};
 use crate::conform::server::exchange::{Reply, Request};
 
@@ -168,30 +168,30 @@ const DEFAULT: Case = Case {
     },
 };
 
-fn request(target: &Target, form: &str) -> Checked<Request> {
+fn request(target: &Target, form: &str) -> CaseResult<Request> {
     Ok(Request::get(format_args!("/u/{}/{form}", target.throwaway()?)))
 }
 
-pub fn read(target: &Target, form: &str) -> Checked<Reply> {
+pub fn read(target: &Target, form: &str) -> CaseResult<Reply> {
     target.send(request(target, form)?)
 }
 
 /// The card must list exactly these, newest first.
-pub fn expect_titles(target: &Target, story: &str, query: &str, titles: &[&str]) -> Checked {
+pub fn expect_titles(target: &Target, scenario: &str, query: &str, titles: &[&str]) -> CaseResult {
     within_a_second(|| {
         let card = read(target, &format!("now.json{query}"))?.given(200)?;
         let shown = items(&card.json, "plays").iter().map(|play| text(play, "title")).collect();
-        require_equal(format_args!("{story}; then GET now.json{query}"), json!(titles), shown)
+        require_equal(format_args!("{scenario}; then GET now.json{query}"), json!(titles), shown)
     })
 }
 
 /// The read may have gone to another instance, which has that long to catch up.
-pub fn within_a_second(check: impl Fn() -> Checked) -> Checked {
+pub fn within_a_second(check: impl Fn() -> CaseResult) -> CaseResult {
     match check() {
-        Err(Stop::Broken { .. }) => {
+        Err(CaseError::Failed { .. }) => {
             sleep(Duration::from_secs(1));
             check()
         }
-        checked => checked,
+        result => result,
     }
 }

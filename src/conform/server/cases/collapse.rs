@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::card::{expect_titles, read};
 use super::{Case, Target};
-use crate::conform::case::Checked;
-use crate::conform::samples::{id_of, long_ago, play_at, text, with};
+use crate::conform::case::CaseResult;
+use crate::conform::samples::{id_of, past_time, play_at, text, with};
 
 pub const CASES: &[Case] = &[REPEAT, ONE_SECOND, TIE, SAME_TRACK, PAGE_EDGE, DELETION];
 
@@ -19,9 +19,9 @@ const REPEAT: Case = Case {
     harm: DOUBLED,
     check: |target| {
         // The last is hidden by a row that is itself hidden.
-        let story = "A at 999 ms, then B at 500, A at 0 and A at 1900";
+        let scenario = "A at 999 ms, then B at 500, A at 0 and A at 1900";
         send_singly(target, &[at("A", 999), at("B", 500), at("A", 0), at("A", 1900)])?;
-        expect_titles(target, story, "", &["B", "A"])
+        expect_titles(target, scenario, "", &["B", "A"])
     },
 };
 
@@ -46,9 +46,9 @@ const TIE: Case = Case {
         // Neither the first nor the last to arrive.
         twins.swap(0, 1);
         send_singly(target, &twins)?;
-        let story = "one track three times, with one stamp";
-        expect_titles(target, story, "", &["A"])?;
-        let card = read(target, "now.json")?.after(story);
+        let scenario = "one track three times, with one stamp";
+        expect_titles(target, scenario, "", &["A"])?;
+        let card = read(target, "now.json")?.after(scenario);
         card.expect(id_of(&card.json["plays"][0]) == lowest, format_args!("the id {lowest}"))
     },
 };
@@ -67,9 +67,9 @@ const SAME_TRACK: Case = Case {
             [at("E", 8000), with(at("E", 8100), &json!({"artist": "another"}))],
         ];
         send_singly(target, pairs.as_flattened())?;
-        let story = "pairs 100 ms apart: Été in two cases, B with one track_id, C with two, \
+        let scenario = "pairs 100 ms apart: Été in two cases, B with one track_id, C with two, \
                      D with and without one, E by two artists";
-        expect_titles(target, story, "", &["E", "E", "D", "D", "C", "C", "B", "Été"])
+        expect_titles(target, scenario, "", &["E", "E", "D", "D", "C", "C", "B", "Été"])
     },
 };
 
@@ -79,9 +79,9 @@ const PAGE_EDGE: Case = Case {
     harm: "a short card shows a repeat, or too few plays",
     check: |target| {
         send_singly(target, &[at("A", 0), at("B", 200), at("C", 400), at("A", 600), at("A", 800)])?;
-        let story = "A, B, C, A and A, 200 ms apart";
-        expect_titles(target, story, "?limit=1", &["C"])?;
-        expect_titles(target, story, "?limit=2", &["C", "B"])
+        let scenario = "A, B, C, A and A, 200 ms apart";
+        expect_titles(target, scenario, "?limit=1", &["C"])?;
+        expect_titles(target, scenario, "?limit=2", &["C", "B"])
     },
 };
 
@@ -92,22 +92,22 @@ const DELETION: Case = Case {
     check: |target| {
         let sent @ [shown, hidden, _] = &[at("A", 0), at("A", 500), at("B", 700)];
         send_singly(target, sent)?;
-        let story = "A at 0 and 500 ms, B at 700";
-        target.read_back(hidden)?.after(story).expect_status(200)?;
+        let scenario = "A at 0 and 500 ms, B at 700";
+        target.read_back(hidden)?.after(scenario).expect_status(200)?;
 
         let path = format!("/plays/{}", text(shown, "id"));
         target.manage(Method::DELETE, path, Value::Null)?.expect_status(204)?;
-        let story = format!("{story}; delete the first");
-        target.read_back(hidden)?.after(&story).expect_status(404)?;
-        expect_titles(target, &story, "", &["B"])
+        let scenario = format!("{scenario}; delete the first");
+        target.read_back(hidden)?.after(&scenario).expect_status(404)?;
+        expect_titles(target, &scenario, "", &["B"])
     },
 };
 
 fn at(title: &str, offset_ms: i64) -> Value {
-    play_at(title, long_ago(0) + TimeDelta::milliseconds(offset_ms))
+    play_at(title, past_time(0) + TimeDelta::milliseconds(offset_ms))
 }
 
-fn send_singly(target: &Target, plays: &[Value]) -> Checked {
+fn send_singly(target: &Target, plays: &[Value]) -> CaseResult {
     target.throwaway()?;
     plays.iter().try_for_each(|play| target.send_play(play)?.expect_counts(1, 0))
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::refusals::{MAX_BODY_BYTES, padded};
 use super::{Case, Target, in_parallel};
-use crate::conform::case::{Checked, Stop, require};
+use crate::conform::case::{CaseError, CaseResult, require};
 use crate::conform::samples::{id_of, plays};
 use crate::conform::server::target::CONNECTION_TEST;
 
@@ -39,7 +39,7 @@ pub const RATE: Case = Case {
             replies.find(|reply| !matches!(reply, Ok(reply) if reply.status == 200)).transpose()
         })?;
         let Some(refusal) = refusals.into_iter().flatten().next() else {
-            return Err(Stop::Skipped("2,000 requests met no rate limit"));
+            return Err(CaseError::Skipped("2,000 requests met no rate limit"));
         };
         refusal.after("a flood of empty batches").expect_error(429)?;
         let reply = target.session.send_once(&other.ingest_request(CONNECTION_TEST))?;
@@ -66,13 +66,13 @@ pub const STALLED_UPLOAD: Case = Case {
     },
 };
 
-fn require_heavy(target: &Target) -> Checked {
+fn require_heavy(target: &Target) -> CaseResult {
     let allows_heavy = target.session.settings.allows_heavy;
-    if allows_heavy { Ok(()) } else { Err(Stop::Skipped("needs --heavy")) }
+    if allows_heavy { Ok(()) } else { Err(CaseError::Skipped("needs --heavy")) }
 }
 
-/// Sends one more bad body than there is `room` for.
-fn overfill(target: &Target, room: usize, bytes_each: usize) -> Checked {
+/// Sends one more bad body than there is `capacity` for.
+fn overfill(target: &Target, capacity: usize, bytes_each: usize) -> CaseResult {
     /// Several tokens share the work, so that the usual rate limit is not met.
     const BODIES_PER_TOKEN: usize = 250;
     require_heavy(target)?;
@@ -83,19 +83,19 @@ fn overfill(target: &Target, room: usize, bytes_each: usize) -> Checked {
     reject(target, 0)?;
     let oldest: Vec<_> = target.rejected_batches()?.iter().map(id_of).collect();
 
-    let numbers: Vec<_> = (1..room).collect();
+    let numbers: Vec<_> = (1..capacity).collect();
     in_parallel(&numbers.chunks(BODIES_PER_TOKEN).collect::<Vec<_>>(), |share| {
         let (_, sender) = target.new_token()?;
         share.iter().try_for_each(|n| reject(&sender, *n))
     })?;
-    reject(target, room)?;
+    reject(target, capacity)?;
 
     let kept = target.rejected_batches()?;
     let has_oldest = kept.iter().any(|batch| oldest.contains(&id_of(batch)));
     require(
-        kept.len() == room && !has_oldest,
-        format_args!("{} bad bodies of {bytes_each} bytes; then list the rejected", room + 1),
-        format_args!("{room}, without the oldest"),
+        kept.len() == capacity && !has_oldest,
+        format_args!("{} bad bodies of {bytes_each} bytes; then list the rejected", capacity + 1),
+        format_args!("{capacity}, without the oldest"),
         format_args!("{}, {} the oldest", kept.len(), if has_oldest { "with" } else { "without" }),
     )
 }

@@ -4,8 +4,8 @@ mod accounts;
 mod admin_access;
 mod card;
 mod collapse;
+mod edge_values;
 mod heavy;
-mod oddities;
 mod reads;
 mod refusals;
 mod rejected;
@@ -17,7 +17,7 @@ mod tokens;
 use std::thread;
 
 use super::Target;
-use crate::conform::case::{self, Checked, Level};
+use crate::conform::case::{self, CaseResult, Level};
 
 type Case = case::Case<Target>;
 type Section = case::Section<Target>;
@@ -26,7 +26,7 @@ pub const SECTIONS: &[Section] = &[
     must("docs/conformance.md#the-table", rows::CASES),
     must("docs/api.md#ingest", routes::CASES),
     must("docs/api.md#what-is-stored", storing::CASES),
-    must("docs/api.md#what-is-stored", oddities::CASES),
+    must("docs/api.md#what-is-stored", edge_values::CASES),
     must("docs/api.md#what-is-refused", refusals::CASES),
     must("docs/api.md#reading-back", reads::CASES),
     must("docs/api.md#health", &[reads::HEALTH]),
@@ -47,8 +47,8 @@ const fn must(clause: &'static str, cases: &'static [Case]) -> Section {
 /// Runs `work` on every input at once.
 fn in_parallel<Input: Sync, Output: Send>(
     inputs: &[Input],
-    work: impl Fn(&Input) -> Checked<Output> + Sync,
-) -> Checked<Vec<Output>> {
+    work: impl Fn(&Input) -> CaseResult<Output> + Sync,
+) -> CaseResult<Vec<Output>> {
     thread::scope(|scope| {
         let workers: Vec<_> = inputs.iter().map(|input| scope.spawn(|| work(input))).collect();
         workers.into_iter().map(|worker| worker.join().expect("a case does not panic")).collect()

@@ -5,8 +5,10 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::Case;
-use crate::conform::case::{Checked, require, require_equal};
-use crate::conform::samples::{id_of, identity, long_ago, play, play_at, plays, stats, text, time};
+use crate::conform::case::{CaseResult, require, require_equal};
+use crate::conform::samples::{
+    fingerprint, id_of, past_time, play, play_at, plays, stats, text, time,
+};
 use crate::conform::server::exchange::Request;
 
 pub const CASES: &[Case] = &[ME, CLOSED, PAGES, FULL_PAGE, STAT_PAGES];
@@ -48,7 +50,7 @@ const PAGES: Case = Case {
     check: |target| {
         target.throwaway()?;
         // The equal stamps lie across the edge of a page.
-        let sent = [3, 1, 1, 0, 1, 2, 1].map(|second| play_at("Track", long_ago(second)));
+        let sent = [3, 1, 1, 0, 1, 2, 1].map(|second| play_at("Track", past_time(second)));
         target.send_plays(&sent)?.expect_status(200)?;
         let pages = target.pages("plays", 2)?;
         expect_pages(&sent, "id", &pages, 2)?;
@@ -91,7 +93,7 @@ pub const HEALTH: Case = Case {
     },
 };
 
-fn expect_pages(sent: &[Value], key: &str, pages: &[Vec<Value>], limit: usize) -> Checked {
+fn expect_pages(sent: &[Value], key: &str, pages: &[Vec<Value>], limit: usize) -> CaseResult {
     let key_of = |row: &Value| text(row, key).to_lowercase();
     let keys = |rows: &[Value]| {
         let mut keys: Vec<_> = rows.iter().map(key_of).collect();
@@ -105,8 +107,8 @@ fn expect_pages(sent: &[Value], key: &str, pages: &[Vec<Value>], limit: usize) -
         format_args!("each of them once, at most {limit} a page"),
         format_args!("pages of {sizes:?} that hold {:?}", keys(&pages.concat())),
     )?;
-    let sent: HashMap<_, _> = sent.iter().map(|row| (key_of(row), identity(row))).collect();
+    let sent: HashMap<_, _> = sent.iter().map(|row| (key_of(row), fingerprint(row))).collect();
     pages.iter().flatten().try_for_each(|row| {
-        require_equal("rows that got 200; then list them", &sent[&key_of(row)], &identity(row))
+        require_equal("rows that got 200; then list them", &sent[&key_of(row)], &fingerprint(row))
     })
 }

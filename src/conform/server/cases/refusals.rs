@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Case, Target};
-use crate::conform::case::Checked;
+use crate::conform::case::CaseResult;
 use crate::conform::samples::{play, plays, stat, stats, text, with, without};
 use crate::conform::server::target::CONNECTION_TEST;
 
@@ -11,7 +11,7 @@ pub const CASES: &[Case] =
     &[HUNDRED, HUNDRED_AND_ONE, BODY_SIZE, ATOMIC, NO_LIST, BAD_PLAYS, BAD_STATS];
 
 pub const MAX_BODY_BYTES: usize = 4 << 20;
-const MISLED: &str = "what can never be stored looks delivered, or blocks the tray";
+const INVALID_ACCEPTED: &str = "what can never be stored looks delivered, or blocks the tray";
 
 const HUNDRED: Case = Case {
     id: "limit/100",
@@ -58,12 +58,12 @@ const ATOMIC: Case = Case {
             let mut body = json!({"plays": [play], "song_stats": [stat]});
             let good = body[bad_list][0].clone();
             body[bad_list] = json!([good, blank(good.clone()), blank(good.clone())]);
-            expect_blamed(target, &body, &format!("{bad_list}[1]"))?;
+            expect_named(target, &body, &format!("{bad_list}[1]"))?;
 
-            let story = format!("a batch with a bad {bad_list}[1] got 400");
-            target.send_play(&play)?.after(&story).expect_counts(1, 0)?;
+            let scenario = format!("a batch with a bad {bad_list}[1] got 400");
+            target.send_play(&play)?.after(&scenario).expect_counts(1, 0)?;
             if target.throwaway().is_ok() {
-                let stored = target.get("/v1/song_stats")?.after(&story);
+                let stored = target.get("/v1/song_stats")?.after(&scenario);
                 stored.expect_fields(&json!({"song_stats": []}))?;
             }
         }
@@ -74,7 +74,7 @@ const ATOMIC: Case = Case {
 const NO_LIST: Case = Case {
     id: "bad/body",
     claim: "A body with neither list gets 400",
-    harm: MISLED,
+    harm: INVALID_ACCEPTED,
     check: |target| {
         let bodies = ["", "{", "[]", "{}", r#"{"play":[]}"#, r#"{"plays":7}"#, r#"{"plays":[7]}"#];
         bodies.into_iter().try_for_each(|body| target.ingest(body)?.expect_error(400))
@@ -84,7 +84,7 @@ const NO_LIST: Case = Case {
 const BAD_PLAYS: Case = Case {
     id: "bad/values",
     claim: "A play with a missing, blank, mistyped or out-of-range value gets 400",
-    harm: MISLED,
+    harm: INVALID_ACCEPTED,
     check: |target| {
         let faults = [
             json!({"id": "not a UUID"}),
@@ -104,7 +104,7 @@ const BAD_PLAYS: Case = Case {
 const BAD_STATS: Case = Case {
     id: "bad/stats",
     claim: "So does such a song stat",
-    harm: MISLED,
+    harm: INVALID_ACCEPTED,
     check: |target| {
         let faults = [
             json!({"play_count": -1}),
@@ -125,18 +125,18 @@ fn expect_refused(
     good: &Value,
     required: [&str; 4],
     faults: &[Value],
-) -> Checked {
+) -> CaseResult {
     let missing = required.map(|field| without(good, field));
     let blank = required.map(|field| json!({field: " "}));
-    let spoilt = blank.iter().chain(faults).map(|fault| with(good.clone(), fault));
-    for bad in missing.into_iter().chain(spoilt) {
-        expect_blamed(target, &json!({list: [bad]}), &format!("{list}[0]"))?;
+    let invalid = blank.iter().chain(faults).map(|fault| with(good.clone(), fault));
+    for bad in missing.into_iter().chain(invalid) {
+        expect_named(target, &json!({list: [bad]}), &format!("{list}[0]"))?;
     }
     Ok(())
 }
 
-fn expect_blamed(target: &Target, body: &Value, culprit: &str) -> Checked {
+fn expect_named(target: &Target, body: &Value, bad_item: &str) -> CaseResult {
     let reply = target.ingest(body)?;
-    let is_named = reply.status == 400 && text(&reply.json, "error").contains(culprit);
-    reply.expect(is_named, format_args!("400 with an \"error\" that names {culprit}"))
+    let is_named = reply.status == 400 && text(&reply.json, "error").contains(bad_item);
+    reply.expect(is_named, format_args!("400 with an \"error\" that names {bad_item}"))
 }

@@ -4,7 +4,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{Case, Target};
-use crate::conform::case::{Checked, Stop, require};
+use crate::conform::case::{CaseError, CaseResult, require};
 use crate::conform::samples::{id_of, play, plays, text, time, with};
 use crate::conform::server::exchange::Reply;
 
@@ -55,12 +55,16 @@ const REPLAY_LONG: Case = Case {
     },
 };
 
-fn reject_and_replay(target: &Target, plays: &[Value]) -> Checked<Reply> {
+fn reject_and_replay(target: &Target, plays: &[Value]) -> CaseResult<Reply> {
     target.throwaway()?;
     target.send_plays(plays)?.expect_status(400)?;
     let kept = target.rejected_batches()?;
     let [batch] = &kept[..] else {
-        return Err(Stop::broken("a bad batch; then list the rejected", "that one", json!(kept)));
+        return Err(CaseError::failed(
+            "a bad batch; then list the rejected",
+            "that one",
+            json!(kept),
+        ));
     };
     target.manage(Method::POST, format_args!("/rejected/{}/replay", id_of(batch)), Value::Null)
 }

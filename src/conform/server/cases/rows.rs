@@ -8,9 +8,9 @@ use hyper::body::Bytes;
 use serde_json::{Value, json};
 
 use super::{Case, Target};
-use crate::conform::case::{Checked, Stop, require};
+use crate::conform::case::{CaseError, CaseResult, require};
 use crate::conform::listener::{Answer, Listener};
-use crate::conform::samples::{items, long_ago, stamp, with};
+use crate::conform::samples::{items, past_time, stamp, with};
 use crate::conform::server::real_client::{RealClient, Status};
 use crate::mutex::lock;
 
@@ -19,37 +19,37 @@ pub const CASES: &[Case] = &[
         id: "row/200",
         claim: "200: the batch leaves, the flush goes on",
         harm: "a phone never gets past its first batch, or deletes plays that were not stored",
-        check: |target| row(target, Fault::None),
+        check: |target| row(target, ProxyFault::None),
     },
     Case {
         id: "row/401",
         claim: "401: the batch stays, the flush stops",
         harm: "a mistyped or rotated token costs the whole backlog",
-        check: |target| row(target, Fault::WrongToken),
+        check: |target| row(target, ProxyFault::WrongToken),
     },
     Case {
         id: "row/429-5xx",
         claim: "429 or 5xx: the batch stays, the flush stops",
         harm: "plays held back by an outage are never stored",
-        check: |target| row(target, Fault::Busy),
+        check: |target| row(target, ProxyFault::Busy),
     },
     Case {
         id: "row/silence",
         claim: "Nothing: the batch stays, the flush stops",
         harm: "a lost reply doubles plays, or blocks the tray",
-        check: |target| row(target, Fault::LostReply),
+        check: |target| row(target, ProxyFault::LostReply),
     },
     Case {
         id: "row/4xx",
         claim: "Other 4xx: the batch is discarded, the flush goes on",
         harm: "one bad play blocks all that are behind it",
-        check: |target| row(target, Fault::BlankArtist),
+        check: |target| row(target, ProxyFault::BlankArtist),
     },
 ];
 
 /// What the proxy does to the first batch. Only `Busy` is answered by the proxy itself.
 #[derive(Clone, Copy, PartialEq)]
-enum Fault {
+enum ProxyFault {
     None,
     WrongToken,
     Busy,
@@ -60,7 +60,7 @@ enum Fault {
 /// One more than a batch, so that a second request shows whether the flush went on.
 const QUEUED: usize = 101;
 
-fn row(target: &Target, fault: Fault) -> Checked {
+fn row(target: &Target, fault: ProxyFault) -> CaseResult {
     let proxy = Arc::new(Proxy { target: target.clone(), fault, log: Mutex::default() });
     let relay = proxy.clone();
     let listener = Listener::start((Ipv4Addr::LOCALHOST, 0).into(), move |it| relay.answer(&it))?;
@@ -68,25 +68,25 @@ fn row(target: &Target, fault: Fault) -> Checked {
     client.queue(QUEUED)?;
 
     let (sent, expected) = match fault {
-        Fault::None => ("as they are", outcome(0, 0, true)),
-        Fault::WrongToken => ("with a wrong token", outcome(QUEUED, 0, false)),
-        Fault::Busy => ("into a 503", outcome(QUEUED, 0, false)),
-        Fault::LostReply => ("and the reply is lost", outcome(QUEUED, 0, false)),
-        Fault::BlankArtist => ("one with a blank artist", outcome(0, 100, true)),
+        ProxyFault::None => ("as they are", outcome(0, 0, true)),
+        ProxyFault::WrongToken => ("with a wrong token", outcome(QUEUED, 0, false)),
+        ProxyFault::Busy => ("into a 503", outcome(QUEUED, 0, false)),
+        ProxyFault::LostReply => ("and the reply is lost", outcome(QUEUED, 0, false)),
+        ProxyFault::BlankArtist => ("one with a blank artist", outcome(0, 100, true)),
     };
     let sent = format!("the real client flushes {QUEUED} plays, {sent}");
-    let complaint = client.flush()?;
+    let stderr = client.flush()?;
     let Status { waiting, failed } = client.status()?;
     let seen = outcome(waiting, failed, proxy.batches()?.len() > 1);
-    require(seen == expected, &sent, expected, format_args!("{seen}. {complaint}"))?;
+    require(seen == expected, &sent, expected, format_args!("{seen}. {stderr}"))?;
 
-    let complaint = client.flush()?;
+    let stderr = client.flush()?;
     let (waiting, batches) = (client.status()?.waiting, proxy.batches()?);
-    require(waiting == 0, format_args!("{sent}; then again"), "an empty spool", complaint)?;
+    require(waiting == 0, format_args!("{sent}; then again"), "an empty spool", stderr)?;
 
     // A resend shows what is stored, also on a server that has only the ingest route.
     for (n, batch) in batches.iter().enumerate() {
-        let stored = if n == 0 && fault == Fault::BlankArtist { 0 } else { batch.len() };
+        let stored = if n == 0 && fault == ProxyFault::BlankArtist { 0 } else { batch.len() };
         target.send_plays(batch)?.after(&sent).expect_counts(batch.len() - stored, stored)?;
     }
     target.session.observe(seen);
@@ -101,7 +101,7 @@ fn outcome(stayed: usize, discarded: usize, went_on: bool) -> String {
 
 struct Proxy {
     target: Target,
-    fault: Fault,
+    fault: ProxyFault,
     log: Mutex<Log>,
 }
 
@@ -109,13 +109,13 @@ struct Proxy {
 struct Log {
     batches: Vec<Vec<Value>>,
     /// Why the server could not be reached, which to the client looks like a row of the table.
-    trouble: Option<Stop>,
+    upstream_error: Option<CaseError>,
 }
 
 impl Proxy {
-    fn batches(&self) -> Checked<Vec<Vec<Value>>> {
+    fn batches(&self) -> CaseResult<Vec<Vec<Value>>> {
         let mut log = lock(&self.log);
-        log.trouble.take().map_or_else(|| Ok(log.batches.clone()), Err)
+        log.upstream_error.take().map_or_else(|| Ok(log.batches.clone()), Err)
     }
 
     fn answer(&self, request: &Request<Bytes>) -> Answer {
@@ -124,23 +124,23 @@ impl Proxy {
         }
         let body = serde_json::from_slice(request.body()).unwrap_or_default();
         // The client stamps them now, which would put them on top of somebody's card.
-        let backdated = json!({"seen_at": stamp(long_ago(0))});
+        let backdated = json!({"seen_at": stamp(past_time(0))});
         let plays = items(&body, "plays").iter().map(|play| with(play.clone(), &backdated));
         let mut plays: Vec<_> = plays.collect();
 
         let mut log = lock(&self.log);
-        let fault = if log.batches.is_empty() { self.fault } else { Fault::None };
+        let fault = if log.batches.is_empty() { self.fault } else { ProxyFault::None };
         log.batches.push(plays.clone());
         let reply = match fault {
-            Fault::Busy => return Some((503, json!({"error": "busy"}).to_string())),
-            Fault::WrongToken => self.target.with_token("wrong").send_plays(&plays),
-            Fault::BlankArtist => {
+            ProxyFault::Busy => return Some((503, json!({"error": "busy"}).to_string())),
+            ProxyFault::WrongToken => self.target.with_token("wrong").send_plays(&plays),
+            ProxyFault::BlankArtist => {
                 plays.last_mut()?["artist"] = json!("");
                 self.target.send_plays(&plays)
             }
-            Fault::None | Fault::LostReply => self.target.send_plays(&plays),
+            ProxyFault::None | ProxyFault::LostReply => self.target.send_plays(&plays),
         };
-        let reply = reply.map_err(|stop| log.trouble = Some(stop)).ok()?;
-        (fault != Fault::LostReply).then_some((reply.status, reply.text))
+        let reply = reply.map_err(|error| log.upstream_error = Some(error)).ok()?;
+        (fault != ProxyFault::LostReply).then_some((reply.status, reply.text))
     }
 }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Case, Target, in_parallel};
-use crate::conform::case::{Checked, require, require_equal};
-use crate::conform::samples::{fields, id_of, identity, play, plays, stat, stats, time, with};
+use crate::conform::case::{CaseResult, require, require_equal};
+use crate::conform::samples::{fields, fingerprint, id_of, play, plays, stat, stats, time, with};
 
 pub const CASES: &[Case] = &[STORED, FULL_BATCH, OPTIONAL, DEDUPE, COUNTS, OVERLAP, STATS];
 
@@ -37,7 +37,7 @@ const FULL_BATCH: Case = Case {
         // The first, the last and some between, to stay under a rate limit.
         batch.iter().step_by(11).try_for_each(|sent| {
             let stored = target.read_back(sent)?.after("100 plays got 200").given(200)?;
-            stored.expect(identity(&stored.json) == identity(sent), identity(sent))
+            stored.expect(fingerprint(&stored.json) == fingerprint(sent), fingerprint(sent))
         })
     },
 };
@@ -103,14 +103,14 @@ const OVERLAP: Case = Case {
         let (plays, stats) = (plays(100), stats(100));
         let forwards = json!({"plays": plays, "song_stats": stats});
         let backwards = json!({"plays": reversed(&plays), "song_stats": reversed(&stats)});
-        let story = "one batch four times at once, in opposite orders";
+        let scenario = "one batch four times at once, in opposite orders";
         let inserted = in_parallel(&[&forwards, &backwards, &forwards, &backwards], |body| {
-            let receipt = target.ingest(body)?.after(story).given(200)?;
+            let receipt = target.ingest(body)?.after(scenario).given(200)?;
             Ok(u128::from(receipt.json["inserted"].as_u64().unwrap_or_default()))
         })?;
         let total: u128 = inserted.iter().sum();
-        require(total == 100, story, "100 inserted in all", format_args!("{inserted:?}"))?;
-        expect_rows(target, story, 100)
+        require(total == 100, scenario, "100 inserted in all", format_args!("{inserted:?}"))?;
+        expect_rows(target, scenario, 100)
     },
 };
 
@@ -135,10 +135,10 @@ const STATS: Case = Case {
 };
 
 /// Only a throwaway account is known to hold nothing else.
-fn expect_rows(target: &Target, story: &str, expected: usize) -> Checked {
+fn expect_rows(target: &Target, scenario: &str, expected: usize) -> CaseResult {
     if target.throwaway().is_err() {
         return Ok(());
     }
     let rows = target.pages("plays", 1000)?.concat().len();
-    require_equal(format_args!("{story}; then count the rows of /v1/plays"), expected, rows)
+    require_equal(format_args!("{scenario}; then count the rows of /v1/plays"), expected, rows)
 }

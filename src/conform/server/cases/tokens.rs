@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{Case, Target};
-use crate::conform::case::Checked;
+use crate::conform::case::CaseResult;
 use crate::conform::samples::{id_of, items, play, text};
 
 pub const CASES: &[Case] = &[LIST, ROTATE, GRACE, REVOKE];
@@ -74,14 +74,14 @@ const REVOKE: Case = Case {
 };
 
 /// Used once, so that any cache of tokens holds it.
-fn used_token(target: &Target) -> Checked<(String, Target)> {
+fn used_token(target: &Target) -> CaseResult<(String, Target)> {
     let (id, phone) = target.new_token()?;
     phone.send_play(&play())?.expect_counts(1, 0)?;
     Ok((id, phone))
 }
 
 /// The holders of a token and of its successor.
-fn rotate(target: &Target, body: Value) -> Checked<(Target, Target)> {
+fn rotate(target: &Target, body: Value) -> CaseResult<(Target, Target)> {
     let (id, old) = used_token(target)?;
     let new = target.manage(Method::POST, format_args!("/tokens/{id}/rotate"), body)?.given(201)?;
     Ok((old, target.with_token(text(&new.json, "token"))))

@@ -10,38 +10,38 @@ use serde_json::Value;
 use tempfile::TempDir;
 use uuid::Uuid;
 
-use super::command::{PATIENCE, Run, wait};
-use super::script::{Attempt, Cue, Script};
-use crate::conform::case::{Checked, Stop};
+use super::mock::{Attempt, Behavior, MockServer};
+use super::process::{SYNC_TIMEOUT, SyncProcess, wait};
+use crate::conform::case::{CaseError, CaseResult};
 use crate::conform::listener::Listener;
 use crate::conform::samples::plays;
 
 /// After this long, an overlapping sync is taken to be waiting for the first one's lock.
 const OVERLAP: Duration = Duration::from_secs(3);
 
-pub struct Stage {
+pub struct Driver {
     pub url: String,
     pub token: String,
     exec: Option<String>,
     tray: TempDir,
-    script: Arc<Script>,
+    mock: Arc<MockServer>,
     observation: RefCell<String>,
     _listener: Listener,
 }
 
 /// The first sync of a case.
-pub struct Opening {
+pub struct FirstSync {
     /// Empty for a person's app, which makes its own.
     pub queued: Vec<Value>,
     /// At least one.
     pub attempts: Vec<Attempt>,
 }
 
-impl Stage {
+impl Driver {
     pub fn open(exec: Option<&str>, listen: SocketAddr) -> Result<Self> {
-        let (script, token) = (Arc::<Script>::default(), Uuid::new_v4().simple().to_string());
-        let (answerer, expected) = (script.clone(), token.clone());
-        let listener = Listener::start(listen, move |request| answerer.answer(&expected, &request))
+        let (mock, token) = (Arc::<MockServer>::default(), Uuid::new_v4().simple().to_string());
+        let (server, expected) = (mock.clone(), token.clone());
+        let listener = Listener::start(listen, move |request| server.answer(&expected, &request))
             .with_context(|| format!("cannot listen on {listen}"))?;
         let url = format!("http://{}/v1/ingest", listener.address);
         if exec.is_none() {
@@ -54,7 +54,7 @@ impl Stage {
             token,
             exec: exec.map(str::to_owned),
             tray: tempfile::tempdir()?,
-            script,
+            mock,
             observation: RefCell::default(),
             _listener: listener,
         })
@@ -62,55 +62,55 @@ impl Stage {
 
     /// Gives the next case an empty tray.
     pub fn reset(&mut self) -> Result<()> {
-        self.script.take_attempts();
+        self.mock.take_attempts();
         self.tray = tempfile::tempdir()?;
         Ok(())
     }
 
     /// Queues `count` plays and syncs. A person is asked for a few, however many are wanted.
-    pub fn queue_and_sync(&self, count: usize, cues: &[Cue]) -> Checked<Opening> {
-        self.script.cue(cues);
-        let (queued, said) = if self.exec.is_some() {
+    pub fn queue_and_sync(&self, count: usize, behaviors: &[Behavior]) -> CaseResult<FirstSync> {
+        self.mock.script(behaviors);
+        let (queued, last_error) = if self.exec.is_some() {
             let queued = plays(count);
-            let said = self.start(&queued)?.finish()?;
-            (queued, said)
+            let last_error = self.start(&queued)?.finish()?;
+            (queued, last_error)
         } else {
             ask("Play a few tracks, sync once")?;
             Default::default()
         };
-        Ok(Opening { queued, attempts: self.some_attempts(&said)? })
+        Ok(FirstSync { queued, attempts: self.some_attempts(&last_error)? })
     }
 
     /// A sync with nothing new.
-    pub fn sync(&self, cues: &[Cue]) -> Checked<Vec<Attempt>> {
-        self.script.cue(cues);
+    pub fn sync(&self, behaviors: &[Behavior]) -> CaseResult<Vec<Attempt>> {
+        self.mock.script(behaviors);
         if self.exec.is_some() {
             self.start(&[])?.finish()?;
         } else {
             ask("Play nothing, sync once")?;
         }
-        Ok(self.script.take_attempts())
+        Ok(self.mock.take_attempts())
     }
 
     /// Holds the reply to a sync of `early`. Meanwhile a second sync gets 200, and a third queues
     /// `late` and gets 503.
-    pub fn overlap(&self, early: &[Value], late: &[Value]) -> Checked<Vec<Attempt>> {
-        self.script.cue(&[Cue::Hold]);
+    pub fn overlap(&self, early: &[Value], late: &[Value]) -> CaseResult<Vec<Attempt>> {
+        self.mock.script(&[Behavior::Hold]);
         let runs = self.start_overlapping(early, late);
-        self.script.release();
-        let mut said = String::new();
+        self.mock.release();
+        let mut last_error = String::new();
         for run in runs? {
-            said = run.finish()?;
+            last_error = run.finish()?;
         }
-        self.some_attempts(&said)
+        self.some_attempts(&last_error)
     }
 
-    fn start_overlapping(&self, early: &[Value], late: &[Value]) -> Checked<[Run; 3]> {
+    fn start_overlapping(&self, early: &[Value], late: &[Value]) -> CaseResult<[SyncProcess; 3]> {
         let mut held = self.start(early)?;
-        wait(PATIENCE, || self.script.attempt_count() > 0 || held.has_ended());
+        wait(SYNC_TIMEOUT, || self.mock.attempt_count() > 0 || held.has_ended());
         let mut second = self.start(&[])?;
         let takes_turns = !wait(OVERLAP, || second.has_ended());
-        self.script.cue(&[Cue::Status(503)]);
+        self.mock.script(&[Behavior::Status(503)]);
         let mut third = self.start(late)?;
         wait(if takes_turns { OVERLAP / 6 } else { OVERLAP }, || third.has_ended());
         Ok([held, second, third])
@@ -118,13 +118,17 @@ impl Stage {
 
     /// Fails if a real server would not have stored what was sent. A person's app may have been
     /// given a bad play, so there it is no verdict.
-    pub fn expect_storable(&self) -> Checked {
-        match self.script.take_misstep() {
+    pub fn expect_storable(&self) -> CaseResult {
+        match self.mock.take_violation() {
             None => Ok(()),
-            Some(misstep) if self.exec.is_none() => Err(anyhow!("the app sent {misstep}").into()),
-            Some(misstep) => {
-                Err(Stop::broken("good plays to queue", "requests that a server stores", misstep))
+            Some(violation) if self.exec.is_none() => {
+                Err(anyhow!("the app sent {violation}").into())
             }
+            Some(violation) => Err(CaseError::failed(
+                "good plays to queue",
+                "requests that a server stores",
+                violation,
+            )),
         }
     }
 
@@ -137,15 +141,15 @@ impl Stage {
         self.observation.take()
     }
 
-    fn start(&self, plays: &[Value]) -> Checked<Run> {
-        let exec = self.exec.as_ref().ok_or(Stop::Skipped("needs --exec"))?;
-        Ok(Run::start(exec, &self.url, &self.token, self.tray.path(), plays)?)
+    fn start(&self, plays: &[Value]) -> CaseResult<SyncProcess> {
+        let exec = self.exec.as_ref().ok_or(CaseError::Skipped("needs --exec"))?;
+        Ok(SyncProcess::start(exec, &self.url, &self.token, self.tray.path(), plays)?)
     }
 
-    fn some_attempts(&self, said: &str) -> Checked<Vec<Attempt>> {
-        let attempts = self.script.take_attempts();
+    fn some_attempts(&self, last_error: &str) -> CaseResult<Vec<Attempt>> {
+        let attempts = self.mock.take_attempts();
         if attempts.is_empty() {
-            return Err(anyhow!("the client sent no plays with the token. {said}").into());
+            return Err(anyhow!("the client sent no plays with the token. {last_error}").into());
         }
         Ok(attempts)
     }

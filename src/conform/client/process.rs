@@ -12,15 +12,15 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const SYNC_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One sync. If it is abandoned, its whole process group is killed.
-pub struct Run {
+pub struct SyncProcess {
     child: Child,
     stderr: File,
 }
 
-impl Run {
+impl SyncProcess {
     /// Files stand in for pipes, so that a command that reads nothing blocks nobody.
     pub fn start(exec: &str, url: &str, token: &str, tray: &Path, plays: &[Value]) -> Result<Self> {
         let (mut stdin, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
@@ -45,14 +45,14 @@ impl Run {
 
     /// Returns its last line of standard error. Its exit status is its own affair.
     pub fn finish(mut self) -> Result<String> {
-        ensure!(wait(PATIENCE, || self.has_ended()), "a sync ran for over a minute");
+        ensure!(wait(SYNC_TIMEOUT, || self.has_ended()), "a sync ran for over a minute");
         self.stderr.rewind()?;
-        let said = read_to_string(&self.stderr).unwrap_or_default();
-        Ok(said.lines().last().unwrap_or_default().to_owned())
+        let last_error = read_to_string(&self.stderr).unwrap_or_default();
+        Ok(last_error.lines().last().unwrap_or_default().to_owned())
     }
 }
 
-impl Drop for Run {
+impl Drop for SyncProcess {
     fn drop(&mut self) {
         if !self.has_ended() {
             let _ = killpg(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGKILL);

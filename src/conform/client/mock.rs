@@ -10,7 +10,7 @@ use hyper::body::Bytes;
 use serde_json::{Value, json};
 
 use crate::conform::listener::{Answer, REDIRECT_PATH, token_of};
-use crate::conform::samples::{id_of, identity, items};
+use crate::conform::samples::{fingerprint, id_of, items};
 use crate::mutex::lock;
 use crate::wire::{Batch, Refusal};
 
@@ -18,7 +18,7 @@ use crate::wire::{Batch, Refusal};
 const MAX_PLAYS_PER_SYNC: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Cue {
+pub enum Behavior {
     Accept,
     /// Accept, but answer only once released.
     Hold,
@@ -30,7 +30,7 @@ pub enum Cue {
     Redirect,
 }
 
-impl fmt::Display for Cue {
+impl fmt::Display for Behavior {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Accept | Self::Hold => formatter.write_str("200"),
@@ -46,17 +46,17 @@ impl fmt::Display for Cue {
 #[derive(Clone)]
 pub struct Attempt {
     pub plays: Vec<Value>,
-    pub cue: Cue,
+    pub behavior: Behavior,
 }
 
 impl Attempt {
     pub fn was_accepted(&self) -> bool {
-        matches!(self.cue, Cue::Accept | Cue::Hold)
+        matches!(self.behavior, Behavior::Accept | Behavior::Hold)
     }
 }
 
 #[derive(Default)]
-pub struct Script {
+pub struct MockServer {
     state: Mutex<State>,
     released: Condvar,
 }
@@ -64,21 +64,21 @@ pub struct Script {
 #[derive(Default)]
 struct State {
     /// After the last one, every batch is accepted.
-    cues: VecDeque<Cue>,
+    behaviors: VecDeque<Behavior>,
     attempts: Vec<Attempt>,
     stored_ids: HashSet<String>,
     is_holding: bool,
     /// The play that each id was first sent with.
-    identities: HashMap<String, String>,
+    fingerprints: HashMap<String, String>,
     /// The first reason why a real server would not have stored what was sent.
-    misstep: Option<String>,
+    violation: Option<String>,
 }
 
-impl Script {
-    pub fn cue(&self, cues: &[Cue]) {
+impl MockServer {
+    pub fn script(&self, behaviors: &[Behavior]) {
         let mut state = lock(&self.state);
-        state.cues = cues.iter().copied().collect();
-        state.is_holding |= cues.contains(&Cue::Hold);
+        state.behaviors = behaviors.iter().copied().collect();
+        state.is_holding |= behaviors.contains(&Behavior::Hold);
     }
 
     pub fn release(&self) {
@@ -94,8 +94,8 @@ impl Script {
         take(&mut lock(&self.state).attempts)
     }
 
-    pub fn take_misstep(&self) -> Option<String> {
-        lock(&self.state).misstep.take()
+    pub fn take_violation(&self) -> Option<String> {
+        lock(&self.state).violation.take()
     }
 
     pub fn answer(&self, token: &str, request: &Request<Bytes>) -> Answer {
@@ -113,17 +113,17 @@ impl Script {
         let (plays, stats) = (items(&body, "plays"), items(&body, "song_stats"));
 
         let mut state = lock(&self.state);
-        if let Some(misstep) = unacceptable(request).or_else(|| state.reused_id(plays)) {
-            state.misstep.get_or_insert(misstep);
+        if let Some(violation) = unacceptable(request).or_else(|| state.reused_id(plays)) {
+            state.violation.get_or_insert(violation);
         }
-        match state.cue_for(plays) {
-            Cue::Status(status) => refusal(status),
-            Cue::Silence => None,
-            Cue::Portal => portal,
-            Cue::Redirect => Some((302, String::new())),
-            Cue::Accept => state.store(plays, stats),
-            Cue::LoseReply => state.store(plays, stats).and(None),
-            Cue::Hold => {
+        match state.next_behavior(plays) {
+            Behavior::Status(status) => refusal(status),
+            Behavior::Silence => None,
+            Behavior::Portal => portal,
+            Behavior::Redirect => Some((302, String::new())),
+            Behavior::Accept => state.store(plays, stats),
+            Behavior::LoseReply => state.store(plays, stats).and(None),
+            Behavior::Hold => {
                 let receipt = state.store(plays, stats);
                 drop(self.released.wait_while(state, |state| state.is_holding));
                 receipt
@@ -133,24 +133,24 @@ impl Script {
 }
 
 impl State {
-    /// A connection test, or stats alone, use up no cue.
-    fn cue_for(&mut self, plays: &[Value]) -> Cue {
+    /// A connection test, or stats alone, use up no behavior.
+    fn next_behavior(&mut self, plays: &[Value]) -> Behavior {
         if plays.is_empty() {
-            return Cue::Accept;
+            return Behavior::Accept;
         }
         let so_far: usize = self.attempts.iter().map(|attempt| attempt.plays.len()).sum();
         if so_far > MAX_PLAYS_PER_SYNC {
-            return Cue::Status(503);
+            return Behavior::Status(503);
         }
-        let cue = self.cues.pop_front().unwrap_or(Cue::Accept);
-        self.attempts.push(Attempt { plays: plays.to_vec(), cue });
-        cue
+        let behavior = self.behaviors.pop_front().unwrap_or(Behavior::Accept);
+        self.attempts.push(Attempt { plays: plays.to_vec(), behavior });
+        behavior
     }
 
     fn reused_id(&mut self, plays: &[Value]) -> Option<String> {
         plays.iter().find_map(|play| {
-            let (id, this) = (id_of(play), identity(play));
-            let first = self.identities.entry(id.clone()).or_insert_with(|| this.clone());
+            let (id, this) = (id_of(play), fingerprint(play));
+            let first = self.fingerprints.entry(id.clone()).or_insert_with(|| this.clone());
             (*first != this).then(|| format!("one id, {id}, for {first} and for {this}"))
         })
     }

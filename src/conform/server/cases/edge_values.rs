@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Case, Target};
-use crate::conform::case::Checked;
+use crate::conform::case::CaseResult;
 use crate::conform::samples::{ARTIST, play, stat, time, with};
 
 pub const CASES: &[Case] = &[NUL, LONG_TEXT, NUMBERS, TIMES];
@@ -75,7 +75,7 @@ const TIMES: Case = Case {
     },
 };
 
-fn expect_stored_as(target: &Target, sent: &Value, stored: &Value) -> Checked {
+fn expect_stored_as(target: &Target, sent: &Value, stored: &Value) -> CaseResult {
     let play = with(play(), sent);
     target.send_play(&play)?.expect_counts(1, 0)?;
     target.read_back(&play)?.after(format_args!("a play with {sent}")).expect_fields(stored)
