@@ -12,12 +12,14 @@ use uuid::Uuid;
 
 use super::mock::{Attempt, Behavior, MockServer};
 use super::process::{SYNC_TIMEOUT, SyncProcess, wait};
-use crate::conform::case::{CaseError, CaseResult};
+use crate::conform::case::{self, CaseError, CaseResult};
 use crate::conform::listener::Listener;
 use crate::conform::samples::plays;
 
 /// After this long, an overlapping sync is taken to be waiting for the first one's lock.
 const OVERLAP: Duration = Duration::from_secs(3);
+
+pub type Case = case::Case<Driver>;
 
 pub struct Driver {
     pub url: String,

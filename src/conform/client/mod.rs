@@ -1,6 +1,7 @@
 //! Judging a client by what it sends and resends.
 
 mod cases;
+mod checks;
 mod driver;
 mod mock;
 mod process;
@@ -10,8 +11,8 @@ use std::net::SocketAddr;
 use anyhow::Result;
 
 pub use self::driver::Driver;
-use super::case::plan;
-use super::{PlannedCase, Report};
+use super::case::{PlannedCase, plan};
+use super::report::Report;
 
 pub fn cases() -> Vec<PlannedCase<Driver>> {
     plan(cases::SECTIONS)

@@ -2,39 +2,22 @@
 
 mod cases;
 mod exchange;
+mod parallel;
 mod real_client;
 mod session;
+mod settings;
 mod target;
 
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use reqwest::Certificate;
 
 use self::session::Session;
+pub use self::settings::{Access, Settings};
 pub use self::target::Target;
-use super::case::{CaseError, CaseResult, plan};
+use super::case::{CaseError, CaseResult, PlannedCase, plan};
+use super::report::Report;
 use super::samples::ARTIST;
-use super::{PlannedCase, Report};
-
-pub struct Settings {
-    /// With no trailing slash.
-    pub base_url: String,
-    pub ingest_path: &'static str,
-    pub access: Access,
-    /// The only ones to trust, if there are any.
-    pub authorities: Vec<Certificate>,
-    /// Whether to run the cases that flood or stall the server.
-    pub allows_heavy: bool,
-    pub is_ingest_only: bool,
-}
-
-pub enum Access {
-    /// Each case gets a throwaway account. With the secret, claims can be forged too.
-    Admin { token: String, jwt_secret: Option<String> },
-    /// All cases share this token's account.
-    Token(String),
-}
 
 pub fn cases() -> Vec<PlannedCase<Target>> {
     plan(cases::SECTIONS)

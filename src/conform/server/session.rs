@@ -15,7 +15,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::exchange::{Reply, Request};
-use super::{Access, Settings};
+use super::settings::{Access, Settings};
 use crate::conform::case::{CaseError, CaseResult};
 use crate::mutex::lock;
 

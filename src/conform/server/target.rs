@@ -8,15 +8,17 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::Access;
 use super::exchange::{Reply, Request};
 use super::session::Session;
-use crate::conform::case::{CaseError, CaseResult};
+use super::settings::Access;
+use crate::conform::case::{self, CaseError, CaseResult};
 use crate::conform::samples::{id_of, items, text};
 
 pub const CONNECTION_TEST: &str = r#"{"plays":[]}"#;
 const NEEDS_ADMIN: CaseError = CaseError::Skipped("needs SPINSLIP_ADMIN_TOKEN");
 const MAX_PAGES: usize = 1000;
+
+pub type Case = case::Case<Target>;
 
 #[derive(Clone)]
 pub struct Target {

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{
-    Behavior, Case, Driver, FirstSync, OVER_A_BATCH, expect_delivered, expect_kept,
-    expect_not_resent, sent,
-};
 use crate::conform::case::CaseResult;
+use crate::conform::client::checks::{
+    OVER_A_BATCH, expect_delivered, expect_kept, expect_not_resent, sent,
+};
+use crate::conform::client::driver::{Case, Driver, FirstSync};
+use crate::conform::client::mock::Behavior;
 use crate::conform::samples::fingerprint;
 
 pub const CASES: &[Case] = &[

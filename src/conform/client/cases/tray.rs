@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::{
-    Attempt, Behavior, Case, FirstSync, MAX_BATCH, OVER_A_BATCH, REPEATS, accepted,
-    expect_delivered, expect_kept, expect_not_resent, sent,
-};
 use crate::conform::case::{CaseError, CaseResult, require};
+use crate::conform::client::checks::{
+    MAX_BATCH, OVER_A_BATCH, REPEATS, accepted, expect_delivered, expect_kept, expect_not_resent,
+    sent,
+};
+use crate::conform::client::driver::{Case, FirstSync};
+use crate::conform::client::mock::{Attempt, Behavior};
 use crate::conform::samples::{fingerprint, id_of, plays, time};
 
 pub const CASES: &[Case] = &[BACKLOG, BATCHES, STABLE_IDS, LOST_REPLY, OVERLAP];

@@ -4,8 +4,8 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::card::{read, within_a_second};
-use super::{Case, Target};
 use crate::conform::samples::{id_of, play, stat};
+use crate::conform::server::target::{Case, Target};
 
 pub const CASES: &[Case] = &[NAMES, SETTINGS, APART, DELETE_PLAY, DELETE_ACCOUNT];
 

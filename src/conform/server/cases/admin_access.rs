@@ -7,10 +7,10 @@ use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Case, Target};
 use crate::conform::case::{CaseError, CaseResult, require_equal};
-use crate::conform::server::Access;
 use crate::conform::server::exchange::Request;
+use crate::conform::server::settings::Access;
+use crate::conform::server::target::{Case, Target};
 
 pub const CASES: &[Case] = &[CLOSED, CLAIMS];
 

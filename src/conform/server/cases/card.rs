@@ -7,10 +7,10 @@ use chrono::{TimeDelta, Utc};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Case, Target};
 use crate::conform::case::{CaseError, CaseResult, require_equal};
 use crate::conform::samples::{fields, id_of, items, play, play_at, plays, text, time, with};
 use crate::conform::server::exchange::{Reply, Request};
+use crate::conform::server::target::{Case, Target};
 
 pub const CASES: &[Case] = &[SHAPE, FRESH, LIMIT, FUTURE, URLS, EMBEDDING, PRIVATE, DEFAULT];
 

@@ -5,9 +5,9 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::card::{expect_titles, read};
-use super::{Case, Target};
 use crate::conform::case::CaseResult;
 use crate::conform::samples::{id_of, past_time, play_at, text, with};
+use crate::conform::server::target::{Case, Target};
 
 pub const CASES: &[Case] = &[REPEAT, ONE_SECOND, TIE, SAME_TRACK, PAGE_EDGE, DELETION];
 

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Case, Target};
 use crate::conform::case::CaseResult;
 use crate::conform::samples::{ARTIST, play, stat, time, with};
+use crate::conform::server::target::{Case, Target};
 
 pub const CASES: &[Case] = &[NUL, LONG_TEXT, NUMBERS, TIMES];
 

@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::refusals::{MAX_BODY_BYTES, padded};
-use super::{Case, Target, in_parallel};
 use crate::conform::case::{CaseError, CaseResult, require};
 use crate::conform::samples::{id_of, plays};
-use crate::conform::server::target::CONNECTION_TEST;
+use crate::conform::server::parallel::in_parallel;
+use crate::conform::server::target::{CONNECTION_TEST, Case, Target};
 
 const FULL_STORE: &str = "a broken app fills the disk, or a full store blocks its tray";
 

@@ -14,15 +14,10 @@ mod rows;
 mod storing;
 mod tokens;
 
-use std::thread;
+use super::target::Target;
+use crate::conform::case::{Case, Level, Section};
 
-use super::Target;
-use crate::conform::case::{self, CaseResult, Level};
-
-type Case = case::Case<Target>;
-type Section = case::Section<Target>;
-
-pub const SECTIONS: &[Section] = &[
+pub const SECTIONS: &[Section<Target>] = &[
     must("docs/conformance.md#the-table", rows::CASES),
     must("docs/api.md#ingest", routes::CASES),
     must("docs/api.md#what-is-stored", storing::CASES),
@@ -40,17 +35,6 @@ pub const SECTIONS: &[Section] = &[
     must("docs/losing-nothing.md", &[heavy::RATE, heavy::STALLED_UPLOAD]),
 ];
 
-const fn must(clause: &'static str, cases: &'static [Case]) -> Section {
+const fn must(clause: &'static str, cases: &'static [Case<Target>]) -> Section<Target> {
     Section { clause, level: Level::Must, cases }
-}
-
-/// Runs `work` on every input at once.
-fn in_parallel<Input: Sync, Output: Send>(
-    inputs: &[Input],
-    work: impl Fn(&Input) -> CaseResult<Output> + Sync,
-) -> CaseResult<Vec<Output>> {
-    thread::scope(|scope| {
-        let workers: Vec<_> = inputs.iter().map(|input| scope.spawn(|| work(input))).collect();
-        workers.into_iter().map(|worker| worker.join().expect("a case does not panic")).collect()
-    })
 }

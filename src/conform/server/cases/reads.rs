@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::Case;
 use crate::conform::case::{CaseResult, require, require_equal};
 use crate::conform::samples::{
     fingerprint, id_of, past_time, play, play_at, plays, stats, text, time,
 };
 use crate::conform::server::exchange::Request;
+use crate::conform::server::target::Case;
 
 pub const CASES: &[Case] = &[ME, CLOSED, PAGES, FULL_PAGE, STAT_PAGES];
 

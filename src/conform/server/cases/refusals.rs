@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Case, Target};
 use crate::conform::case::CaseResult;
 use crate::conform::samples::{play, plays, stat, stats, text, with, without};
-use crate::conform::server::target::CONNECTION_TEST;
+use crate::conform::server::target::{CONNECTION_TEST, Case, Target};
 
 pub const CASES: &[Case] =
     &[HUNDRED, HUNDRED_AND_ONE, BODY_SIZE, ATOMIC, NO_LIST, BAD_PLAYS, BAD_STATS];

@@ -3,10 +3,10 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Case, Target};
 use crate::conform::case::{CaseError, CaseResult, require};
 use crate::conform::samples::{id_of, play, plays, text, time, with};
 use crate::conform::server::exchange::Reply;
+use crate::conform::server::target::{Case, Target};
 
 pub const CASES: &[Case] = &[KEPT, REPLAY, REPLAY_LONG];
 

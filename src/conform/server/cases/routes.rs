@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use super::Case;
 use crate::conform::samples::{play, text};
 use crate::conform::server::exchange::Request;
-use crate::conform::server::target::CONNECTION_TEST;
+use crate::conform::server::target::{CONNECTION_TEST, Case};
 
 pub const CASES: &[Case] = &[BAD_TOKEN, HEADERS, CONNECTION, PATHS, CONTENT_TYPE, WRONG_URL];
 

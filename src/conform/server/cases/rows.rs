@@ -7,11 +7,11 @@ use hyper::Request;
 use hyper::body::Bytes;
 use serde_json::{Value, json};
 
-use super::{Case, Target};
 use crate::conform::case::{CaseError, CaseResult, require};
 use crate::conform::listener::{Answer, Listener};
 use crate::conform::samples::{items, past_time, stamp, with};
 use crate::conform::server::real_client::{RealClient, Status};
+use crate::conform::server::target::{Case, Target};
 use crate::mutex::lock;
 
 pub const CASES: &[Case] = &[

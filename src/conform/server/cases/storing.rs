@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Case, Target, in_parallel};
 use crate::conform::case::{CaseResult, require, require_equal};
 use crate::conform::samples::{fields, fingerprint, id_of, play, plays, stat, stats, time, with};
+use crate::conform::server::parallel::in_parallel;
+use crate::conform::server::target::{Case, Target};
 
 pub const CASES: &[Case] = &[STORED, FULL_BATCH, OPTIONAL, DEDUPE, COUNTS, OVERLAP, STATS];
 

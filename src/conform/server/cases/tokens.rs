@@ -6,9 +6,9 @@ use std::time::Duration;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Case, Target};
 use crate::conform::case::CaseResult;
 use crate::conform::samples::{id_of, items, play, text};
+use crate::conform::server::target::{Case, Target};
 
 pub const CASES: &[Case] = &[LIST, ROTATE, GRACE, REVOKE];
 
