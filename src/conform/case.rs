@@ -24,7 +24,7 @@ pub struct Section<Subject: 'static> {
 #[serde(rename_all = "UPPERCASE")]
 pub enum Level {
     Must,
-    /// Breaking it is only a warning.
+    /// A failure at this level is reported as a warning.
     Should,
 }
 
@@ -77,7 +77,7 @@ impl CaseError {
         Self::Failed { sent, expected, seen }
     }
 
-    /// In one line, for a stop that came before or after a case rather than in it.
+    /// Describes in one line an error from a case's setup or cleanup.
     pub fn into_reason(self) -> String {
         match self {
             Self::Failed { sent, seen, .. } => format!("got {seen} for {sent}"),

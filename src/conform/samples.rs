@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 pub const ARTIST: &str = "spinslip conform";
 
-/// In 2001, so that a play left in somebody's account sinks below their real ones.
+/// The time is in 2001, so that a play left in somebody's account sorts below their real ones.
 pub fn past_time(offset_seconds: usize) -> DateTime<Utc> {
     DateTime::UNIX_EPOCH + TimeDelta::seconds(1_000_000_000 + offset_seconds as i64)
 }
@@ -19,7 +19,7 @@ pub fn play_at(title: &str, time: DateTime<Utc>) -> Value {
     json!({"id": Uuid::new_v4(), "title": title, "artist": ARTIST, "seen_at": stamp(time)})
 }
 
-/// Oldest first, a second apart, each with its own title.
+/// The plays are oldest first and a second apart, and each has its own title.
 pub fn plays(count: usize) -> Vec<Value> {
     (0..count).map(|n| play_at(&format!("Track {n}"), past_time(n))).collect()
 }
@@ -53,7 +53,7 @@ pub fn fields(item: &Value) -> impl Iterator<Item = (&String, &Value)> {
     item.as_object().into_iter().flatten()
 }
 
-/// A field's text, or nothing.
+/// Returns a field's text, or an empty string if it has none.
 pub fn text<'a>(item: &'a Value, field: &str) -> &'a str {
     item[field].as_str().unwrap_or_default()
 }
@@ -62,19 +62,19 @@ pub fn time(item: &Value, field: &str) -> Option<DateTime<Utc>> {
     DateTime::parse_from_rfc3339(text(item, field)).ok().map(|time| time.to_utc())
 }
 
-/// How a play is known when its id is under test.
+/// Identifies a play without its id, because a client may assign or change the id.
 pub fn fingerprint(play: &Value) -> String {
     let second = time(play, "seen_at").map(|time| stamp(time.trunc_subsecs(0)));
     let second = second.unwrap_or_else(|| play["seen_at"].to_string());
     format!("{} by {} at {second}", play["title"], play["artist"])
 }
 
-/// A list's items, or none.
+/// Returns a list's items, or an empty slice if there is no such list.
 pub fn items<'a>(body: &'a Value, list: &str) -> &'a [Value] {
     body[list].as_array().map_or(&[], Vec::as_slice)
 }
 
-/// In one spelling: a UUID may come in either case, and an admin route's id may be a number.
+/// Normalises the id, because a UUID may come in either case and an admin id may be a number.
 pub fn id_of(item: &Value) -> String {
     match item["id"].as_str() {
         Some(id) => Uuid::try_parse(id).map_or_else(|_| id.to_owned(), |id| id.to_string()),

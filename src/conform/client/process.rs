@@ -21,7 +21,7 @@ pub struct SyncProcess {
 }
 
 impl SyncProcess {
-    /// Files stand in for pipes, so that a command that reads nothing blocks nobody.
+    /// Input and errors go through files, because a pipe that nobody reads would block.
     pub fn start(exec: &str, url: &str, token: &str, tray: &Path, plays: &[Value]) -> Result<Self> {
         let (mut stdin, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         stdin.write_all(json!(plays).to_string().as_bytes())?;
@@ -43,7 +43,7 @@ impl SyncProcess {
         !matches!(self.child.try_wait(), Ok(None))
     }
 
-    /// Returns its last line of standard error. Its exit status is its own affair.
+    /// Returns its last line of standard error. The exit status is not judged.
     pub fn finish(mut self) -> Result<String> {
         ensure!(wait(SYNC_TIMEOUT, || self.has_ended()), "a sync ran for over a minute");
         self.stderr.rewind()?;
@@ -61,7 +61,7 @@ impl Drop for SyncProcess {
     }
 }
 
-/// Whether `condition` came to hold in time.
+/// Polls `condition`, and returns whether it held before the limit.
 pub fn wait(limit: Duration, mut condition: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
     while !condition() {

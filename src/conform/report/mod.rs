@@ -1,4 +1,4 @@
-//! What was found. As JSON a report is its own fields.
+//! The results of a run. The JSON report is these types, serialised.
 
 mod junit;
 mod text;
@@ -82,7 +82,7 @@ impl Report {
         }
     }
 
-    /// Keeps these out of whatever is recorded from now on.
+    /// Masks these secrets in everything that is recorded from now on.
     pub(super) fn hide(&mut self, secrets: impl IntoIterator<Item = String>) {
         self.secrets.extend(secrets.into_iter().filter(|secret| !secret.is_empty()));
     }
@@ -125,8 +125,8 @@ impl Report {
         }
     }
 
-    /// The subject's words as one short line that cannot steer a terminal. Masking comes first,
-    /// or the cut could leave half a secret.
+    /// Shortens untrusted text to one line and escapes terminal control characters. Masking comes
+    /// first, because truncation could leave half a secret.
     fn excerpt(&self, text: &str) -> String {
         let mask = |text: String, secret: &String| text.replace(secret, "(hidden)");
         let masked = self.secrets.iter().fold(text.to_owned(), mask);

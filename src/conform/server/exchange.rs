@@ -1,4 +1,4 @@
-//! A request, and a reply that can say how it fell short.
+//! A request, and its reply with the assertions that cases make on it.
 
 use std::fmt::{self, Display};
 
@@ -102,7 +102,7 @@ impl Reply {
         self.expect(self.status == status, status)
     }
 
-    /// The reply, if it has this status.
+    /// Returns the reply if it has this status, and fails the case otherwise.
     pub fn given(self, status: u16) -> CaseResult<Self> {
         self.expect_status(status).map(|()| self)
     }
@@ -112,7 +112,7 @@ impl Reply {
         require(holds(value), &self.sent, expected, format_args!("{status} [{name}: {value}]"))
     }
 
-    /// A 200 with at least these fields. One that is absent counts as null.
+    /// Expects a 200 with at least these fields. An absent field counts as null.
     pub fn expect_fields(&self, wanted: &Value) -> CaseResult {
         let agrees = fields(wanted).all(|(name, value)| self.json[name] == *value);
         self.expect(self.status == 200 && agrees, format_args!("200 {wanted}"))
@@ -122,7 +122,7 @@ impl Reply {
         self.expect_fields(&json!({"inserted": inserted, "duplicates": duplicates}))
     }
 
-    /// An error, with the body and the header that its status calls for.
+    /// Expects an error status, with the body and the header that the API documents for it.
     pub fn expect_error(&self, status: u16) -> CaseResult {
         let is_error = self.status == status && self.json["error"].is_string();
         self.expect(is_error, format_args!("{status} with an \"error\""))?;

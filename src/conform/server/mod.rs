@@ -26,7 +26,7 @@ pub fn cases() -> Vec<PlannedCase<Target>> {
 pub fn run(settings: Settings, cases: &[PlannedCase<Target>], command: String) -> Result<Report> {
     let mut report = Report::new(settings.base_url.clone(), command);
     let session = Arc::new(Session::open(settings)?);
-    // Once there is no way in, the other cases do not each wait for a timeout.
+    // After one failed setup the other cases are not tried, or each would wait for a timeout.
     let mut setup_error = None;
     for case in cases {
         let result = match &setup_error {

@@ -1,4 +1,4 @@
-//! One run's link to the server under test, and what the run has to remember.
+//! The HTTP client for one run, and the state that the run's cases share.
 
 use std::mem::take;
 use std::sync::Mutex;
@@ -19,7 +19,7 @@ use super::settings::{Access, Settings};
 use crate::conform::case::{CaseError, CaseResult};
 use crate::mutex::lock;
 
-/// As long as a phone waits.
+/// The tester waits as long as a phone does.
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_secs(180);
 const MAX_REPLY_BYTES: usize = 16 << 20;
@@ -115,7 +115,7 @@ impl Session {
         take(&mut lock(&self.secrets))
     }
 
-    /// Shown beside the current case if it passes.
+    /// The report shows this text beside the current case if it passes.
     pub fn observe(&self, observation: String) {
         *lock(&self.observation) = observation;
     }
@@ -133,7 +133,7 @@ impl Session {
     }
 }
 
-/// The first signal lets the case end and its account be deleted. The second does not.
+/// The first signal lets the case end and its account be deleted. The second exits at once.
 fn watch_signals(runtime: &Runtime) -> Result<CancellationToken> {
     let _inside = runtime.enter();
     let interrupt = CancellationToken::new();

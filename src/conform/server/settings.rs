@@ -3,11 +3,11 @@
 use reqwest::Certificate;
 
 pub struct Settings {
-    /// With no trailing slash.
+    /// The URL has no trailing slash.
     pub base_url: String,
     pub ingest_path: &'static str,
     pub access: Access,
-    /// The only ones to trust, if there are any.
+    /// If any certificates are given, no others are trusted.
     pub authorities: Vec<Certificate>,
     /// Whether to run the cases that flood or stall the server.
     pub allows_heavy: bool,

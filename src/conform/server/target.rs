@@ -24,7 +24,7 @@ pub type Case = case::Case<Target>;
 pub struct Target {
     pub session: Arc<Session>,
     pub token: String,
-    /// `None` in an account that is somebody's own.
+    /// The throwaway account's name, or `None` if the account is somebody's own.
     throwaway: Option<String>,
 }
 
@@ -33,12 +33,12 @@ impl Target {
     pub fn in_account_of(session: &Arc<Session>, token: &str) -> CaseResult<Self> {
         let target = Self { session: session.clone(), token: token.to_owned(), throwaway: None };
         let reply = session.send(&target.ingest_request(CONNECTION_TEST))?;
-        // A 400 is wrong, but that is for a case to say.
+        // A 400 still shows that the token works, and `ingest/empty` reports it.
         reply.expect(matches!(reply.status, 200 | 400), 200)?;
         Ok(target)
     }
 
-    /// Does `work` in a new account, and deletes that however it went.
+    /// Does `work` in a new account, and deletes the account whatever the result.
     pub fn in_throwaway<T>(session: &Arc<Session>, work: impl FnOnce(&Self) -> T) -> CaseResult<T> {
         let name = format!("conform-{}", &Uuid::new_v4().simple().to_string()[..12]);
         let throwaway = Some(name.clone());

@@ -89,7 +89,7 @@ const FUTURE: Case = Case {
     harm: "a wrong clock pins a play to the top",
     check: |target| {
         target.throwaway()?;
-        // Each is three minutes from the line, as far as the two machines' clocks may differ.
+        // Both plays are three minutes from the limit, to allow for clock skew.
         let ahead = |title, minutes| play_at(title, Utc::now() + TimeDelta::minutes(minutes));
         target.send_plays(&[ahead("Soon", 2), ahead("Later", 8)])?.expect_counts(2, 0)?;
         expect_titles(target, "Soon in 2 minutes, Later in 8", "", &["Soon"])
@@ -185,7 +185,7 @@ pub fn expect_titles(target: &Target, scenario: &str, query: &str, titles: &[&st
     })
 }
 
-/// The read may have gone to another instance, which has that long to catch up.
+/// The read may have gone to another instance, which has a second to catch up.
 pub fn within_a_second(check: impl Fn() -> CaseResult) -> CaseResult {
     match check() {
         Err(CaseError::Failed { .. }) => {

@@ -43,7 +43,7 @@ const TIE: Case = Case {
         let mut twins = [at("A", 0), at("A", 0), at("A", 0)];
         twins.sort_by_key(id_of);
         let lowest = id_of(&twins[0]);
-        // Neither the first nor the last to arrive.
+        // The lowest id arrives second, so that arrival order cannot pick it by chance.
         twins.swap(0, 1);
         send_singly(target, &twins)?;
         let scenario = "one track three times, with one stamp";

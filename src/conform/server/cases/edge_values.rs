@@ -1,4 +1,4 @@
-//! Values that a database chokes on, and that must get a 200 all the same.
+//! Valid values that often cause database errors, and must still get a 200.
 
 use serde_json::{Value, json};
 
@@ -26,7 +26,7 @@ const LONG_TEXT: Case = Case {
     claim: "A text of 4,096 characters is stored, however many bytes that is",
     harm: HARM,
     check: |target| {
-        // Four bytes each, and varied, since an index would compress a repeat until it fits.
+        // The four-byte letters vary, because an index would compress a repeat until it fits.
         let letter = |n: u32| char::from_u32(0x20000 + n * 7919 % 40_000);
         let longest: String = ARTIST.chars().chain((0..).filter_map(letter)).take(4096).collect();
         for field in ["title", "artist", "album", "track_id"] {
@@ -63,7 +63,7 @@ const TIMES: Case = Case {
     claim: "Any time from 1970 to 9999 is stored",
     harm: HARM,
     check: |target| {
-        // In somebody's own account the last would head their history for good.
+        // In somebody's own account a play from 9999 would stay at the top of their history.
         target.throwaway()?;
         for seen_at in ["1970-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z"] {
             let sent = with(play(), &json!({"seen_at": seen_at}));

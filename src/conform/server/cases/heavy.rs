@@ -57,7 +57,7 @@ pub const STALLED_UPLOAD: Case = Case {
         let length = request.body.len();
         let Some(reply) = target.session.send_half(&request.header("content-length", length))
         else {
-            // Silence is right, unless it is that of a server that has gone.
+            // No reply is correct, provided that the server is still up.
             return target.ingest(CONNECTION_TEST)?.expect_status(200);
         };
         let reply = reply.after("stall halfway through the body");

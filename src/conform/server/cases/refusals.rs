@@ -117,7 +117,7 @@ const BAD_STATS: Case = Case {
     },
 };
 
-/// Spoils `good` in one way at a time.
+/// Makes `good` invalid in one way at a time, and expects a 400 for each.
 fn expect_refused(
     target: &Target,
     list: &str,

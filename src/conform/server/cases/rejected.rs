@@ -1,4 +1,4 @@
-//! The phone discards a 400; the server does not.
+//! The server keeps a batch that gets 400, because the phone discards it.
 
 use reqwest::Method;
 use serde_json::{Value, json};

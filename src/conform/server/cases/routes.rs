@@ -15,7 +15,7 @@ const BAD_TOKEN: Case = Case {
     claim: "A wrong or missing token gets 401, whatever the body",
     harm: BACKLOG_LOST,
     check: |target| {
-        // One of the right shape gets past a check of the form alone.
+        // A well-formed wrong token catches a server that checks only the token's format.
         let mut near_miss = target.token.clone();
         let replacement = if near_miss.pop() == Some('0') { '1' } else { '0' };
         near_miss.push(replacement);

@@ -108,7 +108,7 @@ struct Proxy {
 #[derive(Default)]
 struct Log {
     batches: Vec<Vec<Value>>,
-    /// Why the server could not be reached, which to the client looks like a row of the table.
+    /// An unreachable server is recorded here, because the client cannot tell it from a fault.
     upstream_error: Option<CaseError>,
 }
 

@@ -35,7 +35,7 @@ const FULL_BATCH: Case = Case {
     check: |target| {
         let batch = plays(100);
         target.send_plays(&batch)?.expect_counts(100, 0)?;
-        // The first, the last and some between, to stay under a rate limit.
+        // Only a sample is read back, to stay under a rate limit.
         batch.iter().step_by(11).try_for_each(|sent| {
             let stored = target.read_back(sent)?.after("100 plays got 200").given(200)?;
             stored.expect(fingerprint(&stored.json) == fingerprint(sent), fingerprint(sent))
@@ -135,7 +135,7 @@ const STATS: Case = Case {
     },
 };
 
-/// Only a throwaway account is known to hold nothing else.
+/// Rows are counted only in a throwaway account, because any other may hold more.
 fn expect_rows(target: &Target, scenario: &str, expected: usize) -> CaseResult {
     if target.throwaway().is_err() {
         return Ok(());

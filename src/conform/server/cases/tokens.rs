@@ -73,14 +73,14 @@ const REVOKE: Case = Case {
     },
 };
 
-/// Used once, so that any cache of tokens holds it.
+/// The new token is used once, so that any token cache holds it.
 fn used_token(target: &Target) -> CaseResult<(String, Target)> {
     let (id, phone) = target.new_token()?;
     phone.send_play(&play())?.expect_counts(1, 0)?;
     Ok((id, phone))
 }
 
-/// The holders of a token and of its successor.
+/// Rotates a new token, and returns targets that use the old and the new secret.
 fn rotate(target: &Target, body: Value) -> CaseResult<(Target, Target)> {
     let (id, old) = used_token(target)?;
     let new = target.manage(Method::POST, format_args!("/tokens/{id}/rotate"), body)?.given(201)?;
