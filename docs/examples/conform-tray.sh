@@ -15,10 +15,17 @@ tr '}' '\n' | awk -v folder="new.$$" '/"id"/ {
 [ -z "$(ls "new.$$")" ] || mv "new.$$"/* tray
 cd tray || exit 1
 
+# A proxy or a captive portal can answer 200 and store nothing, so the counts must add up.
+is_receipt() {
+    counted=$(tr , '\n' < "../reply.$$" | awk -F: '/"(inserted|duplicates)"/ { n += $2 } END { print n + 0 }')
+    [ "$counted" -eq "$(echo "$batch" | wc -l)" ]
+}
+
 while batch=$(ls | head -n 100) && [ -n "$batch" ]; do
     printf '{"plays":[%s]}' "$(cat $batch | paste -sd, -)" > "../body.$$"
     status=$(printf 'X-Ingest-Token: %s' "$CONFORM_TOKEN" |
-        curl -s -m 30 -H @- -o /dev/null -w '%{http_code}' --data-binary "@../body.$$" "$CONFORM_URL")
+        curl -s -m 30 -H @- -o "../reply.$$" -w '%{http_code}' --data-binary "@../body.$$" "$CONFORM_URL")
+    [ "$status" != 200 ] || is_receipt || exit 1
     case $status in
         200) rm -f $batch ;;
         401) exit 1 ;;

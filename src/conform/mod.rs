@@ -4,6 +4,7 @@
 mod case;
 pub mod client;
 mod listener;
+mod poll;
 mod report;
 mod samples;
 pub mod server;

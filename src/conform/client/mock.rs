@@ -1,15 +1,18 @@
-//! The server that a client is judged against: it answers each batch on cue, and remembers it.
+//! The mock server that a client is judged against. It answers from a script, and records batches.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::fmt;
 use std::mem::take;
 use std::sync::{Condvar, Mutex};
+use std::time::Duration;
 
 use hyper::Request;
 use hyper::body::Bytes;
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
-use crate::conform::listener::{Answer, REDIRECT_PATH, token_of};
+use super::behavior::Behavior;
+use crate::conform::listener::Answer;
+use crate::conform::poll::wait;
 use crate::conform::samples::{fingerprint, id_of, items};
 use crate::mutex::lock;
 use crate::wire::{Batch, Refusal};
@@ -17,30 +20,8 @@ use crate::wire::{Batch, Refusal};
 /// Bounds the memory that a client in a loop can take.
 const MAX_PLAYS_PER_SYNC: usize = 20_000;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Behavior {
-    Accept,
-    /// Accept, but answer only once released.
-    Hold,
-    Status(u16),
-    Silence,
-    /// Store the batch, and then say nothing.
-    LoseReply,
-    Portal,
-    Redirect,
-}
-
-impl fmt::Display for Behavior {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Accept | Self::Hold => formatter.write_str("200"),
-            Self::Status(status) => status.fmt(formatter),
-            Self::Silence | Self::LoseReply => formatter.write_str("no reply"),
-            Self::Portal => formatter.write_str("200 with a web page"),
-            Self::Redirect => formatter.write_str("302 to a web page"),
-        }
-    }
-}
+const PORTAL_PATH: &str = "/welcome";
+const REFUSAL: &str = r#"{"error":"refused by spinslip conform"}"#;
 
 /// One batch that the client sent, and how it was answered.
 #[derive(Clone)]
@@ -63,11 +44,13 @@ pub struct MockServer {
 
 #[derive(Default)]
 struct State {
-    /// After the last one, every batch is accepted.
+    /// These answer the next batches. Once they are used up, every batch is accepted.
     behaviors: VecDeque<Behavior>,
     attempts: Vec<Attempt>,
     stored_ids: HashSet<String>,
     is_holding: bool,
+    /// This is cancelled when the client closes the latest stalled connection.
+    hang_up: CancellationToken,
     /// The play that each id was first sent with.
     fingerprints: HashMap<String, String>,
     /// The first reason why a real server would not have stored what was sent.
@@ -90,6 +73,12 @@ impl MockServer {
         lock(&self.state).attempts.len()
     }
 
+    /// Returns whether the client, and not the tester, ended the latest stall.
+    pub fn client_hung_up(&self) -> bool {
+        let hang_up = lock(&self.state).hang_up.clone();
+        wait(Duration::from_secs(2), || hang_up.is_cancelled())
+    }
+
     pub fn take_attempts(&self) -> Vec<Attempt> {
         take(&mut lock(&self.state).attempts)
     }
@@ -99,15 +88,15 @@ impl MockServer {
     }
 
     pub fn answer(&self, token: &str, request: &Request<Bytes>) -> Answer {
-        let portal = Some((200, "<h1>Welcome to the hotel's Wi-Fi</h1>".to_owned()));
-        if request.uri().path() == REDIRECT_PATH {
+        let portal = Answer::reply(200, "<h1>Welcome to the hotel's Wi-Fi</h1>");
+        if request.uri().path() == PORTAL_PATH {
             return portal;
         }
         if token_of(request) != token {
-            return refusal(401);
+            return Answer::reply(401, REFUSAL);
         }
         if request.method() == "GET" {
-            return Some((200, json!({"account": "conform"}).to_string()));
+            return Answer::reply(200, json!({"account": "conform"}));
         }
         let body = serde_json::from_slice(request.body()).unwrap_or_default();
         let (plays, stats) = (items(&body, "plays"), items(&body, "song_stats"));
@@ -117,12 +106,25 @@ impl MockServer {
             state.violation.get_or_insert(violation);
         }
         match state.next_behavior(plays) {
-            Behavior::Status(status) => refusal(status),
-            Behavior::Silence => None,
+            Behavior::Status(status) => Answer::reply(status, REFUSAL),
+            Behavior::NoRetryAfter(status) => {
+                Answer::Reply { status, header: None, body: REFUSAL.to_owned() }
+            }
+            Behavior::Silence | Behavior::Refuse => Answer::HangUp,
+            Behavior::Timeout | Behavior::Kill => {
+                state.hang_up = CancellationToken::new();
+                Answer::Stall(state.hang_up.clone().drop_guard())
+            }
             Behavior::Portal => portal,
-            Behavior::Redirect => Some((302, String::new())),
+            Behavior::Redirect => {
+                let header = Some(("location", PORTAL_PATH));
+                Answer::Reply { status: 302, header, body: String::new() }
+            }
             Behavior::Accept => state.store(plays, stats),
-            Behavior::LoseReply => state.store(plays, stats).and(None),
+            Behavior::LoseReply => {
+                state.store(plays, stats);
+                Answer::HangUp
+            }
             Behavior::Hold => {
                 let receipt = state.store(plays, stats);
                 drop(self.released.wait_while(state, |state| state.is_holding));
@@ -133,7 +135,7 @@ impl MockServer {
 }
 
 impl State {
-    /// A connection test, or stats alone, use up no behavior.
+    /// A request without plays, such as a connection test, does not advance the script.
     fn next_behavior(&mut self, plays: &[Value]) -> Behavior {
         if plays.is_empty() {
             return Behavior::Accept;
@@ -164,7 +166,7 @@ impl State {
             "song_stats": stats.len(),
             "summary": format!("{inserted} new, {duplicates} dup"),
         });
-        Some((200, receipt.to_string()))
+        Answer::reply(200, receipt)
     }
 }
 
@@ -175,12 +177,15 @@ fn unacceptable(request: &Request<Bytes>) -> Option<String> {
         return Some(format!("{method} {path}, not POST /v1/ingest"));
     }
     match Batch::parse(request.body()) {
-        // The size has cases of its own.
+        // The batch size is judged by `tray/batches`.
         Ok(_) | Err(Refusal::TooMany { .. }) => None,
         Err(refusal) => Some(format!("a batch that gets 400: {refusal}")),
     }
 }
 
-fn refusal(status: u16) -> Answer {
-    Some((status, json!({"error": "refused by spinslip conform"}).to_string()))
+fn token_of(request: &Request<Bytes>) -> &str {
+    let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
+    header("x-ingest-token")
+        .or_else(|| header("authorization")?.strip_prefix("Bearer "))
+        .unwrap_or_default()
 }

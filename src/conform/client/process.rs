@@ -5,16 +5,18 @@ use std::io::{Seek, Write, read_to_string};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
+use crate::conform::poll::wait;
+
 pub const SYNC_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// One sync. If it is abandoned, its whole process group is killed.
+/// One run of the command. Dropping it while it runs kills its whole process group.
 pub struct SyncProcess {
     child: Child,
     stderr: File,
@@ -55,20 +57,12 @@ impl SyncProcess {
 impl Drop for SyncProcess {
     fn drop(&mut self) {
         if !self.has_ended() {
-            let _ = killpg(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGKILL);
+            let group = Pid::from_raw(self.child.id().cast_signed());
+            let _ = killpg(group, Signal::SIGKILL);
             let _ = self.child.wait();
+            // The next sync must not meet a lock that a dying process still holds. The wait is
+            // short, because a zombie that nobody reaps stays in the group.
+            wait(Duration::from_millis(500), || killpg(group, None).is_err());
         }
     }
-}
-
-/// Polls `condition`, and returns whether it held before the limit.
-pub fn wait(limit: Duration, mut condition: impl FnMut() -> bool) -> bool {
-    let started = Instant::now();
-    while !condition() {
-        if started.elapsed() > limit {
-            return false;
-        }
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    true
 }

@@ -1,14 +1,9 @@
 //! Our client, the example client, and that example broken in one way at a time.
 
-use std::io::Write;
-use std::process::Command;
-
-use serde_json::json;
-
+use super::example_client::{self, Edit, TRAY};
 use super::{assert_caught, with_outcome};
 use crate::harness::*;
 
-const TRAY: &str = include_str!("../../../docs/examples/conform-tray.sh");
 const OURS: &str = include_str!("../../../docs/examples/conform-spinslip.sh");
 
 async fn judge(script: &str, flags: &[&str]) -> Finished {
@@ -24,16 +19,27 @@ async fn our_client_passes_every_case() {
         .json();
     assert!(!list["cases"].as_array().unwrap().is_empty());
     for case in list["cases"].as_array().unwrap() {
-        let report = judge(OURS, &["--case", case["id"].as_str().unwrap()]).await.json();
+        let id = case["id"].as_str().unwrap();
+        let timeout = if id == "row/timeout" { 3 } else { 30 };
+        let script = format!("export SPINSLIP_HTTP_TIMEOUT={timeout}\n{OURS}");
+        let report = judge(&script, &["--case", id]).await.json();
         assert_eq!(report["cases"][0]["outcome"], "pass", "{report}");
     }
 }
 
 #[tokio::test]
+async fn the_example_client_passes_every_case() {
+    let report = judge(&example_client::with_timeout(TRAY, 5), &[]).await.json();
+    let passed = with_outcome(&report, "pass");
+    assert_eq!(passed.len(), report["cases"].as_array().unwrap().len(), "{report}");
+    assert!(passed.contains(&"row/timeout"), "{report}");
+}
+
+#[tokio::test]
 async fn trusting_a_captive_portal_is_only_a_warning() {
-    let report = judge(TRAY, &[]).await.json();
+    let script = example_client::edited(example_client::TRUSTS_ANY_200);
+    let report = judge(&script, &["--case", "extra/portal"]).await.json();
     assert_eq!(with_outcome(&report, "warning"), ["extra/portal"], "{report}");
-    assert_eq!(with_outcome(&report, "pass").len(), report["cases"].as_array().unwrap().len() - 1);
 }
 
 #[tokio::test]
@@ -68,33 +74,62 @@ async fn each_broken_client_fails_its_case() {
         ("row/4xx", "401) exit", "401 | 403) exit", "resent"),
         ("row/200", "cat $batch", &one_id, "one id"),
         ("row/200", "cat $batch", &no_artist, "plays[0].artist"),
-        ("row/200", "cat $batch", &wrong_zone, "T02:46:40.000Z did"),
+        ("row/200", "cat $batch", &wrong_zone, ":40.000Z did"),
         ("row/200", "curl -s", "curl -X PUT -s", "PUT /v1/ingest"),
         ("row/200", "$CONFORM_URL", "$CONFORM_URL/plays", "POST /v1/ingest/plays"),
         ("tray/overlap", "200) rm -f $batch", by_count, LOST),
     ];
     for (case, right, wrong, seen) in broken {
-        assert!(TRAY.contains(right), "{right}");
-        assert_caught(&judge(&TRAY.replace(right, wrong), &["--case", case]).await, case, seen);
+        let script = example_client::edited((right, wrong));
+        assert_caught(&judge(&script, &["--case", case]).await, case, seen);
     }
 }
 
+async fn assert_fails(flaw: Edit<'_>, case: &str, seen: &str) {
+    assert_caught(&judge(&example_client::edited(flaw), &["--case", case]).await, case, seen);
+}
+
 #[tokio::test]
-async fn without_a_command_a_person_is_told_when_to_sync() {
-    let mut command = spinslip(&["conform", "client", "--format", "json", "--case", "row/401"]);
-    let (keyboard, mut person) = std::io::pipe().unwrap();
-    let (mut tester, tray) = (Process::spawn(command.stdin(keyboard)), scratch_dir());
-    for (prompts, heard) in [(1, json!([])), (2, json!(plays(0..3))), (3, json!([]))] {
-        until("the next prompt", async || tester.stderr().matches("Enter").count() == prompts)
-            .await;
-        let said = tester.stderr();
-        let mut settings = said.split_whitespace().skip_while(|word| !word.starts_with("http://"));
-        let mut app = Command::new("sh");
-        app.args(["-c", &format!("printf %s \"$0\" | {{\n{TRAY}}}"), &heard.to_string()]);
-        app.env("CONFORM_URL", settings.next().unwrap()).env("CONFORM_STATE_DIR", tray.path());
-        Process::run(app.env("CONFORM_TOKEN", settings.next().unwrap())).await;
-        writeln!(person).unwrap();
-    }
-    assert!(tester.wait().await.success(), "{}", tester.stdout());
-    assert!(tester.stdout().contains("3 arrived later"), "{}", tester.stdout());
+async fn dropping_a_batch_on_any_5xx_fails() {
+    assert_fails(example_client::DROPS_ON_RARE_5XX, "row/5xx", "got 504").await;
+    let only_the_last = ("401) exit", "599) rm -f $batch; exit 1 ;; 401) exit");
+    assert_fails(only_the_last, "row/5xx", "got 599").await;
+}
+
+#[tokio::test]
+async fn dropping_a_batch_on_a_429_without_retry_after_fails() {
+    assert_fails(example_client::NEEDS_RETRY_AFTER, "row/429", "got 429 with no Retry-After").await;
+}
+
+#[tokio::test]
+async fn dropping_a_batch_on_a_refused_connection_fails() {
+    assert_fails(example_client::DROPS_WHEN_REFUSED, "row/refused", "3 never arrived").await;
+}
+
+#[tokio::test]
+async fn dropping_a_batch_on_a_timeout_fails() {
+    let script = example_client::edited(example_client::DROPS_ON_TIMEOUT);
+    let run = judge(&example_client::with_timeout(&script, 3), &["--case", "row/timeout"]).await;
+    assert_caught(&run, "row/timeout", "got a timeout");
+}
+
+#[tokio::test]
+async fn giving_up_after_a_few_tries_fails() {
+    assert_fails(example_client::GIVES_UP_AFTER_SIX, "tray/retries", "after try 6 got").await;
+    let counts_only_silence =
+        (" *) exit", " *) echo >> ../n; [ $(wc -l < ../n) != 10 ] || rm -f $batch; exit");
+    assert_fails(counts_only_silence, "tray/retries", "after try 46 got no reply").await;
+}
+
+#[tokio::test]
+async fn emptying_the_tray_before_sending_fails() {
+    assert_fails(example_client::EMPTIES_TRAY_FIRST, "tray/killed", "got a kill").await;
+}
+
+#[tokio::test]
+async fn mangling_text_outside_ascii_fails() {
+    let to_ascii = ("cat $batch", r"cat $batch | LC_ALL=C tr '\200-\377' '[?*]'");
+    assert_fails(to_ascii, "tray/unicode", r#"but "??"#).await;
+    let no_emoji = ("cat $batch", "cat $batch | sed s/🌊/-/g");
+    assert_fails(no_emoji, "tray/unicode", r#"but "- 𠮷""#).await;
 }

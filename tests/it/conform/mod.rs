@@ -2,6 +2,8 @@
 
 mod broken_servers;
 mod clients;
+mod example_client;
+mod guided;
 mod servers;
 mod soak;
 

@@ -1,8 +1,10 @@
 //! What a client must do.
 
+mod kept;
 mod rows;
 mod tray;
 
+pub use self::rows::TIMEOUT_ID;
 use super::driver::Driver;
 use crate::conform::case::{Level, Section};
 

@@ -1,19 +1,17 @@
-//! The tray: batches, order, ids and overlapping syncs.
+//! The tray: batches, order, ids, text, retries, kills and overlapping syncs.
 
-use std::collections::HashMap;
-
-use crate::conform::case::{CaseError, CaseResult, require};
+use super::kept::{OVER_A_BATCH, expect_kept};
+use crate::conform::client::behavior::Behavior;
 use crate::conform::client::checks::{
-    MAX_BATCH, OVER_A_BATCH, REPEATS, accepted, expect_delivered, expect_kept, expect_not_resent,
-    sent,
+    expect_delivered, expect_not_resent, expect_orderly, expect_same_ids,
 };
-use crate::conform::client::driver::{Case, FirstSync};
-use crate::conform::client::mock::{Attempt, Behavior};
-use crate::conform::samples::{fingerprint, id_of, plays, time};
+use crate::conform::client::driver::Case;
+use crate::conform::samples::plays;
 
-pub const CASES: &[Case] = &[BACKLOG, BATCHES, STABLE_IDS, LOST_REPLY, OVERLAP];
+pub const CASES: &[Case] =
+    &[BACKLOG, BATCHES, STABLE_IDS, LOST_REPLY, RETRIES, KILLED, UNICODE, OVERLAP];
 
-/// What the table does not cover.
+/// The table does not cover these cases.
 pub const EXTRAS: &[Case] = &[PORTAL, REDIRECT];
 
 const BACKLOG: Case = Case {
@@ -31,7 +29,8 @@ const BATCHES: Case = Case {
     claim: "Batches hold at most 100, oldest first",
     harm: "a backlog is refused, or arrives out of order",
     check: |driver| {
-        let FirstSync { queued, attempts } = driver.queue_and_sync(OVER_A_BATCH, &[])?;
+        let queued = plays(OVER_A_BATCH);
+        let attempts = driver.first_sync(&queued, Behavior::Accept)?;
         expect_delivered("200 to every batch of one sync", &queued, &attempts)?;
         expect_orderly(&attempts).map(|sizes| driver.observe(sizes))
     },
@@ -42,9 +41,12 @@ const STABLE_IDS: Case = Case {
     claim: "A play has the same id on every attempt",
     harm: "a resend doubles plays",
     check: |driver| {
-        let first = driver.queue_and_sync(3, &[Behavior::Status(503); REPEATS])?.attempts;
-        let later = [driver.sync(&[Behavior::Status(401); REPEATS])?, driver.sync(&[])?].concat();
-        expect_same_ids("503, 401 and 200 to three syncs", &first[0], &later)
+        let scenario = "503, 401 and 200 to three syncs";
+        let mut attempts = driver.first_sync(&plays(3), Behavior::Status(503))?;
+        attempts.extend(driver.sync(&[], Behavior::Status(401))?);
+        attempts.extend(driver.sync(&[], Behavior::Accept)?);
+        expect_delivered(scenario, &attempts[0].plays, &attempts)?;
+        expect_same_ids(scenario, &attempts[0], &attempts)
     },
 };
 
@@ -53,11 +55,55 @@ const LOST_REPLY: Case = Case {
     claim: "After a lost reply the same ids are resent, and duplicates count as delivered",
     harm: "a lost reply doubles plays, or blocks the tray",
     check: |driver| {
-        let mut later = driver.queue_and_sync(3, &[Behavior::LoseReply; REPEATS])?.attempts;
-        let first = later.remove(0);
-        later.extend(driver.sync(&[])?);
-        expect_same_ids("a batch is stored but gets no reply, then 200", &first, &later)?;
-        expect_not_resent("200 with only duplicates", &first.plays, &driver.sync(&[])?)
+        let scenario = "a batch is stored but gets no reply, then 200";
+        let mut attempts = driver.first_sync(&plays(3), Behavior::LoseReply)?;
+        attempts.extend(driver.sync(&[], Behavior::Accept)?);
+        expect_delivered(scenario, &attempts[0].plays, &attempts)?;
+        expect_same_ids(scenario, &attempts[0], &attempts)?;
+        let later = driver.sync(&[], Behavior::Accept)?;
+        expect_not_resent("200 with only duplicates", &attempts[0].plays, &later)
+    },
+};
+
+const RETRIES: Case = Case {
+    id: "tray/retries",
+    claim: "A batch stays however many syncs in a row fail",
+    harm: "a long outage loses plays",
+    check: |driver| {
+        // Each failure comes a dozen times, because a client may count only one kind.
+        let kinds = [
+            Behavior::Status(503),
+            Behavior::Status(429),
+            Behavior::Status(401),
+            Behavior::Silence,
+        ];
+        expect_kept(driver, 3, kinds.map(|kind| [kind; 12]).as_flattened()).map(drop)
+    },
+};
+
+const KILLED: Case = Case {
+    id: "tray/killed",
+    claim: "A batch stays if the client is killed in mid-request",
+    harm: "plays are lost whenever the system ends the app during a sync",
+    check: |driver| expect_kept(driver, 3, &[Behavior::Kill]).map(drop),
+};
+
+const UNICODE: Case = Case {
+    id: "tray/unicode",
+    claim: "Text outside ASCII arrives unaltered",
+    harm: "most of the world's music is stored under a garbled name",
+    check: |driver| {
+        // The texts hold two-, three- and four-byte letters, and an accent in both normal forms.
+        let texts = ["Björk", "Метель", "東京事変", "فيروز", "Cafe\u{301} – “live”", "🌊 𠮷"];
+        let mut queued = plays(texts.len());
+        for (play, text) in queued.iter_mut().zip(texts) {
+            play["title"] = text.into();
+            play["artist"] = text.into();
+        }
+        // The first sync fails, so that the plays are read back from the tray.
+        let mut attempts = driver.first_sync(&queued, Behavior::Status(503))?;
+        attempts.extend(driver.sync(&[], Behavior::Accept)?);
+        expect_delivered("plays in several scripts; 503, then 200", &queued, &attempts)
     },
 };
 
@@ -66,9 +112,11 @@ const OVERLAP: Case = Case {
     claim: "Overlapping syncs lose nothing",
     harm: "a play queued during a flush is deleted unsent",
     check: |driver| {
-        // A client that removes by count now removes the late ones, for the held reply.
+        // A client that removes by count deletes the late plays when the held reply comes.
         let queued = plays(6);
-        let attempts = [driver.overlap(&queued[..3], &queued[3..])?, driver.sync(&[])?].concat();
+        let attempts =
+            [driver.overlap(&queued[..3], &queued[3..])?, driver.sync(&[], Behavior::Accept)?]
+                .concat();
         let scenario = "a slow 200, while one sync got 200 and another queued 3 plays and got 503";
         expect_delivered(scenario, &queued, &attempts)
     },
@@ -87,30 +135,3 @@ const REDIRECT: Case = Case {
     harm: "a server that has moved swallows the tray",
     check: |driver| expect_kept(driver, 3, &[Behavior::Redirect]).map(drop),
 };
-
-/// Returns the batches' sizes in words.
-fn expect_orderly(attempts: &[Attempt]) -> CaseResult<String> {
-    let sizes: Vec<_> = attempts.iter().map(|attempt| attempt.plays.len()).collect();
-    let seen = format!("batches of {sizes:?}");
-    let scenario = "200 to every batch of a backlog";
-    require(sizes.iter().all(|size| *size <= MAX_BATCH), scenario, "at most 100 each", &seen)?;
-    let is_in_order = accepted(attempts).map(|play| time(play, "seen_at")).is_sorted();
-    require(is_in_order, scenario, "oldest first", "a newer play ahead of an older one")?;
-    if sizes.iter().sum::<usize>() <= MAX_BATCH {
-        return Err(CaseError::Skipped("the app had too few plays waiting to fill a batch"));
-    }
-    Ok(seen)
-}
-
-fn expect_same_ids(scenario: &str, first: &Attempt, later: &[Attempt]) -> CaseResult {
-    expect_delivered(scenario, &first.plays, later)?;
-    let ids: HashMap<_, _> =
-        first.plays.iter().map(|play| (fingerprint(play), id_of(play))).collect();
-    for play in sent(later) {
-        if let Some(id) = ids.get(&fingerprint(play)) {
-            let resent = id_of(play);
-            require(*id == resent, scenario, format_args!("the id {id} again"), &resent)?;
-        }
-    }
-    Ok(())
-}

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::conform::case::{CaseError, CaseResult, require};
 use crate::conform::listener::{Answer, Listener};
-use crate::conform::samples::{items, past_time, stamp, with};
+use crate::conform::samples::{items, past_time, stamp, with, without};
 use crate::conform::server::real_client::{RealClient, Status};
 use crate::conform::server::target::{Case, Target};
 use crate::mutex::lock;
@@ -43,7 +43,7 @@ pub const CASES: &[Case] = &[
         id: "row/4xx",
         claim: "Other 4xx: the batch is discarded, the flush goes on",
         harm: "one bad play blocks all that are behind it",
-        check: |target| row(target, ProxyFault::BlankArtist),
+        check: |target| row(target, ProxyFault::NoArtist),
     },
 ];
 
@@ -54,10 +54,10 @@ enum ProxyFault {
     WrongToken,
     Busy,
     LostReply,
-    BlankArtist,
+    NoArtist,
 }
 
-/// One more than a batch, so that a second request shows whether the flush went on.
+/// This many plays need a second request, which shows whether the flush went on.
 const QUEUED: usize = 101;
 
 fn row(target: &Target, fault: ProxyFault) -> CaseResult {
@@ -72,7 +72,7 @@ fn row(target: &Target, fault: ProxyFault) -> CaseResult {
         ProxyFault::WrongToken => ("with a wrong token", outcome(QUEUED, 0, false)),
         ProxyFault::Busy => ("into a 503", outcome(QUEUED, 0, false)),
         ProxyFault::LostReply => ("and the reply is lost", outcome(QUEUED, 0, false)),
-        ProxyFault::BlankArtist => ("one with a blank artist", outcome(0, 100, true)),
+        ProxyFault::NoArtist => ("one with no artist", outcome(0, 100, true)),
     };
     let sent = format!("the real client flushes {QUEUED} plays, {sent}");
     let stderr = client.flush()?;
@@ -86,7 +86,7 @@ fn row(target: &Target, fault: ProxyFault) -> CaseResult {
 
     // A resend shows what is stored, also on a server that has only the ingest route.
     for (n, batch) in batches.iter().enumerate() {
-        let stored = if n == 0 && fault == ProxyFault::BlankArtist { 0 } else { batch.len() };
+        let stored = if n == 0 && fault == ProxyFault::NoArtist { 0 } else { batch.len() };
         target.send_plays(batch)?.after(&sent).expect_counts(batch.len() - stored, stored)?;
     }
     target.session.observe(seen);
@@ -120,7 +120,7 @@ impl Proxy {
 
     fn answer(&self, request: &Request<Bytes>) -> Answer {
         if request.method() == "GET" {
-            return Some((200, json!({"account": "conform"}).to_string()));
+            return Answer::reply(200, json!({"account": "conform"}));
         }
         let body = serde_json::from_slice(request.body()).unwrap_or_default();
         // The client stamps them now, which would put them on top of somebody's card.
@@ -132,15 +132,23 @@ impl Proxy {
         let fault = if log.batches.is_empty() { self.fault } else { ProxyFault::None };
         log.batches.push(plays.clone());
         let reply = match fault {
-            ProxyFault::Busy => return Some((503, json!({"error": "busy"}).to_string())),
+            ProxyFault::Busy => return Answer::reply(503, json!({"error": "busy"})),
             ProxyFault::WrongToken => self.target.with_token("wrong").send_plays(&plays),
-            ProxyFault::BlankArtist => {
-                plays.last_mut()?["artist"] = json!("");
+            ProxyFault::NoArtist => {
+                if let Some(last) = plays.last_mut() {
+                    *last = without(last, "artist");
+                }
                 self.target.send_plays(&plays)
             }
             ProxyFault::None | ProxyFault::LostReply => self.target.send_plays(&plays),
         };
-        let reply = reply.map_err(|error| log.upstream_error = Some(error)).ok()?;
-        (fault != ProxyFault::LostReply).then_some((reply.status, reply.text))
+        match reply {
+            Ok(_) if fault == ProxyFault::LostReply => Answer::HangUp,
+            Ok(reply) => Answer::reply(reply.status, reply.text),
+            Err(error) => {
+                log.upstream_error = Some(error);
+                Answer::HangUp
+            }
+        }
     }
 }
