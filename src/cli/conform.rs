@@ -56,7 +56,7 @@ struct ServerArgs {
     /// Accept that test plays stay in that account
     #[arg(long)]
     allow_writes: bool,
-    /// Skip what needs any other route, as for a Supabase function
+    /// Judge a lone ingest route, such as a Supabase function; minor departures only warn
     #[arg(long, requires = "token_stdin")]
     ingest_only: bool,
     /// Trust only the certificates in this PEM file
@@ -76,7 +76,7 @@ enum Format {
 
 pub fn run(args: Args) -> ExitCode {
     let outcome = match &args.subject {
-        Subject::Server(target) => args.judge(server::cases(), |cases| {
+        Subject::Server(target) => args.judge(server::cases(target.ingest_only), |cases| {
             server::run(target.settings(!args.cases.is_empty())?, cases, rerun())
         }),
         Subject::Client { exec, listen } => args

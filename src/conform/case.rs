@@ -66,8 +66,14 @@ pub type CaseResult<T = ()> = Result<T, CaseError>;
 
 /// Why a case did not pass.
 pub enum CaseError {
-    Failed { sent: String, expected: String, seen: String },
+    Failed {
+        sent: String,
+        expected: String,
+        seen: String,
+    },
     Skipped(&'static str),
+    /// The case would only repeat the finding of the case with this id.
+    Blocked(&'static str),
     CouldNotTest(String),
 }
 
@@ -77,11 +83,12 @@ impl CaseError {
         Self::Failed { sent, expected, seen }
     }
 
-    /// Describes in one line an error from a case's setup or cleanup.
+    /// Describes the error in one line.
     pub fn into_reason(self) -> String {
         match self {
             Self::Failed { sent, seen, .. } => format!("got {seen} for {sent}"),
             Self::Skipped(why) => why.to_owned(),
+            Self::Blocked(id) => format!("depends on {id}, which did not pass"),
             Self::CouldNotTest(why) => why,
         }
     }

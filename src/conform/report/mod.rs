@@ -90,7 +90,9 @@ impl Report {
     pub(super) fn record(&mut self, info: CaseInfo, result: CaseResult, observed: &str) {
         let (outcome, note, failure) = match result {
             Ok(()) => (Outcome::Pass, self.excerpt(observed), None),
-            Err(CaseError::Skipped(why)) => (Outcome::Skipped, why.to_owned(), None),
+            Err(skip @ (CaseError::Skipped(_) | CaseError::Blocked(_))) => {
+                (Outcome::Skipped, skip.into_reason(), None)
+            }
             Err(CaseError::CouldNotTest(why)) => (Outcome::CouldNotTest, self.excerpt(&why), None),
             Err(CaseError::Failed { sent, expected, seen }) => {
                 let [sent, expected, seen] = [sent, expected, seen].map(|text| self.excerpt(&text));

@@ -122,6 +122,16 @@ impl Reply {
         self.expect_fields(&json!({"inserted": inserted, "duplicates": duplicates}))
     }
 
+    /// Returns whether the table tells a phone to discard the batch.
+    pub fn discards(&self) -> bool {
+        (400..500).contains(&self.status) && !matches!(self.status, 401 | 429)
+    }
+
+    /// Expects a 400, and accepts any other status on which a phone does the same.
+    pub fn expect_discard(&self) -> CaseResult {
+        self.expect(self.discards(), 400)
+    }
+
     /// Expects an error status, with the body and the header that the API documents for it.
     pub fn expect_error(&self, status: u16) -> CaseResult {
         let is_error = self.status == status && self.json["error"].is_string();

@@ -2,12 +2,14 @@
 
 mod cases;
 mod exchange;
+mod ingest_only;
 mod parallel;
 mod real_client;
 mod session;
 mod settings;
 mod target;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
@@ -19,8 +21,9 @@ use super::case::{CaseError, CaseResult, PlannedCase, plan};
 use super::report::Report;
 use super::samples::ARTIST;
 
-pub fn cases() -> Vec<PlannedCase<Target>> {
-    plan(cases::SECTIONS)
+pub fn cases(is_ingest_only: bool) -> Vec<PlannedCase<Target>> {
+    let all = plan(cases::SECTIONS);
+    if is_ingest_only { ingest_only::instead_of(all) } else { all }
 }
 
 pub fn run(settings: Settings, cases: &[PlannedCase<Target>], command: String) -> Result<Report> {
@@ -28,14 +31,26 @@ pub fn run(settings: Settings, cases: &[PlannedCase<Target>], command: String) -
     let session = Arc::new(Session::open(settings)?);
     // After one failed setup the other cases are not tried, or each would wait for a timeout.
     let mut setup_error = None;
+    // Each case that failed or was blocked maps to the case that reported the cause.
+    let mut causes = HashMap::new();
     for case in cases {
-        let result = match &setup_error {
-            Some(why) => Err(CaseError::CouldNotTest(String::clone(why))),
-            None => attempt(&session, case).unwrap_or_else(|error| {
+        let id = case.info.id;
+        let cause = if session.settings.is_ingest_only {
+            ingest_only::prerequisites(id).find_map(|id| causes.get(id).copied())
+        } else {
+            None
+        };
+        let result = match (&setup_error, cause) {
+            (Some(why), _) => Err(CaseError::CouldNotTest(String::clone(why))),
+            (None, Some(cause)) => Err(CaseError::Blocked(cause)),
+            (None, None) => attempt(&session, case).unwrap_or_else(|error| {
                 let why = format!("at {}: {}", session.settings.base_url, error.into_reason());
                 Err(CaseError::CouldNotTest(setup_error.insert(why).clone()))
             }),
         };
+        if matches!(result, Err(CaseError::Failed { .. } | CaseError::Blocked(_))) {
+            causes.insert(id, cause.unwrap_or(id));
+        }
         report.hide(session.take_secrets());
         report.record(case.info, result, &session.take_observation());
     }

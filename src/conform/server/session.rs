@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::exchange::{Reply, Request};
 use super::settings::{Access, Settings};
-use crate::conform::case::{CaseError, CaseResult};
+use crate::conform::case::CaseResult;
 use crate::mutex::lock;
 
 /// The tester waits as long as a phone does.
@@ -73,9 +73,6 @@ impl Session {
     }
 
     pub fn send_once(&self, request: &Request) -> CaseResult<Reply> {
-        if self.settings.is_ingest_only && request.path != self.settings.ingest_path {
-            return Err(CaseError::Skipped("needs more than the ingest route"));
-        }
         Ok(self.runtime.block_on(self.exchange(request, request.body.clone().into()))?)
     }
 

@@ -33,8 +33,8 @@ impl Target {
     pub fn in_account_of(session: &Arc<Session>, token: &str) -> CaseResult<Self> {
         let target = Self { session: session.clone(), token: token.to_owned(), throwaway: None };
         let reply = session.send(&target.ingest_request(CONNECTION_TEST))?;
-        // A 400 still shows that the token works, and `ingest/empty` reports it.
-        reply.expect(matches!(reply.status, 200 | 400), 200)?;
+        // These statuses all show that the token works, and `ingest/empty` reports a wrong one.
+        reply.expect(matches!(reply.status, 200..300 | 400 | 422), 200)?;
         Ok(target)
     }
 
@@ -58,6 +58,15 @@ impl Target {
         Self { token: token.to_owned(), ..self.clone() }
     }
 
+    /// A well-formed wrong token catches a server that checks only the token's format.
+    pub fn wrong_token(&self) -> Self {
+        let mut token = self.token.clone();
+        let replacement = if token.pop() == Some('0') { '1' } else { '0' };
+        token.push(replacement);
+        self.session.hide(&token);
+        self.with_token(&token)
+    }
+
     /// A 5xx counts against the server only if it is otherwise up, and silence only if it then
     /// happens again.
     pub fn send(&self, request: Request) -> CaseResult<Reply> {
@@ -76,7 +85,7 @@ impl Target {
         }
     }
 
-    fn expect_up(&self) -> CaseResult {
+    pub fn expect_up(&self) -> CaseResult {
         match self.session.send(&self.ingest_request(CONNECTION_TEST))?.status {
             ..500 => Ok(()),
             status => Err(anyhow!("the server is down: an empty batch gets {status}").into()),

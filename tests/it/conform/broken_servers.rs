@@ -8,8 +8,8 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::servers::{judge, judge_with_token};
-use super::{assert_caught, serve, with_outcome};
+use super::servers::judge;
+use super::{assert_caught, serve};
 use crate::harness::*;
 
 /// A request on its way to the real server.
@@ -71,7 +71,6 @@ enum Flaw {
     WantsJsonContentType,
     GarblesFullBatches,
     HangsUpOnNul,
-    HasOnlyIngest,
 }
 
 /// Each flaw, a case that must catch it, and part of what that case must say it saw.
@@ -149,7 +148,6 @@ impl Flaw {
             }
             // Unwinding ends the connection's task, and unlike a panic prints nothing.
             Self::HangsUpOnNul if call.body.contains("\\u0000") => resume_unwind(Box::new(())),
-            Self::HasOnlyIngest if call.path != "/functions/v1/ingest" => refusal(404),
             _ => call.pass().await,
         }
     }
@@ -192,20 +190,4 @@ async fn each_broken_server_fails_its_case() {
         let url = flaw.in_front_of(&app.server.visitor).await;
         assert_caught(&judge(&url, &["--case", case, "--format", "json"]).await, case, seen);
     }
-}
-
-#[tokio::test]
-async fn a_lone_ingest_function_conforms_as_that() {
-    let app = Fixture::start().await;
-    let url = Flaw::HasOnlyIngest.in_front_of(&app.server.visitor).await + "/functions/v1/ingest";
-    let report = judge_with_token(&url, &app.token, &["--ingest-only"]).await.json();
-    for case in ["row/4xx", "limit/100", "ingest/counts", "auth/bad-token"] {
-        assert!(with_outcome(&report, "pass").contains(&case), "{case} in {report}");
-    }
-    assert!(with_outcome(&report, "skipped").contains(&"read/me"), "{report}");
-    assert_caught(
-        &judge_with_token(&url, &app.token, &["--case", "read/me"]).await,
-        "read/me",
-        "404",
-    );
 }

@@ -4,6 +4,7 @@ mod broken_servers;
 mod clients;
 mod example_client;
 mod guided;
+mod lone_function;
 mod servers;
 mod soak;
 

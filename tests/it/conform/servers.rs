@@ -118,9 +118,10 @@ async fn an_unreachable_server_is_not_tested() {
 
 #[tokio::test]
 async fn every_case_has_its_own_id_and_cites_a_heading_of_the_manual() {
-    for subject in ["server", "client"] {
+    let ingest_only = ["--token-stdin", "--allow-writes", "--ingest-only"];
+    for (subject, flags) in [("server", &[][..]), ("server", &ingest_only), ("client", &[])] {
         let mut command = spinslip(&["conform", subject, "--list", "--format", "json"]);
-        let list = Process::run(&mut command).await.json();
+        let list = Process::run(command.args(flags)).await.json();
         let mut ids = std::collections::HashSet::new();
         for case in list["cases"].as_array().unwrap() {
             assert!(ids.insert(case["id"].as_str().unwrap()), "{case}");

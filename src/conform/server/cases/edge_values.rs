@@ -15,7 +15,7 @@ const NUL: Case = Case {
     claim: "Text is trimmed, and a NUL is a space",
     harm: HARM,
     check: |target| {
-        let sent = json!({"title": " Low\0Tide\0", "album": "\tSalt\0\n"});
+        let sent = text_with_nul();
         expect_stored_as(target, &sent, &json!({"title": "Low Tide", "album": "Salt"}))?;
         target.send_stats(&[with(stat(), &sent)])?.expect_fields(&json!({"song_stats": 1}))
     },
@@ -26,11 +26,7 @@ const LONG_TEXT: Case = Case {
     claim: "A text of 4,096 characters is stored, however many bytes that is",
     harm: HARM,
     check: |target| {
-        // The four-byte letters vary, because an index would compress a repeat until it fits.
-        let letter = |n: u32| char::from_u32(0x20000 + n * 7919 % 40_000);
-        let longest: String = ARTIST.chars().chain((0..).filter_map(letter)).take(4096).collect();
-        for field in ["title", "artist", "album", "track_id"] {
-            let long = json!({field: longest});
+        for long in longest_texts() {
             expect_stored_as(target, &long, &long)?;
             target.send_stats(&[with(stat(), &long)])?.expect_fields(&json!({"song_stats": 1}))?;
         }
@@ -43,14 +39,7 @@ const NUMBERS: Case = Case {
     claim: "A duration is rounded, or ignored out of range; a count may be 0 to 2³¹−1",
     harm: HARM,
     check: |target| {
-        let durations = [
-            (json!(1000.6), json!(1001)),
-            (json!(i32::MAX), json!(i32::MAX)),
-            (json!(1_u64 << 31), Value::Null),
-            (json!(1e30), Value::Null),
-            (json!(-1), Value::Null),
-        ];
-        for (sent, kept) in durations {
+        for (sent, kept) in durations() {
             expect_stored_as(target, &json!({"duration_ms": sent}), &json!({"duration_ms": kept}))?;
         }
         let stats = [0, i32::MAX].map(|count| with(stat(), &json!({"play_count": count})));
@@ -74,6 +63,28 @@ const TIMES: Case = Case {
         Ok(())
     },
 };
+
+pub fn text_with_nul() -> Value {
+    json!({"title": " Low\0Tide\0", "album": "\tSalt\0\n"})
+}
+
+pub fn longest_texts() -> [Value; 4] {
+    // The four-byte letters vary, because an index would compress a repeat until it fits.
+    let letter = |n: u32| char::from_u32(0x20000 + n * 7919 % 40_000);
+    let longest: String = ARTIST.chars().chain((0..).filter_map(letter)).take(4096).collect();
+    ["title", "artist", "album", "track_id"].map(|field| json!({field: longest}))
+}
+
+/// Returns each duration as it is sent and as it is stored.
+pub fn durations() -> [(Value, Value); 5] {
+    [
+        (json!(1000.6), json!(1001)),
+        (json!(i32::MAX), json!(i32::MAX)),
+        (json!(1_u64 << 31), Value::Null),
+        (json!(1e30), Value::Null),
+        (json!(-1), Value::Null),
+    ]
+}
 
 fn expect_stored_as(target: &Target, sent: &Value, stored: &Value) -> CaseResult {
     let play = with(play(), sent);

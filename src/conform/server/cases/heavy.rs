@@ -5,6 +5,7 @@ use serde_json::json;
 use super::refusals::{MAX_BODY_BYTES, padded};
 use crate::conform::case::{CaseError, CaseResult, require};
 use crate::conform::samples::{id_of, plays};
+use crate::conform::server::exchange::Reply;
 use crate::conform::server::parallel::in_parallel;
 use crate::conform::server::target::{CONNECTION_TEST, Case, Target};
 
@@ -51,20 +52,25 @@ pub const STALLED_UPLOAD: Case = Case {
     id: "heavy/stalled-upload",
     claim: "An upload that stalls gets 5xx or nothing, never 408 or 400",
     harm: "a tunnel or a lift costs a batch",
-    check: |target| {
-        require_heavy(target)?;
-        let request = target.ingest_request(json!({"plays": plays(100)}));
-        let length = request.body.len();
-        let Some(reply) = target.session.send_half(&request.header("content-length", length))
-        else {
-            // No reply is correct, provided that the server is still up.
-            return target.ingest(CONNECTION_TEST)?.expect_status(200);
-        };
-        let reply = reply.after("stall halfway through the body");
-        reply.expect(matches!(reply.status, 401 | 429 | 500..), "a status that keeps the batch")?;
-        if reply.status == 503 { reply.expect_error(503) } else { Ok(()) }
+    check: |target| match stall_upload(target)? {
+        Some(reply) if reply.status == 503 => reply.expect_error(503),
+        _ => Ok(()),
     },
 };
+
+/// Fails unless the batch would stay in the tray. Returns the reply, if there was one.
+pub fn stall_upload(target: &Target) -> CaseResult<Option<Reply>> {
+    require_heavy(target)?;
+    let request = target.ingest_request(json!({"plays": plays(100)}));
+    let length = request.body.len();
+    let Some(reply) = target.session.send_half(&request.header("content-length", length)) else {
+        // No reply is correct, provided that the server is still up.
+        return target.expect_up().map(|()| None);
+    };
+    let reply = reply.after("stall halfway through the body");
+    reply.expect(matches!(reply.status, 401 | 429 | 500..), "a status that keeps the batch")?;
+    Ok(Some(reply))
+}
 
 fn require_heavy(target: &Target) -> CaseResult {
     let allows_heavy = target.session.settings.allows_heavy;

@@ -4,13 +4,13 @@ mod accounts;
 mod admin_access;
 mod card;
 mod collapse;
-mod edge_values;
-mod heavy;
+pub mod edge_values;
+pub mod heavy;
 mod reads;
-mod refusals;
+pub mod refusals;
 mod rejected;
 mod routes;
-mod rows;
+pub mod rows;
 mod storing;
 mod tokens;
 

@@ -10,7 +10,7 @@ pub const CASES: &[Case] =
     &[HUNDRED, HUNDRED_AND_ONE, BODY_SIZE, ATOMIC, NO_LIST, BAD_PLAYS, BAD_STATS];
 
 pub const MAX_BODY_BYTES: usize = 4 << 20;
-const INVALID_ACCEPTED: &str = "what can never be stored looks delivered, or blocks the tray";
+pub const INVALID_ACCEPTED: &str = "what can never be stored looks delivered, or blocks the tray";
 
 const HUNDRED: Case = Case {
     id: "limit/100",
@@ -32,7 +32,7 @@ const HUNDRED_AND_ONE: Case = Case {
     },
 };
 
-const BODY_SIZE: Case = Case {
+pub const BODY_SIZE: Case = Case {
     id: "limit/body",
     claim: "A body of 4 MiB passes, and a larger one gets 413",
     harm: "a batch of long titles is discarded, or resent for ever",
@@ -70,7 +70,7 @@ const ATOMIC: Case = Case {
     },
 };
 
-const NO_LIST: Case = Case {
+pub const NO_LIST: Case = Case {
     id: "bad/body",
     claim: "A body with neither list gets 400",
     harm: INVALID_ACCEPTED,
@@ -85,18 +85,8 @@ const BAD_PLAYS: Case = Case {
     claim: "A play with a missing, blank, mistyped or out-of-range value gets 400",
     harm: INVALID_ACCEPTED,
     check: |target| {
-        let faults = [
-            json!({"id": "not a UUID"}),
-            json!({"title": 7}),
-            json!({"title": "\0"}),
-            json!({"album": "é".repeat(4097)}),
-            json!({"duration_ms": [1]}),
-            json!({"seen_at": "yesterday"}),
-            json!({"seen_at": "2001-02-30T00:00:00Z"}),
-            json!({"seen_at": "1969-06-01T00:00:00Z"}),
-            json!({"seen_at": "+10000-01-02T00:00:00Z"}),
-        ];
-        expect_refused(target, "plays", &play(), ["id", "title", "artist", "seen_at"], &faults)
+        let refused = |bad| expect_named(target, &json!({"plays": [bad]}), "plays[0]");
+        invalid_plays().into_iter().try_for_each(refused)
     },
 };
 
@@ -105,36 +95,48 @@ const BAD_STATS: Case = Case {
     claim: "So does such a song stat",
     harm: INVALID_ACCEPTED,
     check: |target| {
-        let faults = [
-            json!({"play_count": -1}),
-            json!({"play_count": 1_u64 << 31}),
-            json!({"play_count": "many"}),
-            json!({"track_id": "é".repeat(4097)}),
-            json!({"last_played_at": "1969-06-01T00:00:00Z"}),
-        ];
-        let required = ["track_id", "title", "artist", "play_count"];
-        expect_refused(target, "song_stats", &stat(), required, &faults)
+        let refused = |bad| expect_named(target, &json!({"song_stats": [bad]}), "song_stats[0]");
+        invalid_stats().into_iter().try_for_each(refused)
     },
 };
 
-/// Makes `good` invalid in one way at a time, and expects a 400 for each.
-fn expect_refused(
-    target: &Target,
-    list: &str,
-    good: &Value,
-    required: [&str; 4],
-    faults: &[Value],
-) -> CaseResult {
-    let missing = required.map(|field| without(good, field));
-    let blank = required.map(|field| json!({field: " "}));
-    let invalid = blank.iter().chain(faults).map(|fault| with(good.clone(), fault));
-    for bad in missing.into_iter().chain(invalid) {
-        expect_named(target, &json!({list: [bad]}), &format!("{list}[0]"))?;
-    }
-    Ok(())
+pub const REQUIRED_IN_A_PLAY: [&str; 4] = ["id", "title", "artist", "seen_at"];
+
+pub fn invalid_plays() -> Vec<Value> {
+    let faults = [
+        json!({"id": "not a UUID"}),
+        json!({"title": 7}),
+        json!({"title": "\0"}),
+        json!({"album": "é".repeat(4097)}),
+        json!({"duration_ms": [1]}),
+        json!({"seen_at": "yesterday"}),
+        json!({"seen_at": "2001-02-30T00:00:00Z"}),
+        json!({"seen_at": "1969-06-01T00:00:00Z"}),
+        json!({"seen_at": "+10000-01-02T00:00:00Z"}),
+    ];
+    invalid_versions(&play(), REQUIRED_IN_A_PLAY, &faults)
 }
 
-fn expect_named(target: &Target, body: &Value, bad_item: &str) -> CaseResult {
+pub fn invalid_stats() -> Vec<Value> {
+    let faults = [
+        json!({"play_count": -1}),
+        json!({"play_count": 1_u64 << 31}),
+        json!({"play_count": "many"}),
+        json!({"track_id": "é".repeat(4097)}),
+        json!({"last_played_at": "1969-06-01T00:00:00Z"}),
+    ];
+    invalid_versions(&stat(), ["track_id", "title", "artist", "play_count"], &faults)
+}
+
+/// Makes `good` invalid in one way at a time.
+fn invalid_versions(good: &Value, required: [&str; 4], faults: &[Value]) -> Vec<Value> {
+    let missing = required.map(|field| without(good, field));
+    let blank = required.map(|field| json!({field: " "}));
+    let changed = blank.iter().chain(faults).map(|fault| with(good.clone(), fault));
+    missing.into_iter().chain(changed).collect()
+}
+
+pub fn expect_named(target: &Target, body: &Value, bad_item: &str) -> CaseResult {
     let reply = target.ingest(body)?;
     let is_named = reply.status == 400 && text(&reply.json, "error").contains(bad_item);
     reply.expect(is_named, format_args!("400 with an \"error\" that names {bad_item}"))

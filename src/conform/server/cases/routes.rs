@@ -15,16 +15,11 @@ const BAD_TOKEN: Case = Case {
     claim: "A wrong or missing token gets 401, whatever the body",
     harm: BACKLOG_LOST,
     check: |target| {
-        // A well-formed wrong token catches a server that checks only the token's format.
-        let mut near_miss = target.token.clone();
-        let replacement = if near_miss.pop() == Some('0') { '1' } else { '0' };
-        near_miss.push(replacement);
-        target.session.hide(&near_miss);
-
+        let near_miss = target.wrong_token();
         let batch = json!({"plays": [play()]}).to_string();
         for body in [batch.as_str(), "not JSON"] {
             target.with_token("wrong").ingest(body)?.expect_error(401)?;
-            target.with_token(&near_miss).ingest(body)?.expect_error(401)?;
+            near_miss.ingest(body)?.expect_error(401)?;
             target.send(Request::post(target.ingest_path(), body))?.expect_error(401)?;
         }
         Ok(())
