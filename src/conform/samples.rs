@@ -1,5 +1,7 @@
 //! Plays and stats in wire form, and reading such JSON whatever shape it turns out to have.
 
+use std::sync::LazyLock;
+
 use chrono::{DateTime, SecondsFormat, SubsecRound, TimeDelta, Utc};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -8,7 +10,11 @@ pub const ARTIST: &str = "spinslip conform";
 
 /// The time is in 2001, so that a play left in somebody's account sorts below their real ones.
 pub fn past_time(offset_seconds: usize) -> DateTime<Utc> {
-    DateTime::UNIX_EPOCH + TimeDelta::seconds(1_000_000_000 + offset_seconds as i64)
+    // Each run has its own times. A server keeps a deleted listen away even under a new id, so it
+    // would count a play as a duplicate if an earlier run's had been deleted.
+    static START: LazyLock<i64> =
+        LazyLock::new(|| 1_000_000_000 + 60 * rand::random_range(0..150_000_i64));
+    DateTime::UNIX_EPOCH + TimeDelta::seconds(*START + offset_seconds as i64)
 }
 
 pub fn stamp(time: DateTime<Utc>) -> String {

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 
+use axum::http::Method;
 use nix::sys::signal::Signal;
 use serde_json::json;
 
@@ -94,6 +95,21 @@ async fn with_only_a_token_it_asks_first_and_leaves_the_newest_play_on_top() {
     assert!(with_outcome(&report, "pass").contains(&"row/4xx"), "{report}");
     assert!(with_outcome(&report, "skipped").contains(&"admin/rotate"), "{report}");
     assert_eq!(app.server.visitor.card("/now.json?limit=1", "title").await, ["Mine"]);
+}
+
+#[tokio::test]
+async fn deleting_the_plays_of_one_run_does_not_fail_the_next() {
+    let app = Fixture::start().await;
+    let visitor = &app.server.visitor;
+    for _ in 0..2 {
+        judge_with_token(&visitor.base_url, &app.token, &["--case", "ingest/stored"])
+            .await
+            .success();
+        let list = visitor.request(Method::GET, "/v1/plays").bearer_auth(&app.token);
+        let id = Reply::to(list).await.json(200)["plays"][0]["id"].as_str().unwrap().to_owned();
+        let delete = visitor.request(Method::DELETE, &format!("/admin/v1/accounts/me/plays/{id}"));
+        assert_eq!(Reply::to(delete.bearer_auth(service_key())).await.status, 204);
+    }
 }
 
 #[tokio::test]

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::conform::case::{CaseResult, require, require_equal};
-use crate::conform::samples::{fields, fingerprint, id_of, play, plays, stat, stats, time, with};
+use crate::conform::samples::{
+    fields, fingerprint, id_of, past_time, play, plays, stat, stats, time, with,
+};
 use crate::conform::server::parallel::in_parallel;
 use crate::conform::server::target::{Case, Target};
 
@@ -19,7 +21,7 @@ const STORED: Case = Case {
             "duration_ms": 201_000, "artwork_url": "musicKit://artwork/{w}x{h}",
             "url": "https://example.com/1", "isrc": "XX0002600001",
         });
-        let seen_at = "2001-07-27T20:04:05.123456+02:00";
+        let seen_at = past_time(0).format("%FT%H:%M:05.123456+02:00").to_string();
         let sent = with(with(play(), &described), &json!({"seen_at": seen_at}));
         target.send_play(&sent)?.expect_counts(1, 0)?;
         let stored = target.read_back(&sent)?.after("a play got 200");
