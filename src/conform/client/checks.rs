@@ -56,7 +56,7 @@ pub fn expect_not_resent<'a>(
     later: &[Attempt],
 ) -> CaseResult {
     let gone: HashSet<_> = gone.into_iter().map(fingerprint).collect();
-    let resent = sent(later).filter(|play| gone.contains(&fingerprint(play))).count();
+    let resent = gone.intersection(&sent(later).map(fingerprint).collect()).count();
     require(resent == 0, scenario, "none of it resent", format_args!("{resent} plays resent"))
 }
 
