@@ -9,6 +9,7 @@ mod cli;
 mod client;
 mod conform;
 mod formats;
+mod ingest;
 mod jobs;
 mod json;
 mod model;

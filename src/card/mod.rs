@@ -45,7 +45,7 @@ pub struct Cover {
 
 impl Card {
     fn cover_of(&self, track: &Track) -> Option<&Cover> {
-        self.covers.get(track.artwork_url.as_ref()?)
+        self.covers.get(&*track.cover_url()?)
     }
 }
 

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::logging;
 use crate::postgres::{PrivatePostgres, default_data_dir};
-use crate::store::Store;
+use crate::store::{Connections, Store};
 
 /// Where Supabase's transaction pooler listens.
 const TRANSACTION_POOLER_PORT: u16 = 6543;
@@ -55,8 +55,8 @@ impl DatabaseArgs {
         work: impl AsyncFnOnce(&Store) -> Result<T>,
     ) -> Result<T> {
         let connections = match purpose {
-            Purpose::Server { connections } => connections,
-            Purpose::Command => 2,
+            Purpose::Server { connections } => Connections::Divided(connections),
+            Purpose::Command => Connections::Shared(2),
         };
         let open_and_work = async |options: PgConnectOptions| {
             let store = Store::open(options.application_name("spinslip"), connections).await?;

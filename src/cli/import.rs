@@ -14,6 +14,7 @@ use super::arguments::validated;
 use super::database::DatabaseArgs;
 use super::output::{Output, inert, table, time};
 use crate::formats::{DateOrder, MAX_FILE_BYTES, Options};
+use crate::ingest::Ingest;
 use crate::store::{Account, Store, TimeZone};
 use crate::transfer::{FileReport, Import, Stage};
 
@@ -32,7 +33,7 @@ pub struct Args {
     /// Say what would happen, and store nothing
     #[arg(long)]
     dry_run: bool,
-    /// Remove what this import added
+    /// Remove the plays that only this import brought
     #[arg(long, value_name = "ID", conflicts_with_all = ["files", "dry_run", "list"])]
     undo: Option<i64>,
     /// List the imports, newest first
@@ -63,6 +64,7 @@ async fn import(store: &Store, account: &Account, args: &Args) -> Result<()> {
         .with_style(ProgressStyle::with_template("{msg:9} {wide_bar} {percent:>3}%")?);
     let import = Import {
         store: store.clone(),
+        ingest: Ingest::new(store.clone()),
         account: account.id,
         options: Options {
             time_zone: args.time_zone.unwrap_or(account.time_zone).0,
@@ -173,11 +175,8 @@ async fn undo(store: &Store, account: &Account, import: i64, output: &Output) ->
     let undone = store.undo_import(account.id, import).await?;
     let plural = if undone.removed == 1 { "" } else { "s" };
     output.print(&undone, format!("Removed {} play{plural}.", undone.removed))?;
-    for file in &undone.import_again {
-        output.note(format!(
-            "Some were also in {}; import that again to have them from there.",
-            inert(file)
-        ));
+    if undone.kept > 0 {
+        output.note(format!("Kept {} that a player or another import also brought.", undone.kept));
     }
     Ok(())
 }

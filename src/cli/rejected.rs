@@ -10,6 +10,7 @@ use super::account::AccountArg;
 use super::arguments::listed_id;
 use super::database::DatabaseArgs;
 use super::output::{Output, inert, table, time};
+use crate::ingest::Ingest;
 use crate::store::{Account, RejectedBatch, Store};
 
 #[derive(clap::Args)]
@@ -68,7 +69,7 @@ async fn perform(action: Action, store: &Store, account: Account, output: &Outpu
         }
         Action::Show(Which { id }) => show(&store.rejected_batch(account.id, id).await?, output),
         Action::Replay(Which { id }) => {
-            let replay = store.replay_rejected(account.id, id).await?;
+            let replay = Ingest::new(store.clone()).replay(account.id, id).await?;
             let (receipt, skipped) = (&replay.receipt, replay.skipped);
             output.print(
                 &replay,

@@ -68,7 +68,7 @@ pub struct Args {
     database: DatabaseArgs,
 
     /// The most connections to the database
-    #[arg(long, value_name = "N", env = "SPINSLIP_POOL_SIZE", default_value_t = 8, value_parser = value_parser!(u32).range(1..=90))]
+    #[arg(long, value_name = "N", env = "SPINSLIP_POOL_SIZE", default_value_t = 12, value_parser = value_parser!(u32).range(1..=90))]
     pool_size: u32,
 
     /// Serve from a database with fsync off, because its storage makes commits durable another way

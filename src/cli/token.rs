@@ -10,7 +10,7 @@ use super::account::AccountArg;
 use super::arguments::{listed_id, validated};
 use super::database::DatabaseArgs;
 use super::output::{Output, table, time};
-use crate::store::{Account, Grace, Label, NewToken, Store, TokenRequest};
+use crate::store::{Account, Grace, Label, NewToken, Scope, Store, TokenRequest};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,6 +31,9 @@ enum Action {
         /// What it is for, such as "phone"
         #[arg(long, value_parser = validated::<Label>)]
         label: Option<Label>,
+        /// The one thing that it may do [default: both]
+        #[arg(long, ignore_case = true)]
+        scope: Option<Scope>,
         /// Allow Last.fm's older, hashed sign-in, which pylast uses
         #[arg(long)]
         legacy_auth: bool,
@@ -62,8 +65,9 @@ pub async fn run(Args { action, account, output, database }: Args) -> Result<()>
 
 async fn perform(action: Action, store: &Store, account: Account, output: &Output) -> Result<()> {
     match action {
-        Action::Create { label, legacy_auth } => {
-            let token = store.create_token(account.id, TokenRequest { label, legacy_auth }).await?;
+        Action::Create { label, scope, legacy_auth } => {
+            let token =
+                store.create_token(account.id, TokenRequest { label, scope, legacy_auth }).await?;
             print_new(&token, &account, output)
         }
         Action::List => {
@@ -75,11 +79,16 @@ async fn perform(action: Action, store: &Store, account: Account, output: &Outpu
                     time(token.created_at),
                     time(token.last_used_at),
                     time(token.expires_at),
+                    Scope::describe(token.scope).to_owned(),
                 ]
             });
             output.print(
                 &list,
-                table(["ID", "LABEL", "CREATED", "LAST USED", "EXPIRES"], rows, "No tokens."),
+                table(
+                    ["ID", "LABEL", "CREATED", "LAST USED", "EXPIRES", "SCOPE"],
+                    rows,
+                    "No tokens.",
+                ),
             )
         }
         Action::Rotate { id, grace_seconds } => {

@@ -48,7 +48,8 @@ async fn first_steps(store: &Store, database: &DatabaseArgs, base_url: &str) -> 
     }
 
     let label = Label::try_from("first start".to_owned()).ok();
-    let token = store.create_token(me.id, TokenRequest { label, legacy_auth: false }).await?.token;
+    let token =
+        store.create_token(me.id, TokenRequest { label, ..TokenRequest::default() }).await?.token;
     let token = token.reveal();
     let url = shell_words::quote(&format!("{base_url}/v1/ingest")).into_owned();
     let body = json!({"plays": [{

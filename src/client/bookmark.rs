@@ -13,10 +13,11 @@ use uuid::Uuid;
 
 use super::detect::{Detection, detect};
 use super::disk::{self, Lock};
-use super::source::ListItem;
+use super::http::excerpt;
 use super::stored::{self, Unreadable};
 use super::{Enqueuer, Entry, Profile, Settings, Validated};
-use crate::wire::Play;
+use crate::model::Play;
+use crate::services::apple_music::ListItem;
 
 const BOOKMARK: &str = "bookmark.json";
 const PENDING: &str = "pending.json";
@@ -96,7 +97,10 @@ fn validate(
         let seen_at = polled_at - TimeDelta::seconds(validated.len() as i64);
         match enqueuer.validate(Play { id: Uuid::now_v7(), track: item.track.clone(), seen_at }) {
             Ok(play) => validated.push(play),
-            Err(fault) => skipped.push(format!("{item}: {fault}")),
+            Err(fault) => {
+                let (id, title) = (excerpt(&item.id), excerpt(&item.track.title));
+                skipped.push(format!("{id} \"{title}\": {fault}"));
+            }
         }
     }
     validated.reverse();

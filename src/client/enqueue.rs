@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::atproto::{Content, Handle, Nsid, RepoRecord};
 use super::{Credential, Entry, Limits, Profile, Settings, Spool, stored};
-use crate::wire::{Checked, Play};
+use crate::model::{Checked, Play};
 
 pub struct Enqueuer<'a> {
     pub spool: Spool,

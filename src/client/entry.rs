@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::atproto::RepoRecord;
-use crate::wire::{Checked, Play};
+use crate::model::{Checked, Play};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

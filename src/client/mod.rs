@@ -3,6 +3,7 @@
 //! A play that was reported as queued is always in the spool, at the destination, or set aside
 //! with a notice. Everything here blocks; there is no runtime until a request is made.
 
+pub mod apple_music;
 pub mod atproto;
 mod bookmark;
 mod credential;
@@ -22,7 +23,6 @@ mod profile;
 mod server_url;
 mod settings;
 pub mod sign_in;
-pub mod source;
 mod spool;
 mod spool_id;
 mod state_dir;

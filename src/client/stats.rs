@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use super::destination::count_that_fit;
 use super::verdict::Verdict;
 use super::{FlushReport, Http, Server};
-use crate::wire::{Batch, Checked, SongStat};
+use crate::model::{Batch, Checked, SongStat};
 
 /// Reads a list of stats, bare or under `song_stats`, and says why each bad one is left out.
 pub fn sanitize(json: &str) -> Result<(Vec<Checked<SongStat>>, Vec<String>)> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::http::{Reply, excerpt, may_have_landed};
-use crate::wire::Batch;
+use crate::model::Batch;
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {

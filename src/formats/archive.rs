@@ -5,12 +5,10 @@ use std::io::{self, BufReader, Cursor, Read, Seek};
 use anyhow::{Context, Result, bail, ensure};
 use zip::ZipArchive;
 
-use super::parsed::ParsedFile;
-use super::{IS_SPREADSHEET, head_of, read_text};
-
-const MAX_UNPACKED_BYTES: u64 = 4 << 30;
-const MAX_MEMBERS: usize = 20_000;
-const MAX_DEPTH: u32 = 3;
+use super::advice::IS_SPREADSHEET;
+use super::limits::{MAX_UNPACKED_BYTES, MAX_ZIP_DEPTH, MAX_ZIP_MEMBERS, max_grown_bytes};
+use super::parsed_file::ParsedFile;
+use super::text::{head_of, read_text};
 
 pub fn is_zip(head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
@@ -20,14 +18,15 @@ pub fn is_zip(head: &[u8]) -> bool {
 #[derive(Default)]
 struct Unpacking {
     bytes: u64,
+    max_bytes: u64,
     members: usize,
     /// Why a member that looks like a history could not be used.
     hint: Option<String>,
     last_refusal: String,
 }
 
-pub fn read(input: impl Read + Seek, parsed_file: &mut ParsedFile) -> Result<()> {
-    let mut unpacking = Unpacking::default();
+pub fn read(input: impl Read + Seek, size: u64, parsed_file: &mut ParsedFile) -> Result<()> {
+    let mut unpacking = Unpacking { max_bytes: max_grown_bytes(size), ..Unpacking::default() };
     unpacking.read(input, 1, parsed_file)?;
     if parsed_file.is_empty() {
         bail!(match unpacking.hint {
@@ -46,12 +45,12 @@ impl Unpacking {
         depth: u32,
         parsed_file: &mut ParsedFile,
     ) -> Result<()> {
-        ensure!(depth <= MAX_DEPTH, "zips are nested more than {MAX_DEPTH} deep");
+        ensure!(depth <= MAX_ZIP_DEPTH, "zips are nested more than {MAX_ZIP_DEPTH} deep");
         let mut zip = ZipArchive::new(input).context("the zip is damaged or cut short")?;
         self.members += zip.len();
         ensure!(
-            self.members <= MAX_MEMBERS,
-            "the zip holds over {MAX_MEMBERS} files; unpack it and import the history"
+            self.members <= MAX_ZIP_MEMBERS,
+            "the zip holds over {MAX_ZIP_MEMBERS} files; unpack it and import the history"
         );
         for index in 0..zip.len() {
             self.bytes = self.bytes.saturating_add(zip.by_index_raw(index)?.size());
@@ -60,6 +59,11 @@ impl Unpacking {
             self.bytes <= MAX_UNPACKED_BYTES,
             "the zip unpacks to over {} GiB; unpack it and import the history",
             MAX_UNPACKED_BYTES >> 30
+        );
+        ensure!(
+            self.bytes <= self.max_bytes,
+            "the zip unpacks to {} MiB, far more than a history of its size would; unpack it and import the history",
+            self.bytes >> 20
         );
 
         for index in 0..zip.len() {

@@ -5,9 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use uuid::Uuid;
 
 use super::Format;
-use crate::model::{Play, fold};
+use crate::model::{Play, Provenance, fold};
 
-/// So that a length in the wrong unit cannot match plays days apart.
+/// A longer length is in the wrong unit, and must not match plays days apart.
 const MAX_LENGTH_SECONDS: u32 = 6 * 60 * 60;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,13 +24,14 @@ pub struct MatchKey {
 impl MatchKey {
     pub const MAX_REACH_SECONDS: u32 = MAX_LENGTH_SECONDS;
 
-    pub fn new(play: &Play, source: &str, played_ms: Option<i32>) -> Self {
+    pub fn new(play: &Play, provenance: &Provenance) -> Self {
         let mut hasher = DefaultHasher::new();
         for name in [&play.track.artist, &play.track.title] {
             // One of Last.fm's exporters deletes these two characters from every name.
             fold(name).replace([',', '"'], "").trim().hash(&mut hasher);
         }
-        let length_ms = play.track.duration_ms.max(played_ms).unwrap_or(0).max(0).unsigned_abs();
+        let length_ms =
+            play.track.duration_ms.max(provenance.played_ms).unwrap_or(0).max(0).unsigned_abs();
         Self {
             track: hasher.finish(),
             second: play.seen_at.timestamp(),
@@ -38,7 +39,7 @@ impl MatchKey {
             reach_seconds: length_ms
                 .div_ceil(1000)
                 .min(MAX_LENGTH_SECONDS)
-                .max(Format::precision_seconds(source)),
+                .max(Format::precision_seconds(&provenance.source)),
         }
     }
 

@@ -3,12 +3,10 @@
 use std::cell::Cell;
 use std::io::{self, Read};
 
-use super::MAX_ROW_BYTES;
-
-#[derive(Default)]
 pub struct Meter {
     newlines: Cell<u64>,
     row_bytes: Cell<u64>,
+    max_row_bytes: u64,
 }
 
 pub struct Metered<'a, R> {
@@ -17,6 +15,10 @@ pub struct Metered<'a, R> {
 }
 
 impl Meter {
+    pub fn new(max_row_bytes: u64) -> Self {
+        Self { newlines: Cell::new(0), row_bytes: Cell::new(0), max_row_bytes }
+    }
+
     pub fn watch<R: Read>(&self, reader: R) -> Metered<'_, R> {
         Metered { reader, meter: self }
     }
@@ -36,8 +38,11 @@ impl<R: Read> Read for Metered<'_, R> {
         let newlines = buffer[..length].iter().filter(|byte| **byte == b'\n').count();
         self.meter.newlines.update(|before| before + newlines as u64);
         self.meter.row_bytes.update(|before| before + length as u64);
-        if self.meter.row_bytes.get() > MAX_ROW_BYTES {
-            return Err(io::Error::other(format!("a row is over {} MiB", MAX_ROW_BYTES >> 20)));
+        if self.meter.row_bytes.get() > self.meter.max_row_bytes {
+            return Err(io::Error::other(format!(
+                "a row is over {} MiB",
+                self.meter.max_row_bytes >> 20
+            )));
         }
         Ok(length)
     }

@@ -8,53 +8,113 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::json::Fields;
-use crate::model::{Checked, Play, SongStat};
+use crate::model::{
+    Checked, Deletion, MAX_TEXT_CHARS, Play, Provenance, Sender, SongStat, StoredPlay,
+};
 
 pub const HEADER_KEY: &str = "spinslip_export";
-pub const VERSION: u32 = 1;
 
-const MAX_SOURCE_BYTES: usize = 64;
+/// Version 2 added the details, the senders and the keys of deleted tracks. It changed nothing
+/// else, so one reader takes both.
+pub const VERSION: u32 = 2;
 
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
+/// This bounds a source's name and a sender's id.
+const MAX_NAME_BYTES: usize = 64;
+const MAX_OTHER_SENDERS: usize = 1000;
+
 pub enum Record<P = Checked<Play>, S = Checked<SongStat>> {
     Play(StoredPlay<P>),
     SongStat(S),
-    Deletion { id: Uuid, seen_at: DateTime<Utc>, source: String },
+    Deletion(Deletion),
+    Sender(Sender),
 }
 
 #[derive(Serialize)]
-pub struct StoredPlay<P = Checked<Play>> {
-    #[serde(flatten)]
-    pub play: P,
-    pub source: String,
-    pub played_ms: Option<i32>,
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Line<'a, P, S> {
+    Play {
+        #[serde(flatten)]
+        play: &'a P,
+        source: &'a str,
+        played_ms: Option<i32>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        received_at: Option<DateTime<Utc>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        sender_id: Option<&'a str>,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        other_sender_ids: &'a [String],
+    },
+    SongStat(&'a S),
+    Deletion {
+        id: Uuid,
+        seen_at: DateTime<Utc>,
+        source: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        sender_id: Option<&'a str>,
+        /// It is a string, since many JSON tools round a number of 64 bits.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        track_key: Option<String>,
+    },
+    Sender {
+        id: &'a str,
+        label: &'a str,
+    },
 }
 
 impl<P: Serialize, S: Serialize> Record<P, S> {
     pub fn write(&self, output: &mut impl Write) -> io::Result<()> {
-        write_line(output, self)
+        let line = match self {
+            Self::Play(StoredPlay { play, provenance }) => Line::Play {
+                play,
+                source: &provenance.source,
+                played_ms: provenance.played_ms,
+                received_at: provenance.received_at,
+                sender_id: provenance.sender.as_deref(),
+                other_sender_ids: &provenance.other_senders,
+            },
+            Self::SongStat(stat) => Line::SongStat(stat),
+            Self::Deletion(deletion) => Line::Deletion {
+                id: deletion.id,
+                seen_at: deletion.seen_at,
+                source: &deletion.source,
+                sender_id: deletion.sender.as_deref(),
+                track_key: deletion.track_key.map(|key| key.to_string()),
+            },
+            Self::Sender(Sender { id, label }) => Line::Sender { id, label },
+        };
+        write_line(output, &line)
     }
 }
 
 impl Record {
     /// `None` for a line that is no valid record.
     pub fn read(line: &Fields<'_>) -> Option<Self> {
-        let source = || line.scalar("source").filter(|source| source.len() <= MAX_SOURCE_BYTES);
+        let is_short = |name: &String| name.len() <= MAX_NAME_BYTES;
+        let name = |key| line.scalar(key).filter(is_short);
+        let other_senders = || line.texts("other_sender_ids", MAX_OTHER_SENDERS);
         Some(match line.scalar("type")?.as_str() {
             "play" => Self::Play(StoredPlay {
                 play: Checked::from_fields(line).ok()?,
-                source: source()?,
-                played_ms: line
-                    .scalar("played_ms")
-                    .and_then(|milliseconds| milliseconds.parse().ok()),
+                provenance: Provenance {
+                    source: name("source")?,
+                    sender: name("sender_id"),
+                    other_senders: other_senders().into_iter().flatten().filter(is_short).collect(),
+                    received_at: line.time("received_at").ok().flatten(),
+                    played_ms: line.scalar("played_ms").and_then(|text| text.parse().ok()),
+                },
             }),
             "song_stat" => Self::SongStat(Checked::from_fields(line).ok()?),
-            "deletion" => Self::Deletion {
+            "deletion" => Self::Deletion(Deletion {
                 id: line.uuid("id").ok()??,
                 seen_at: line.time("seen_at").ok()??.max(DateTime::UNIX_EPOCH),
-                source: source()?,
-            },
+                source: name("source")?,
+                sender: name("sender_id"),
+                track_key: line.scalar("track_key").and_then(|text| text.parse().ok()),
+            }),
+            "sender" => Self::Sender(Sender {
+                id: name("id")?,
+                label: line.scalar("label").filter(|label| label.len() as u64 <= MAX_TEXT_CHARS)?,
+            }),
             _ => return None,
         })
     }
@@ -64,7 +124,7 @@ pub fn write_header(output: &mut impl Write, account: &str, now: DateTime<Utc>) 
     write_line(output, &json!({HEADER_KEY: VERSION, "account": account, "exported_at": now}))
 }
 
-/// By which an import can tell that the file is whole.
+/// The trailer lets an import tell that the file is whole.
 pub fn write_trailer(output: &mut impl Write, records: u64) -> io::Result<()> {
     write_line(output, &json!({"type": "end", "records": records}))
 }

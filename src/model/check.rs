@@ -4,21 +4,12 @@ use std::borrow::Cow;
 use std::ops::Deref;
 
 use chrono::{DateTime, Datelike, Utc};
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::value::RawValue;
 use validator::{Validate, ValidationError, ValidationErrors, ValidationErrorsKind};
 
-use super::MAX_TEXT_CHARS;
-use crate::json::Fields;
+use super::text::MAX_TEXT_CHARS;
 
-/// An element of one of a request's lists.
+/// A play or a song stat.
 pub trait Item: Validate + Sized {
-    /// The list's key in a request.
-    const LIST: &'static str;
-
-    /// Reads the item from its JSON object, judging types only.
-    fn read(fields: &Fields<'_>) -> Result<Self, Fault>;
-
     /// The item as it is to be stored.
     fn tidied(self) -> Self;
 }
@@ -42,9 +33,8 @@ impl Fault {
 }
 
 /// A tidied item that passed validation, so that the database can always store it.
-#[derive(Debug, Clone, Serialize)]
-#[serde(transparent)]
-pub struct Checked<T>(T);
+#[derive(Debug, Clone)]
+pub struct Checked<T>(pub(super) T);
 
 impl<T: Item> Checked<T> {
     pub fn new(item: T) -> Result<Self, Fault> {
@@ -53,23 +43,6 @@ impl<T: Item> Checked<T> {
             None => Ok(Self(item)),
             Some(fault) => Err(fault),
         }
-    }
-
-    /// Reads and checks one item, as a request's would be.
-    pub fn from_json(json: &RawValue) -> Result<Self, Fault> {
-        let fields = Fields::of(json).ok_or_else(|| Fault::new("the item", "must be an object"))?;
-        Self::from_fields(&fields)
-    }
-
-    pub fn from_fields(fields: &Fields<'_>) -> Result<Self, Fault> {
-        T::read(fields).and_then(Self::new)
-    }
-}
-
-impl<'de, T: Item> Deserialize<'de> for Checked<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let json = Box::<RawValue>::deserialize(deserializer)?;
-        Self::from_json(&json).map_err(serde::de::Error::custom)
     }
 }
 
@@ -81,7 +54,7 @@ impl<T> Deref for Checked<T> {
     }
 }
 
-/// The first by field name, so that one request always gets one message.
+/// Picks the first by field name, so that one request always gets one message.
 fn first_fault(errors: ValidationErrors) -> Option<Fault> {
     let faults = errors.into_errors().into_iter().filter_map(|(field, kind)| match kind {
         ValidationErrorsKind::Field(errors) => Some(Fault::new(field, problem(errors.first()?))),

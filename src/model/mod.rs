@@ -1,14 +1,26 @@
-//! A play, and the rules that it must meet. No I/O.
+//! A play as it is drafted, checked and stored, whichever way it came. No I/O.
 
 mod check;
+mod details;
+mod draft;
 mod play;
+mod provenance;
 mod song_stat;
 mod text;
+mod tombstone;
 
 pub use self::check::{Checked, Fault, Item};
+pub use self::details::Details;
+pub use self::draft::{Draft, positive_ms};
 pub use self::play::{Play, Track, derived_id};
+pub use self::provenance::{Provenance, Sender, StoredPlay};
 pub use self::song_stat::SongStat;
-pub use self::text::{fold, tidy_optional};
+pub use self::text::{MAX_TEXT_CHARS, fold, tidy_optional};
+pub use self::tombstone::{COLLAPSE_WINDOW, Deletion, deleted_again};
 
-/// The longest text, in Unicode scalar values.
-pub const MAX_TEXT_CHARS: u64 = 4096;
+/// Plays and song stats that are stored together, all or none.
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub plays: Vec<Checked<Play>>,
+    pub song_stats: Vec<Checked<SongStat>>,
+}

@@ -1,45 +1,39 @@
 //! A play, and what makes two plays the same track.
 
+use std::borrow::Cow;
+
 use chrono::{DateTime, Utc};
-use serde::Serialize;
 use sha2::{Digest, Sha256};
-use utoipa::ToSchema;
 use uuid::Uuid;
 use validator::Validate;
 
-use super::MAX_TEXT_CHARS;
-use super::check::{Fault, Item, not_empty, storable_year, to_microseconds};
-use super::text::{fold, tidy, tidy_optional};
-use crate::json::Fields;
+use super::check::{Checked, Item, not_empty, storable_year, to_microseconds};
+use super::details::Details;
+use super::text::{MAX_TEXT_CHARS, fold, tidy, tidy_optional};
 
-/// One listen to one track.
-#[derive(Debug, Clone, PartialEq, Serialize, Validate, ToSchema)]
+/// One sender's report that a track was played.
+#[derive(Debug, Clone, PartialEq, Validate)]
 pub struct Play {
-    /// Chosen by the client, and the same on every resend.
+    /// The id is the same on every resend, which is what makes a resend harmless.
     pub id: Uuid,
-    #[serde(flatten)]
     #[validate(nested)]
     pub track: Track,
-    /// Within the years 1970 to 9999; kept to the microsecond.
     #[validate(custom(function = storable_year))]
     pub seen_at: DateTime<Utc>,
 }
 
-/// What was played. Each text is trimmed, and may then be up to 4,096 characters.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Validate, ToSchema)]
+/// What was played.
+#[derive(Debug, Clone, Default, PartialEq, Validate)]
 pub struct Track {
     #[validate(custom(function = not_empty), length(max = MAX_TEXT_CHARS))]
-    #[schema(min_length = 1)]
     pub title: String,
     #[validate(custom(function = not_empty), length(max = MAX_TEXT_CHARS))]
-    #[schema(min_length = 1)]
     pub artist: String,
     #[validate(length(max = MAX_TEXT_CHARS))]
     pub album: Option<String>,
     /// The player's own id for the track.
     #[validate(length(max = MAX_TEXT_CHARS))]
     pub track_id: Option<String>,
-    /// Rounded; ignored outside 0 to 2147483647.
     pub duration_ms: Option<i32>,
     #[validate(length(max = MAX_TEXT_CHARS))]
     pub artwork_url: Option<String>,
@@ -47,9 +41,22 @@ pub struct Track {
     pub url: Option<String>,
     #[validate(length(max = MAX_TEXT_CHARS))]
     pub isrc: Option<String>,
+    pub details: Details,
 }
 
 impl Track {
+    /// A missing name becomes an empty one, which the check then refuses.
+    pub fn named(artist: Option<String>, title: Option<String>) -> Self {
+        let (artist, title) = (artist.unwrap_or_default(), title.unwrap_or_default());
+        Self { artist, title, ..Self::default() }
+    }
+
+    /// The sender's artwork, or else that of the release.
+    pub fn cover_url(&self) -> Option<Cow<'_, str>> {
+        let sent = self.artwork_url.as_deref().map(Cow::Borrowed);
+        sent.or_else(|| self.details.cover_url().map(Cow::Owned))
+    }
+
     /// Equal for the same `track_id` or, without one, the same artist and title in any case.
     ///
     /// It is stored with every play, so its derivation must never change. Keys are compared only
@@ -74,6 +81,7 @@ impl Track {
             artwork_url: tidy_optional(self.artwork_url),
             url: tidy_optional(self.url),
             isrc: tidy_optional(self.isrc),
+            details: self.details.tidied(),
         }
     }
 }
@@ -86,28 +94,14 @@ pub fn derived_id(seen_at: DateTime<Utc>, track: &Track) -> Uuid {
     Uuid::new_v5(&NAMESPACE, format!("{}\0{artist}\0{title}", seen_at.timestamp()).as_bytes())
 }
 
-impl Item for Play {
-    const LIST: &'static str = "plays";
-
-    fn read(fields: &Fields<'_>) -> Result<Self, Fault> {
-        Ok(Self {
-            id: fields.required("id", Fields::uuid)?,
-            track: Track {
-                title: fields.required("title", Fields::text)?,
-                artist: fields.required("artist", Fields::text)?,
-                album: fields.text("album")?,
-                track_id: fields.text("track_id")?,
-                duration_ms: fields
-                    .number("duration_ms")?
-                    .and_then(|duration_ms| i32::try_from(duration_ms.round() as i64).ok()),
-                artwork_url: fields.text("artwork_url")?,
-                url: fields.text("url")?,
-                isrc: fields.text("isrc")?,
-            },
-            seen_at: fields.required("seen_at", Fields::time)?,
-        })
+impl Checked<Play> {
+    /// No rule concerns the id, so the play stays checked.
+    pub fn with_id(self, id: Uuid) -> Self {
+        Self(Play { id, ..self.0 })
     }
+}
 
+impl Item for Play {
     fn tidied(self) -> Self {
         Self { id: self.id, track: self.track.tidied(), seen_at: to_microseconds(self.seen_at) }
     }

@@ -5,10 +5,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use validator::Validate;
 
-use super::MAX_TEXT_CHARS;
-use super::check::{Fault, Item, not_empty, storable_year, to_microseconds};
-use super::text::{tidy, tidy_optional};
-use crate::json::Fields;
+use super::check::{Item, not_empty, storable_year, to_microseconds};
+use super::text::{MAX_TEXT_CHARS, tidy, tidy_optional};
 
 /// An absolute total, which replaces the one stored under the same `track_id`.
 #[derive(Debug, Clone, PartialEq, Serialize, Validate, ToSchema)]
@@ -32,23 +30,6 @@ pub struct SongStat {
 }
 
 impl Item for SongStat {
-    const LIST: &'static str = "song_stats";
-
-    fn read(fields: &Fields<'_>) -> Result<Self, Fault> {
-        Ok(Self {
-            track_id: fields.required("track_id", Fields::text)?,
-            title: fields.required("title", Fields::text)?,
-            artist: fields.required("artist", Fields::text)?,
-            album: fields.text("album")?,
-            play_count: match fields.required("play_count", Fields::number)? {
-                // The cast saturates, which leaves a huge count to the range check.
-                count if count == count.trunc() => count as i64,
-                _ => return Err(Fault::new("play_count", "must be a whole number")),
-            },
-            last_played_at: fields.time("last_played_at")?,
-        })
-    }
-
     fn tidied(self) -> Self {
         Self {
             track_id: tidy(self.track_id),

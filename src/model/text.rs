@@ -3,6 +3,9 @@
 use caseless::Caseless;
 use unicode_normalization::UnicodeNormalization;
 
+/// The longest text, in Unicode scalar values.
+pub const MAX_TEXT_CHARS: u64 = 4096;
+
 /// Trims the text. A NUL counts as a space: tag readers emit them, and PostgreSQL stores none.
 pub fn tidy(text: impl Into<String>) -> String {
     let text = text.into();
@@ -17,6 +20,11 @@ pub fn tidy(text: impl Into<String>) -> String {
 /// Tidies an optional text, for which blank means absent.
 pub fn tidy_optional(text: Option<String>) -> Option<String> {
     text.map(tidy).filter(|text| !text.is_empty())
+}
+
+/// Tidies an optional text, and leaves out one that is too long to store.
+pub fn storable(text: Option<String>) -> Option<String> {
+    tidy_optional(text).filter(|text| text.chars().count() as u64 <= MAX_TEXT_CHARS)
 }
 
 /// One spelling for all texts that differ only by case or Unicode normalisation.

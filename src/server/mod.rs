@@ -2,6 +2,7 @@
 
 mod admin;
 mod api;
+mod app;
 mod card;
 mod compat;
 mod connection;
@@ -11,83 +12,20 @@ mod operations;
 mod pages;
 mod routing;
 
-use std::num::NonZeroU32;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::net::TcpListener;
-use tokio_rustls::TlsAcceptor;
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
 pub use self::admin::AdminKey;
-use self::card::Live;
-use self::card::cache::CardCache;
+pub use self::app::Settings;
+use self::app::{App, Shared};
 pub use self::connection::load_tls;
-use self::limits::body_budget::BodyBudget;
-use self::limits::token_auth::TokenAuth;
-use self::operations::metrics::{self, Metrics};
+use self::operations::metrics;
 pub use self::pages::SIGN_IN_PATH;
-use crate::jobs::covers::{CoverHosts, Covers};
-use crate::store::{Bearer, GroupCommit, Store, StoreError};
-use crate::wire::{Batch, Receipt};
+use crate::jobs;
+use crate::store::Store;
 
-pub struct Settings {
-    /// Where clients reach this server, without a trailing slash, if the owner said.
-    pub public_url: Option<String>,
-    /// Requests a minute for each token.
-    pub rate_limit: Option<NonZeroU32>,
-    /// How long a connection may make no progress.
-    pub stall_timeout: Duration,
-    pub tls: Option<TlsAcceptor>,
-    pub cover_hosts: CoverHosts,
-}
-
-/// What every handler can reach.
-struct Shared {
-    store: Store,
-    /// For visitors and for long reads, which must leave connections for ingest.
-    rationed_store: Store,
-    group_commit: GroupCommit,
-    token_auth: TokenAuth,
-    body_budget: BodyBudget,
-    admin_key: AdminKey,
-    covers: Covers,
-    live: Live,
-    card_cache: CardCache,
-    metrics: Metrics,
-    connections: TaskTracker,
-    settings: Settings,
-    stopping: CancellationToken,
-}
-
-type App = Arc<Shared>;
-
-impl Shared {
-    async fn store_batch(
-        &self,
-        bearer: &Bearer,
-        source: &'static str,
-        batch: Batch,
-    ) -> Result<Receipt, StoreError> {
-        let receipt = self.group_commit.add(bearer.into(), source, batch).await?;
-        self.metrics.count_plays(source, &receipt);
-        Ok(receipt)
-    }
-
-    async fn keep_rejected(
-        &self,
-        bearer: &Bearer,
-        body: &[u8],
-        error: &str,
-    ) -> Result<(), StoreError> {
-        self.store.keep_rejected(bearer.into(), body, error).await?;
-        self.metrics.count_rejected_batch();
-        Ok(())
-    }
-}
-
-/// Serves until `stop`, then finishes the requests in flight.
+/// Serves and runs jobs until `stop`, then finishes the requests in flight.
 pub async fn serve(
     listener: TcpListener,
     metrics_listener: Option<TcpListener>,
@@ -97,27 +35,15 @@ pub async fn serve(
     stop: impl Future<Output = ()>,
 ) {
     connection::raise_file_limit();
-    let rationed_store = store.rationed();
-    let app = Arc::new(Shared {
-        token_auth: TokenAuth::new(store.clone(), settings.rate_limit),
-        covers: Covers::start(rationed_store.clone(), settings.cover_hosts.clone()),
-        // Viewers stay connected, so they get no more than half of the connections.
-        live: Live::new(connection::limit() / 2),
-        stopping: CancellationToken::new(),
-        group_commit: GroupCommit::new(store.clone()),
-        body_budget: BodyBudget::default(),
-        card_cache: CardCache::new(),
-        metrics: Metrics::new(),
-        connections: TaskTracker::new(),
-        store,
-        rationed_store,
-        admin_key,
-        settings,
-    });
+    // Viewers stay connected, so they get no more than half of the connections.
+    let app = Arc::new(Shared::new(store, admin_key, settings, connection::limit() / 2));
     if let Some(listener) = metrics_listener {
         tokio::spawn(
             axum::serve(listener, metrics::routes().with_state(app.clone())).into_future(),
         );
     }
-    connection::serve(listener, routing::router(&app), &app, stop).await;
+    tokio::join!(
+        connection::serve(listener, routing::router(&app), &app, stop),
+        jobs::run(app.store.clone(), app.settings.cover_hosts.clone(), app.stopping.clone()),
+    );
 }

@@ -1,38 +1,83 @@
-//! The conventions of scrobbling services, which their APIs and their exports share.
+//! ListenBrainz's listens, which have the same shape in its API and in its exports.
 
-use chrono::{DateTime, Utc};
-use serde_json::{Map, Value, json};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
-use crate::model::Track;
+use super::scrobble::{Scrobble, track_number};
+use crate::json::{Fields, known_fields};
+use crate::model::{Details, Track, positive_ms};
 
-/// As seconds this is the year 5138; as milliseconds, 1973.
-const FIRST_MILLISECOND_TIME: f64 = 1e11;
+/// The way in that a play records.
+pub const SOURCE: &str = "listenbrainz";
 
-/// A Unix time in seconds or milliseconds, rounded down to the second.
-pub fn unix_time(number: f64) -> Option<DateTime<Utc>> {
-    let seconds = if number >= FIRST_MILLISECOND_TIME { number / 1000.0 } else { number };
-    DateTime::from_timestamp(seconds.floor() as i64, 0)
+/// The body of a request to `submit-listens`.
+pub struct Submission<'a> {
+    pub is_playing_now: bool,
+    /// A list of listens, or a lone one.
+    pub payload: &'a RawValue,
 }
 
-impl Track {
-    /// As ListenBrainz's `track_metadata`.
-    pub fn listenbrainz_metadata(&self) -> Value {
-        let extra = [
-            ("duration_ms", json!(self.duration_ms)),
-            ("origin_url", json!(self.url)),
-            ("isrc", json!(self.isrc)),
-        ];
-        without_nulls([
-            ("artist_name", json!(self.artist)),
-            ("track_name", json!(self.title)),
-            ("release_name", json!(self.album)),
-            ("additional_info", without_nulls(extra)),
-        ])
+impl<'a> Submission<'a> {
+    /// `None` if the body has no payload.
+    pub fn read(body: &Fields<'a>) -> Option<Self> {
+        let is_playing_now = body.scalar("listen_type").is_some_and(|kind| kind == "playing_now");
+        Some(Self { is_playing_now, payload: body.raw("payload")? })
     }
 }
 
+/// The names are those that were submitted. ListenBrainz's own match, `mbid_mapping`, only fills in
+/// the ids that were not.
+pub fn read_listen(listen: &Fields<'_>) -> Scrobble {
+    let metadata = listen.object("track_metadata");
+    let (extra, mapping) = (metadata.object("additional_info"), metadata.object("mbid_mapping"));
+    let mbid = |name| extra.uuid_if_valid(name).or_else(|| mapping.uuid_if_valid(name));
+    let artist_mbids = |fields: &Fields<'_>| fields.uuids("artist_mbids", Details::MAX_ARTISTS);
+    let album_artists = || extra.texts("release_artist_names", Details::MAX_ARTISTS);
+    let details = Details {
+        album_artist: (extra.scalar("release_artist_name"))
+            .or_else(|| Some(album_artists()?.join(", ")))
+            .or_else(|| extra.scalar("albumartist")),
+        artists: extra.texts("artist_names", Details::MAX_ARTISTS),
+        track_number: (extra.scalar("tracknumber"))
+            .or_else(|| extra.scalar("track_number"))
+            .and_then(|number| track_number(&number)),
+        artist_mbids: artist_mbids(&extra).or_else(|| artist_mbids(&mapping)),
+        recording_mbid: mbid("recording_mbid"),
+        release_mbid: mbid("release_mbid"),
+        release_group_mbid: mbid("release_group_mbid"),
+    };
+    let length = |name, unit_ms| positive_ms(extra.scalar_number(name)? * unit_ms);
+    let track = Track {
+        album: metadata.scalar("release_name"),
+        duration_ms: length("duration_ms", 1.0).or_else(|| length("duration", 1000.0)),
+        url: extra.scalar("origin_url"),
+        isrc: extra.scalar("isrc"),
+        details,
+        ..Track::named(metadata.scalar("artist_name"), metadata.scalar("track_name"))
+    };
+    Scrobble { time: listen.scalar("listened_at"), track }
+}
+
 /// ListenBrainz leaves out what it does not know, and typed clients count on that.
-fn without_nulls<const N: usize>(fields: [(&str, Value); N]) -> Value {
-    let known = fields.into_iter().filter(|(_, value)| !value.is_null());
-    known.map(|(name, value)| (name.to_owned(), value)).collect::<Map<_, _>>().into()
+pub fn track_metadata(track: &Track) -> Value {
+    let details = &track.details;
+    let extra = json!({
+        "duration_ms": track.duration_ms,
+        "origin_url": track.url,
+        "isrc": track.isrc,
+        "release_artist_name": details.album_artist,
+        "artist_names": details.artists,
+        "tracknumber": details.track_number.map(|number| number.to_string()),
+        "artist_mbids": details.artist_mbids,
+        "recording_mbid": details.recording_mbid,
+        "release_mbid": details.release_mbid,
+        "release_group_mbid": details.release_group_mbid,
+    });
+    let metadata = json!({
+        "artist_name": track.artist,
+        "track_name": track.title,
+        "release_name": track.album,
+        "additional_info": known_fields(&extra),
+    });
+    known_fields(&metadata).into()
 }

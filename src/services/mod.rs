@@ -1,5 +1,10 @@
-//! What other services say and mean. No I/O.
+//! What other services' requests, replies and exports mean. No I/O. The server's routes, the
+//! importers and the client all read and write them here, so that they cannot drift apart.
 
-mod listenbrainz;
+pub mod apple_music;
+pub mod lastfm;
+pub mod listenbrainz;
+mod scrobble;
+pub mod teal;
 
-pub use self::listenbrainz::unix_time;
+pub use self::scrobble::{MAX_SCROBBLES, Scrobble, track_number, unix_time};

@@ -1,36 +1,38 @@
-//! A sender's writes other than batches, one at a time for each account. They would wait for each
-//! other's locks anyway, and here they do so without holding a connection.
+//! A mutex for each account. Work waits here without a connection, so one account's flood cannot
+//! fill a pool.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use moka::sync::Cache;
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
-use super::pool::DEADLINE;
 use super::{AccountId, Result, StoreError};
 
-/// An account that is forgotten in mid-turn gets a second connection for a moment, and no worse.
-const MAX_REMEMBERED: u64 = 10_000;
+/// An account whose mutex is evicted while held gets a second connection for a moment, and no worse.
+const MAX_ACCOUNTS: u64 = 10_000;
 
+#[derive(Clone)]
 pub(super) struct AccountMutex(Cache<AccountId, Arc<Mutex<()>>>);
 
 impl AccountMutex {
     pub(super) fn new() -> Self {
-        Self(Cache::new(MAX_REMEMBERED))
+        Self(Cache::new(MAX_ACCOUNTS))
     }
 
-    /// The wait and the write share one deadline.
+    /// The wait and the work share the time limit.
     pub(super) async fn hold<T>(
         &self,
         account: AccountId,
-        write: impl Future<Output = Result<T>>,
+        time_limit: Duration,
+        work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let queue = self.0.get_with(account, Arc::default);
+        let mutex = self.0.get_with(account, Arc::default);
         let in_turn = async {
-            let _turn = queue.lock().await;
-            write.await
+            let _guard = mutex.lock().await;
+            work.await
         };
-        timeout(DEADLINE, in_turn).await.map_err(|_| StoreError::TimedOut)?
+        timeout(time_limit, in_turn).await.map_err(|_| StoreError::TimedOut)?
     }
 }

@@ -5,14 +5,11 @@ use std::fmt;
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
-use sqlx::{Connection, PgConnection};
+use sqlx::Connection;
 use utoipa::ToSchema;
 
-use super::{Result, Store, StoreError};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, sqlx::Type)]
-#[sqlx(transparent)]
-pub struct AccountId(i64);
+use super::account_id::lock_exclusively;
+use super::{AccountId, Result, Store, StoreError};
 
 /// Up to 32 lower-case letters, digits and hyphens.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, sqlx::Type)]
@@ -112,18 +109,18 @@ impl Store {
         .bind(settings.public)
         .bind(settings.public_history)
         .bind(settings.time_zone.map(<&str>::from));
-        let created = self.run(async |db| query.fetch_optional(db).await).await?;
-        created.ok_or_else(|| StoreError::NameTaken(name.clone()))
+        let created = self.write(async |db| query.fetch_optional(db).await).await?;
+        created.ok_or_else(|| StoreError::NameTaken(name.to_string()))
     }
 
     pub async fn accounts(&self) -> Result<AccountList> {
         let query = sqlx::query_as("SELECT * FROM spinslip.accounts ORDER BY name");
-        Ok(AccountList { accounts: self.run(async |db| query.fetch_all(db).await).await? })
+        Ok(AccountList { accounts: self.write(async |db| query.fetch_all(db).await).await? })
     }
 
     pub async fn account(&self, name: &AccountName) -> Result<Account> {
         let query = sqlx::query_as("SELECT * FROM spinslip.accounts WHERE name = $1").bind(name);
-        let found = self.run(async |db| query.fetch_optional(db).await).await?;
+        let found = self.read(async |db| query.fetch_optional(db).await).await?;
         found.ok_or_else(|| no_account(name))
     }
 
@@ -142,7 +139,7 @@ impl Store {
         .bind(changes.public)
         .bind(changes.public_history)
         .bind(changes.time_zone.map(<&str>::from));
-        let changed = self.run(async |db| query.fetch_optional(db).await).await?;
+        let changed = self.write(async |db| query.fetch_optional(db).await).await?;
         let account: Account = changed.ok_or_else(|| no_account(name))?;
         self.changes.note(account.id);
         Ok(account)
@@ -150,18 +147,19 @@ impl Store {
 
     /// Deletes the account with all its data.
     pub async fn delete_account(&self, account: AccountId) -> Result<()> {
-        // First, since it waits for whoever is updating the totals.
+        // The row goes first, since that waits for whoever is updating the totals.
         let delete_row = sqlx::query("DELETE FROM spinslip.accounts WHERE id = $1").bind(account);
         let delete_data = sqlx::query(
             "WITH plays AS (DELETE FROM spinslip.plays WHERE account_id = $1),
                   stats AS (DELETE FROM spinslip.song_stats WHERE account_id = $1),
                   matches AS (DELETE FROM spinslip.import_matches WHERE account_id = $1),
+                  tombstones AS (DELETE FROM spinslip.tombstones WHERE account_id = $1),
                   marks AS (DELETE FROM spinslip.changed_days WHERE account_id = $1),
                   days AS (DELETE FROM spinslip.counted_days WHERE account_id = $1)
              DELETE FROM spinslip.totals WHERE account_id = $1",
         )
         .bind(account);
-        self.run_long(async |db| {
+        self.background(async |db| {
             let mut transaction = db.begin().await?;
             lock_exclusively(&mut transaction, account).await?;
             delete_row.execute(&mut *transaction).await?;
@@ -172,15 +170,6 @@ impl Store {
         self.changes.note(account);
         Ok(())
     }
-}
-
-/// Waits for the account's batches in flight, and holds off new ones until the transaction ends.
-pub(super) async fn lock_exclusively(
-    db: &mut PgConnection,
-    account: AccountId,
-) -> sqlx::Result<()> {
-    let query = sqlx::query("SELECT pg_advisory_xact_lock(spinslip.account_lock($1))");
-    query.bind(account).execute(db).await.map(drop)
 }
 
 fn no_account(name: &AccountName) -> StoreError {

@@ -1,184 +1,235 @@
-//! Storing a batch. Every way in ends here.
+//! The statement that stores plays and song stats. Only `ingest` calls it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
+use serde_json::{Map, Value};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use uuid::Uuid;
 
-use super::collapse::mark_changed_days;
-use super::pool::HeldConnection;
+use super::account_id::lock_exclusively;
+use super::changed_days::mark_changed_days;
+use super::deletions::{erase, tombstones_between};
+use super::insert::{Insert, Parameters};
+use super::pools::{HeldConnection, Work};
+use super::senders::claims_after_conflict;
 use super::song_stats::track_id_sha256;
-use super::{AccountId, Bearer, Result, Store, StoreError};
-use crate::model::{Play, SongStat};
-use crate::wire::{Batch, Receipt};
+use super::{Result, Store, StoreError, Writer};
+use crate::json::known_fields;
+use crate::model::{COLLAPSE_WINDOW, Checked, Play, Provenance, SongStat, deleted_again};
 
-/// On whose authority something is written. It is checked again inside the write.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Writer {
-    pub(super) account: AccountId,
-    pub(super) token: Option<Uuid>,
-}
-
-impl Writer {
-    /// The server's owner, who needs no ingest token.
-    pub fn owner(account: AccountId) -> Self {
-        Self { account, token: None }
-    }
-}
-
-impl From<&Bearer> for Writer {
-    fn from(bearer: &Bearer) -> Self {
-        Self { account: bearer.account_id, token: Some(bearer.token_id) }
-    }
-}
-
-/// Where a batch came from.
-#[derive(Debug, Clone, Copy)]
-pub struct Origin<'a> {
-    pub source: &'a str,
-    /// An import's song stats are only added, never replace any, so that it can be undone.
+/// Everything that one commit stores, in the order in which it was sent.
+pub struct BatchWrite<'a> {
+    pub writer: Writer,
+    pub plays: Vec<(&'a Checked<Play>, &'a Provenance)>,
+    pub song_stats: Vec<&'a Checked<SongStat>>,
+    /// An import's song stats are only added and never replace any, so that it can be undone.
     pub import_id: Option<i64>,
     /// When it was sent, unless that is now. Its song stats then leave later ones alone.
     pub sent_at: Option<DateTime<Utc>>,
-    /// Empty, or one for each play of the batch, in place of `source`.
-    pub provenance: &'a [Provenance],
 }
 
-/// What an import knows of a play beyond its fields.
-#[derive(Debug)]
-pub struct Provenance {
-    pub source: String,
-    pub played_ms: Option<i32>,
-}
-
-impl Origin<'_> {
-    pub const INGEST: Self =
-        Self { source: "ingest", import_id: None, sent_at: None, provenance: &[] };
-}
-
-/// One statement, so one transaction and one round trip. In a select list, `unnest` does not
-/// copy its rows aside, and fills a short array out with nulls.
-macro_rules! add_plays_and {
-    ($more:literal) => {
+/// A duplicate changes nothing in the stored play, except that it fills the missing details and
+/// adds its sender's claim. Of two jsonb objects, the right one's values win.
+macro_rules! enriched {
+    () => {
         concat!(
-            "WITH writer AS (SELECT spinslip.admit($1, $2) AS admitted),
-             changed AS (
-                 INSERT INTO spinslip.plays (account_id, import_id, source, played_ms, id, seen_at,
-                     track_key, title, artist, album, track_id, duration_ms, artwork_url, url, isrc)
-                 SELECT $1, $4, coalesce(source, $3), played_ms, id, seen_at,
-                     track_key, title, artist, album, track_id, duration_ms, artwork_url, url, isrc
-                 FROM (
-                     SELECT unnest($6), unnest($7), unnest($8), unnest($9), unnest($10), unnest($11),
-                         unnest($12), unnest($13), unnest($14), unnest($15), unnest($16), unnest($24),
-                         unnest($25)
-                 ) AS sent (id, seen_at, track_key, title, artist, album, track_id, duration_ms,
-                     artwork_url, url, isrc, source, played_ms)
-                 WHERE (SELECT admitted FROM writer)
-                 ON CONFLICT DO NOTHING
-                 RETURNING id, seen_at
-             ),",
-            $more,
-            "marks AS (",
-            mark_changed_days!(),
-            ") SELECT admitted, ARRAY(SELECT id FROM changed) FROM writer"
+            "(coalesce(stored.isrc, excluded.isrc),
+              coalesce(excluded.details || stored.details, excluded.details, stored.details), ",
+            claims_after_conflict!(),
+            ")"
         )
     };
 }
 
-const ADD_PLAYS: &str = add_plays_and!("");
-
-const ADD_PLAYS_AND_STATS: &str = add_plays_and!(
-    "stats AS (
-         INSERT INTO spinslip.song_stats AS stored (account_id, import_id, reported_at, track_id_sha256,
-             track_id, title, artist, album, play_count, last_played_at)
-         SELECT $1, $4, coalesce($5, now()), * FROM unnest($17, $18, $19, $20, $21, $22, $23)
-         WHERE (SELECT admitted FROM writer)
-         ON CONFLICT (account_id, track_id_sha256) DO UPDATE
-         SET title = excluded.title, artist = excluded.artist, album = excluded.album,
-             play_count = excluded.play_count, last_played_at = excluded.last_played_at,
-             reported_at = excluded.reported_at, import_id = NULL
-         WHERE $4 IS NULL AND ($5 IS NULL OR stored.reported_at <= $5)
-     ),"
+/// Only a row that was inserted, not updated, has no `xmax`.
+const ON_DUPLICATE_PLAY: &str = concat!(
+    "ON CONFLICT (account_id, id) DO UPDATE SET (isrc, details, other_claims) = ",
+    enriched!(),
+    " WHERE NOT stored.deleted AND (stored.isrc, stored.details, stored.other_claims) IS DISTINCT FROM ",
+    enriched!(),
+    " RETURNING id, seen_at, xmax = 0 AS is_new"
 );
 
+const IF_STORING: &str = "WHERE (SELECT outcome FROM checked) = 'stored'";
+
+#[derive(PartialEq, sqlx::Type)]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+enum Outcome {
+    Stored,
+    WriterGone,
+    /// Nothing was stored, since a play may be a deleted one under a new id.
+    NearTombstone,
+}
+
+/// The first play with an id, enriched by any later ones in the same write.
+struct Row<'a> {
+    play: &'a Play,
+    provenance: &'a Provenance,
+    isrc: Option<&'a str>,
+    details: Map<String, Value>,
+}
+
 impl Store {
-    /// Returns only once the batch is committed.
+    /// Stores all or nothing, and returns the ids of the new plays only once they are committed.
     pub async fn add_batch(
         &self,
-        writer: Writer,
-        origin: Origin<'_>,
-        batch: &Batch,
-    ) -> Result<Receipt> {
-        Ok(self
-            .add_batches(&mut HeldConnection::default(), writer, origin, &[batch])
-            .await?
-            .remove(0))
-    }
-
-    /// Stores all or none, with the receipts that they would get one after the other.
-    pub(super) async fn add_batches(
-        &self,
         held: &mut HeldConnection,
-        writer: Writer,
-        origin: Origin<'_>,
-        batches: &[&Batch],
-    ) -> Result<Vec<Receipt>> {
-        let all_plays = || batches.iter().flat_map(|batch| &batch.plays);
-        let all_stats = batches.iter().flat_map(|batch| &batch.song_stats);
-        // Rows go in once each and in key order, or two overlapping batches could deadlock.
-        // A map keeps the last value for a key: the first play of an id, the last stat.
-        let plays: BTreeMap<Uuid, &Play> =
-            all_plays().rev().map(|play| (play.id, &**play)).collect();
-        let mut provenance: BTreeMap<Uuid, &Provenance> = BTreeMap::new();
-        for (play, known) in all_plays().zip(origin.provenance) {
-            provenance.entry(play.id).or_insert(known);
-        }
-        let stats: BTreeMap<[u8; 32], &SongStat> =
-            all_stats.map(|stat| (track_id_sha256(stat), &**stat)).collect();
-
-        let sql = if stats.is_empty() { ADD_PLAYS } else { ADD_PLAYS_AND_STATS };
-        let query = sqlx::query_as::<_, (bool, Vec<Uuid>)>(sql)
-            .bind(writer.account)
-            .bind(writer.token)
-            .bind(origin.source)
-            .bind(origin.import_id)
-            .bind(origin.sent_at)
-            .bind(column(&plays, |play| play.id))
-            .bind(column(&plays, |play| play.seen_at))
-            .bind(column(&plays, |play| play.track.key()))
-            .bind(column(&plays, |play| play.track.title.as_str()))
-            .bind(column(&plays, |play| play.track.artist.as_str()))
-            .bind(column(&plays, |play| play.track.album.as_deref()))
-            .bind(column(&plays, |play| play.track.track_id.as_deref()))
-            .bind(column(&plays, |play| play.track.duration_ms))
-            .bind(column(&plays, |play| play.track.artwork_url.as_deref()))
-            .bind(column(&plays, |play| play.track.url.as_deref()))
-            .bind(column(&plays, |play| play.track.isrc.as_deref()))
-            .bind(stats.keys().copied().collect::<Vec<_>>())
-            .bind(column(&stats, |stat| stat.track_id.as_str()))
-            .bind(column(&stats, |stat| stat.title.as_str()))
-            .bind(column(&stats, |stat| stat.artist.as_str()))
-            .bind(column(&stats, |stat| stat.album.as_deref()))
-            .bind(column(&stats, |stat| stat.play_count))
-            .bind(column(&stats, |stat| stat.last_played_at))
-            .bind(column(&provenance, |known| known.source.as_str()))
-            .bind(column(&provenance, |known| known.played_ms));
-
-        // The row can arrive before the commit. `fetch_one` reads on to the end of the exchange,
-        // which follows the commit, and so reports one that fails. A stream would not.
-        let stored = self.change_on(held, writer.account, async |db| query.fetch_one(db).await);
-        let (true, inserted) = stored.await? else { return Err(StoreError::WriterGone) };
-        let mut unclaimed: HashSet<Uuid> = inserted.into_iter().collect();
-        let receipts = batches.iter().map(|batch| {
-            Receipt::new(
-                batch,
-                batch.plays.iter().filter(|play| unclaimed.remove(&play.id)).count(),
-            )
+        write: &BatchWrite<'_>,
+    ) -> Result<HashSet<Uuid>> {
+        let work = if write.import_id.is_some() { Work::Background } else { Work::Write };
+        let stored = self.pools.run(work, held, async |db| match write.store(db, true).await? {
+            (Outcome::NearTombstone, _) => write.store_beside_tombstones(db).await,
+            outcome => Ok(outcome),
         });
-        Ok(receipts.collect())
+        match self.changing(write.writer.account, stored).await? {
+            (Outcome::Stored, new) => Ok(new),
+            _ => Err(StoreError::WriterGone),
+        }
     }
 }
 
-fn column<'a, K, R, V>(rows: &BTreeMap<K, &'a R>, field: impl Fn(&'a R) -> V) -> Vec<V> {
-    rows.values().map(|row| field(row)).collect()
+impl BatchWrite<'_> {
+    /// One statement is one transaction and one round trip.
+    async fn store(
+        &self,
+        db: &mut PgConnection,
+        stop_at_tombstones: bool,
+    ) -> sqlx::Result<(Outcome, HashSet<Uuid>)> {
+        let mut parameters = Parameters::default();
+        let account = parameters.bind(self.writer.account);
+        let token = parameters.bind(self.writer.token);
+        let (after, before) = self.reach().filter(|_| stop_at_tombstones).unzip();
+        let (after, before) = (parameters.bind(after), parameters.bind(before));
+        let plays = self.insert_plays(&account, &mut parameters);
+        let stats = self.insert_stats(&account, &mut parameters);
+        let sql = format!(
+            "WITH checked AS (
+                 SELECT CASE WHEN NOT spinslip.admit({account}, {token}) THEN 'writer_gone'
+                     WHEN spinslip.has_tombstones({account}, {after}, {before}) THEN 'near_tombstone'
+                     ELSE 'stored' END AS outcome
+             ),
+             changed AS ({plays} {IF_STORING} {ON_DUPLICATE_PLAY}), {stats}
+             marks AS ({marks})
+             SELECT outcome, ARRAY(SELECT id FROM changed WHERE is_new) FROM checked",
+            marks = mark_changed_days!()
+        );
+        // The row can arrive before the commit. `fetch_one` reads on to the end of the exchange,
+        // which follows the commit, and so reports one that fails. A stream would not.
+        let (outcome, new): (Outcome, Vec<Uuid>) =
+            sqlx::query_as_with(AssertSqlSafe(sql), parameters.0).fetch_one(db).await?;
+        Ok((outcome, new.into_iter().collect()))
+    }
+
+    /// Stores the batch, and in the same transaction deletes its new plays that were deleted before.
+    async fn store_beside_tombstones(
+        &self,
+        db: &mut PgConnection,
+    ) -> sqlx::Result<(Outcome, HashSet<Uuid>)> {
+        let account = self.writer.account;
+        let mut transaction = db.begin().await?;
+        lock_exclusively(&mut transaction, account).await?;
+        let (outcome, mut new) = self.store(&mut transaction, false).await?;
+        let tombstones =
+            tombstones_between(&mut transaction, account, self.reach().unwrap_or_default()).await?;
+        let rows = self.rows();
+        let new_plays = rows.iter().map(|row| row.play).filter(|play| new.contains(&play.id));
+        let deleted = deleted_again(new_plays, &tombstones);
+        erase(&mut transaction, account, &deleted, true).await?;
+        transaction.commit().await?;
+        deleted.iter().for_each(|id| _ = new.remove(id));
+        Ok((outcome, new))
+    }
+
+    /// The times between which a tombstone could collapse with one of the plays.
+    fn reach(&self) -> Option<(DateTime<Utc>, DateTime<Utc>)> {
+        let times = || self.plays.iter().map(|(play, _)| play.seen_at);
+        Some((times().min()? - COLLAPSE_WINDOW, times().max()? + COLLAPSE_WINDOW))
+    }
+
+    /// Rows go in once each and in key order, or two overlapping batches could deadlock.
+    fn rows(&self) -> Vec<Row<'_>> {
+        let mut plays = self.plays.clone();
+        plays.sort_by_key(|(play, _)| play.id);
+        let rows = plays.chunk_by(|(a, _), (b, _)| a.id == b.id).map(|versions| {
+            let tracks = || versions.iter().map(|&(play, _)| &play.track);
+            let details = tracks().rev().map(|track| &track.details).filter(|it| !it.is_empty());
+            Row {
+                play: versions[0].0,
+                provenance: versions[0].1,
+                isrc: tracks().find_map(|track| track.isrc.as_deref()),
+                details: details.flat_map(known_fields).collect(),
+            }
+        });
+        rows.collect()
+    }
+
+    fn insert_plays(&self, account: &str, parameters: &mut Parameters) -> String {
+        let import = parameters.bind(self.import_id);
+        let details = |row: &Row<'_>| (!row.details.is_empty()).then(|| to_json(&row.details));
+        let other_senders = |row: &Row<'_>| {
+            Some(&row.provenance.other_senders).filter(|senders| !senders.is_empty()).map(to_json)
+        };
+        Insert::new(&self.rows(), parameters)
+            .expression("account_id", account)
+            .expression("import_id", &import)
+            .column("id", |row| row.play.id)
+            .column("seen_at", |row| row.play.seen_at)
+            .column("track_key", |row| row.play.track.key())
+            .column("title", |row| row.play.track.title.as_str())
+            .column("artist", |row| row.play.track.artist.as_str())
+            .optional("album", |row| row.play.track.album.as_deref())
+            .optional("track_id", |row| row.play.track.track_id.as_deref())
+            .optional("duration_ms", |row| row.play.track.duration_ms)
+            .optional("artwork_url", |row| row.play.track.artwork_url.as_deref())
+            .optional("url", |row| row.play.track.url.as_deref())
+            .optional("isrc", |row| row.isrc)
+            .converted("details", details, |json| format!("{json}::jsonb"))
+            .shared("source", |row| row.provenance.source.as_str())
+            .shared("sender", |row| row.provenance.sender.as_deref())
+            .shared("received_at", |row| row.provenance.received_at)
+            .optional("played_ms", |row| row.provenance.played_ms)
+            .converted("other_claims", other_senders, |json| {
+                format!("spinslip.claims_of({json}::jsonb, {import})")
+            })
+            .sql("plays")
+    }
+
+    /// One more member of the `WITH` list, or nothing. Of two stats for one track, the last wins.
+    fn insert_stats(&self, account: &str, parameters: &mut Parameters) -> String {
+        if self.song_stats.is_empty() {
+            return String::new();
+        }
+        let mut stats: Vec<_> =
+            self.song_stats.iter().rev().map(|stat| (track_id_sha256(stat), &***stat)).collect();
+        stats.sort_by_key(|(key, _)| *key);
+        stats.dedup_by_key(|(key, _)| *key);
+        let (import, sent_at) = (parameters.bind(self.import_id), parameters.bind(self.sent_at));
+        let insert = Insert::new(&stats, parameters)
+            .expression("account_id", account)
+            .expression("import_id", &import)
+            .expression("reported_at", format!("coalesce({sent_at}, now())"))
+            .column("track_id_sha256", |(key, _)| *key)
+            .column("track_id", |(_, stat)| stat.track_id.as_str())
+            .column("title", |(_, stat)| stat.title.as_str())
+            .column("artist", |(_, stat)| stat.artist.as_str())
+            .column("album", |(_, stat)| stat.album.as_deref())
+            .column("play_count", |(_, stat)| stat.play_count)
+            .column("last_played_at", |(_, stat)| stat.last_played_at)
+            .sql("song_stats");
+        format!(
+            "stats AS (
+                 {insert} {IF_STORING}
+                 ON CONFLICT (account_id, track_id_sha256) DO UPDATE
+                 SET title = excluded.title, artist = excluded.artist, album = excluded.album,
+                     play_count = excluded.play_count, last_played_at = excluded.last_played_at,
+                     reported_at = excluded.reported_at, import_id = NULL
+                 WHERE {import} IS NULL AND ({sent_at} IS NULL OR stored.reported_at <= {sent_at})
+             ),"
+        )
+    }
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("names and details are plain data")
 }

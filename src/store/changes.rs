@@ -1,16 +1,16 @@
-//! Knowing whether something read from the database a moment ago may be shown again.
+//! Cache invalidation: whether something read from the database a moment ago may be shown again.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::{AccountId, Store};
+use super::AccountId;
 use crate::mutex::lock;
 
 /// How long a write by another process may go unseen. A write by this one never does.
 pub const STALE_AFTER: Duration = Duration::from_millis(100);
 
-/// Accounts share these, which costs at worst a needless read.
+/// Accounts share the slots by hash, so a collision costs at worst a needless read.
 const SLOTS: usize = 256;
 
 /// When this process last changed what each account's card shows.
@@ -37,15 +37,11 @@ impl Changes {
         }
     }
 
+    pub(super) fn has_changed_since(&self, account: AccountId, instant: Instant) -> bool {
+        self.of(account).is_some_and(|changed_at| changed_at >= instant)
+    }
+
     fn of(&self, account: AccountId) -> MutexGuard<'_, Option<Instant>> {
         lock(&self.latest[self.hasher.hash_one(account) as usize % SLOTS])
-    }
-}
-
-impl Store {
-    /// Whether a read of the account that began at `read_at` will do for a request of `asked_at`.
-    pub fn is_current(&self, account: AccountId, read_at: Instant, asked_at: Instant) -> bool {
-        asked_at < read_at + STALE_AFTER
-            && self.changes.of(account).is_none_or(|changed_at| changed_at < read_at)
     }
 }

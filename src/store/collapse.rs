@@ -48,17 +48,4 @@ macro_rules! visible_plays_in_span {
     };
 }
 
-/// Marks the days of the rows in `changed`, for the account `$1`. A row in the last second of a
-/// day can hide one in the next, so that is marked too.
-macro_rules! mark_changed_days {
-    () => {
-        "INSERT INTO spinslip.changed_days (account_id, day)
-         SELECT $1, (day AT TIME ZONE 'UTC')::date FROM (
-             SELECT date_bin('1 day', seen_at, 'epoch') FROM changed
-             UNION
-             SELECT date_bin('1 day', seen_at + interval '1 second', 'epoch') FROM changed
-         ) days (day)"
-    };
-}
-
-pub(super) use {earlier_hides_play, mark_changed_days, play_is_visible, visible_plays_in_span};
+pub(super) use {earlier_hides_play, play_is_visible, visible_plays_in_span};

@@ -2,8 +2,10 @@
 
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
+use sqlx::Connection;
 
-use super::{AccountId, Result, Store};
+use super::jobs::commit_if_leased;
+use super::{AccountId, Lease, Result, Store};
 
 /// A card shows at most 51, so this holds the recent ones many times over.
 const MAX_COVERS: i64 = 500;
@@ -48,12 +50,13 @@ impl Store {
         .bind(account)
         .bind(keys.iter().map(|key| key.0).collect::<Vec<_>>())
         .bind(with_images);
-        self.run(async |db| query.fetch_all(db).await).await
+        self.read(async |db| query.fetch_all(db).await).await
     }
 
     /// Keeps a cover or, given none, the fact that it could not be had.
     pub async fn keep_cover(
         &self,
+        lease: Lease,
         account: AccountId,
         key: CoverKey,
         jpeg: Option<&[u8]>,
@@ -74,10 +77,12 @@ impl Store {
         )
         .bind(account)
         .bind(MAX_COVERS);
-        self.change(account, async |db| {
-            keep.execute(&mut *db).await?;
-            trim.execute(db).await.map(drop)
-        })
-        .await
+        let kept = self.background(async |db| {
+            let mut transaction = db.begin().await?;
+            keep.execute(&mut *transaction).await?;
+            trim.execute(&mut *transaction).await?;
+            commit_if_leased(transaction, lease).await
+        });
+        self.changing(account, kept).await?
     }
 }

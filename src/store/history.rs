@@ -3,11 +3,14 @@
 use chrono::{DateTime, NaiveTime, TimeDelta, Utc};
 
 use super::collapse::{play_is_visible, visible_plays_in_span};
+use super::plays::play_columns;
 use super::{AccountId, Result, Store};
 use crate::model::Play;
 
 /// How far ahead a device's clock may run before its plays are held back.
 const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(5);
+
+const MAX_ROWS_OF_A_SHORT_READ: i64 = 200;
 
 /// From `start` up to, and not including, `end`.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -50,7 +53,9 @@ pub enum Slice {
 macro_rules! listing {
     ($order:literal) => {
         concat!(
-            "SELECT * FROM spinslip.plays play
+            "SELECT ",
+            play_columns!(),
+            " FROM spinslip.plays play
              WHERE account_id = $1 AND seen_at >= $2 AND seen_at < $3 AND ",
             play_is_visible!(),
             " ORDER BY ",
@@ -78,7 +83,12 @@ impl Store {
             .bind(span.end)
             .bind(i64::from(limit))
             .bind(skip);
-        let mut plays: Vec<Play> = self.run(async |db| query.fetch_all(db).await).await?;
+        // PostgreSQL goes through every row that it skips.
+        let mut plays: Vec<Play> = if skip + i64::from(limit) <= MAX_ROWS_OF_A_SHORT_READ {
+            self.read(async |db| query.fetch_all(db).await).await?
+        } else {
+            self.read_history(account, async |db| query.fetch_all(db).await).await?
+        };
         if let Slice::Oldest { .. } = slice {
             plays.reverse();
         }
@@ -104,7 +114,7 @@ impl Store {
         .bind(totalled.start)
         .bind(totalled.end)
         .bind(span.end);
-        self.run_long(async |db| query.fetch_one(db).await).await
+        self.read_history(account, async |db| query.fetch_one(db).await).await
     }
 
     /// The plays in each quarter of an hour that has any. Every time zone's hours and days begin
@@ -122,6 +132,6 @@ impl Store {
         .bind(account)
         .bind(span.start)
         .bind(span.end);
-        self.run_long(async |db| query.fetch_all(db).await).await
+        self.read_history(account, async |db| query.fetch_all(db).await).await
     }
 }

@@ -1,14 +1,12 @@
-//! The record of imports, what each matched, and undoing one.
+//! The record of imports, and of what each matched.
 
 use chrono::{DateTime, Utc};
-use futures_util::TryStreamExt;
 use serde::Serialize;
-use sqlx::{Connection, FromRow, PgConnection};
+use sqlx::{FromRow, PgConnection};
 use uuid::Uuid;
 
-use super::accounts::lock_exclusively;
-use super::collapse::mark_changed_days;
-use super::{AccountId, Deletion, Result, Store, StoreError};
+use super::error::is_lock_timeout;
+use super::{AccountId, Result, Store, StoreError};
 
 #[derive(Serialize, FromRow)]
 pub struct ImportSummary {
@@ -22,70 +20,72 @@ pub struct ImportSummary {
     pub plays: i64,
 }
 
-#[derive(Serialize, FromRow)]
-pub struct Undone {
-    pub removed: i64,
-    /// Other imports that left plays out because this one had them. Run again, they add those.
-    pub import_again: Vec<String>,
+#[derive(FromRow)]
+pub struct BegunImport {
+    pub id: i64,
+    /// The same file was imported to its end before.
+    pub is_repeat: bool,
 }
 
-/// Held for as long as its connection is open, so also released by a crash.
+/// The lock lasts as long as its connection, so a crash releases it too.
 pub struct ImportLock(#[expect(dead_code)] PgConnection);
 
 impl Store {
     /// Waits a few seconds for another import into the account to end.
     pub async fn lock_imports(&self, account: AccountId) -> Result<ImportLock> {
-        let mut connection = self.connection_of_its_own().await?;
-        // The negative of the account's own lock, which ingest must still be able to take.
+        let mut connection = self.pools.detached_connection().await?;
+        // The key is the negative of the account's own lock, which ingest must still be able to take.
         let lock = sqlx::query("SELECT pg_advisory_lock(-spinslip.account_lock($1))").bind(account);
         match lock.execute(&mut connection).await {
             Ok(_) => Ok(ImportLock(connection)),
-            Err(sqlx::Error::Database(error)) if error.code().as_deref() == Some("55P03") => {
-                Err(StoreError::ImportRunning)
-            }
+            Err(error) if is_lock_timeout(&error) => Err(StoreError::ImportRunning),
             Err(error) => Err(error.into()),
         }
     }
 
-    /// The id of the unfinished import of the same plays, or else of a new one.
+    /// Importing the same plays again goes on with their import, so one undo takes them all out.
     pub async fn begin_import(
         &self,
         account: AccountId,
         file_name: &str,
         format: &str,
         fingerprint: &[u8],
-    ) -> Result<i64> {
-        let query = sqlx::query_scalar(
-            "WITH unfinished AS (
-                 SELECT id FROM spinslip.imports
-                 WHERE account_id = $1 AND format = $3 AND fingerprint = $4 AND finished_at IS NULL
+    ) -> Result<BegunImport> {
+        let query = sqlx::query_as(
+            "WITH earlier AS (
+                 SELECT id, finished_at IS NOT NULL AS is_repeat FROM spinslip.imports
+                 WHERE account_id = $1 AND format = $3 AND fingerprint = $4 ORDER BY id DESC LIMIT 1
              ),
              begun AS (
                  INSERT INTO spinslip.imports (account_id, file_name, format, fingerprint)
-                 SELECT $1, $2, $3, $4 WHERE NOT EXISTS (TABLE unfinished) RETURNING id
+                 SELECT $1, $2, $3, $4 WHERE NOT EXISTS (TABLE earlier) RETURNING id, false
              )
-             TABLE unfinished UNION ALL TABLE begun",
+             TABLE earlier UNION ALL TABLE begun",
         )
         .bind(account)
         .bind(file_name.replace('\0', " "))
         .bind(format)
         .bind(fingerprint);
-        self.run(async |db| query.fetch_one(db).await).await
+        self.background(async |db| query.fetch_one(db).await).await
     }
 
-    /// Says whether the import added anything. One that did not is forgotten.
+    /// Says whether the import holds anything. One that does not is forgotten.
     pub async fn finish_import(&self, account: AccountId, import: i64) -> Result<bool> {
         let finish = sqlx::query(
             "UPDATE spinslip.imports SET finished_at = now() WHERE account_id = $1 AND id = $2 AND (
                  EXISTS (SELECT FROM spinslip.plays WHERE account_id = $1 AND import_id = $2)
                  OR EXISTS (SELECT FROM spinslip.song_stats WHERE account_id = $1 AND import_id = $2)
                  OR EXISTS (SELECT FROM spinslip.import_matches WHERE account_id = $1 AND import_id = $2)
+                 OR EXISTS (
+                     SELECT FROM spinslip.plays, unnest(other_claims) claim
+                     WHERE account_id = $1 AND other_claims IS NOT NULL AND claim.import_id = $2
+                 )
              )",
         );
         let forget = sqlx::query(
             "DELETE FROM spinslip.imports WHERE account_id = $1 AND id = $2 AND finished_at IS NULL",
         );
-        self.run_long(async |db| {
+        self.background(async |db| {
             finish.bind(account).bind(import).execute(&mut *db).await?;
             Ok(forget.bind(account).bind(import).execute(db).await?.rows_affected() == 0)
         })
@@ -103,21 +103,21 @@ impl Store {
              WHERE account_id = $1 ORDER BY id DESC",
         )
         .bind(account);
-        self.run_long(async |db| query.fetch_all(db).await).await
+        self.read_history(account, async |db| query.fetch_all(db).await).await
     }
 
-    /// The ids of a source's plays that were matched, and of the stored plays that they were.
+    /// The id of each play of this source that was matched, and of the stored play that it is.
     pub async fn import_matches(
         &self,
         account: AccountId,
         source: &str,
-    ) -> Result<(Vec<Uuid>, Vec<Uuid>)> {
-        let query = sqlx::query_as::<_, (Uuid, Uuid)>(
+    ) -> Result<Vec<(Uuid, Uuid)>> {
+        let query = sqlx::query_as(
             "SELECT imported_id, play_id FROM spinslip.import_matches WHERE account_id = $1 AND source = $2",
         )
         .bind(account)
         .bind(source);
-        self.run_long(async |db| query.fetch(db).try_collect().await).await
+        self.background(async |db| query.fetch_all(db).await).await
     }
 
     pub async fn add_import_matches(
@@ -137,28 +137,7 @@ impl Store {
         .bind(source)
         .bind(imported)
         .bind(stored);
-        self.run_long(async |db| query.execute(db).await.map(drop)).await
-    }
-
-    /// Makes these ids count as deleted. A play that the account has under one of them stays.
-    pub async fn add_deletions(
-        &self,
-        account: AccountId,
-        import: i64,
-        deletions: &[Deletion],
-    ) -> Result<()> {
-        let query = sqlx::query(
-            "INSERT INTO spinslip.plays (account_id, import_id, deleted, track_key, title, artist, id, seen_at, source)
-             SELECT $1, $2, true, 0, '', '', * FROM unnest($3, $4, $5) AS deletion (id)
-             WHERE (SELECT spinslip.admit($1, NULL)) ORDER BY id
-             ON CONFLICT DO NOTHING",
-        )
-        .bind(account)
-        .bind(import)
-        .bind(deletions.iter().map(|deletion| deletion.id).collect::<Vec<_>>())
-        .bind(deletions.iter().map(|deletion| deletion.seen_at).collect::<Vec<_>>())
-        .bind(deletions.iter().map(|deletion| deletion.source.as_str()).collect::<Vec<_>>());
-        self.run(async |db| query.execute(db).await.map(drop)).await
+        self.background(async |db| query.execute(db).await.map(drop)).await
     }
 
     pub async fn count_unknown_ids(&self, account: AccountId, ids: &[Uuid]) -> Result<u64> {
@@ -167,45 +146,7 @@ impl Store {
         )
         .bind(account)
         .bind(ids);
-        let known: i64 = self.run_long(async |db| query.fetch_one(db).await).await?;
+        let known: i64 = self.background(async |db| query.fetch_one(db).await).await?;
         Ok(ids.len() as u64 - known.unsigned_abs())
-    }
-
-    /// Removes what an import added, and leaves no trace that would stop it from being run again.
-    pub async fn undo_import(&self, account: AccountId, import: i64) -> Result<Undone> {
-        let query = sqlx::query_as(concat!(
-            "WITH undone AS (DELETE FROM spinslip.imports WHERE account_id = $1 AND id = $2 RETURNING id),
-             changed AS (
-                 DELETE FROM spinslip.plays WHERE account_id = $1 AND import_id = $2 RETURNING id, seen_at, deleted
-             ),
-             stats AS (DELETE FROM spinslip.song_stats WHERE account_id = $1 AND import_id = $2),
-             own_matches AS (DELETE FROM spinslip.import_matches WHERE account_id = $1 AND import_id = $2),
-             orphans AS (
-                 DELETE FROM spinslip.import_matches
-                 WHERE account_id = $1 AND import_id <> $2 AND play_id IN (SELECT id FROM changed)
-                 RETURNING import_id
-             ),
-             marks AS (",
-            mark_changed_days!(),
-            ") SELECT (SELECT count(*) FROM changed WHERE NOT deleted) AS removed,
-                   ARRAY(SELECT file_name FROM spinslip.imports
-                         WHERE account_id = $1 AND id IN (TABLE orphans) ORDER BY id) AS import_again
-               FROM undone"
-        ))
-        .bind(account)
-        .bind(import);
-        let _alone = self.lock_imports(account).await?;
-        let undone = self.run_long(async |db| {
-            let mut transaction = db.begin().await?;
-            lock_exclusively(&mut transaction, account).await?;
-            // Just after a large import the planner takes it for a few rows, and would join by loops.
-            sqlx::raw_sql("SET LOCAL enable_nestloop = off").execute(&mut *transaction).await?;
-            let undone = query.fetch_optional(&mut *transaction).await?;
-            transaction.commit().await?;
-            Ok(undone)
-        });
-        let undone = undone.await?;
-        self.changes.note(account);
-        undone.ok_or_else(|| StoreError::NotFound(format!("import {import} in this account")))
     }
 }

@@ -13,7 +13,7 @@ impl Store {
              RETURNING jwt_secret",
         )
         .bind(Alphanumeric.sample_string(&mut rand::rng(), 64));
-        self.run(async |db| match read.fetch_one(&mut *db).await? {
+        self.write(async |db| match read.fetch_one(&mut *db).await? {
             Some(secret) => Ok(secret),
             None => generate.fetch_one(db).await,
         })
@@ -29,7 +29,7 @@ impl Store {
              WHERE first_started_at IS NULL",
         );
         // Reading first lets a server start while its database is read-only.
-        self.run(async |db| {
+        self.write(async |db| {
             let started: bool = started.fetch_one(&mut *db).await?;
             Ok(!started && claim.execute(db).await?.rows_affected() == 1)
         })
@@ -39,17 +39,22 @@ impl Store {
     /// Where the server that started last is reached.
     pub async fn base_url(&self) -> Result<Option<String>> {
         let query = sqlx::query_scalar("SELECT base_url FROM spinslip.installation");
-        self.run(async |db| query.fetch_one(db).await).await
+        self.write(async |db| query.fetch_one(db).await).await
     }
 
     pub async fn set_base_url(&self, base_url: &str) -> Result<()> {
         let query = sqlx::query("UPDATE spinslip.installation SET base_url = $1").bind(base_url);
-        self.run(async |db| query.execute(db).await.map(drop)).await
+        self.write(async |db| query.execute(db).await.map(drop)).await
     }
 
-    /// Commits a real write.
+    /// Commits a real write. That one fits in space that the database already has, even on a full
+    /// disk, so the statement also spills a mebibyte to a temporary file.
     pub async fn probe_writes(&self) -> Result<()> {
-        let query = sqlx::query("UPDATE spinslip.installation SET probed_at = now()");
-        self.run(async |db| query.execute(db).await.map(drop)).await
+        let probe = sqlx::raw_sql(
+            "SET LOCAL work_mem = '64kB';
+             SELECT count(*) FROM unnest(array_fill(repeat('x', 1024), ARRAY[1024]));
+             UPDATE spinslip.installation SET probed_at = now()",
+        );
+        self.read(async |db| probe.execute(db).await.map(drop)).await
     }
 }

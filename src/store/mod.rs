@@ -1,22 +1,30 @@
 //! Every SQL statement, a file per subject.
 
+mod account_id;
 mod account_mutex;
 mod accounts;
 mod batches;
+mod changed_days;
 mod changes;
 mod collapse;
 mod covers;
-mod group_commit;
+mod deletions;
+mod error;
+mod handle;
 mod history;
 mod imports;
+mod insert;
 mod installation;
+mod jobs;
+mod migrate;
 mod now_playing;
 mod page;
 mod plays;
-mod pool;
+mod pools;
 mod rejected;
 mod scan;
 mod search;
+mod senders;
 mod sessions;
 mod setup;
 mod song_stats;
@@ -24,59 +32,29 @@ mod token_secret;
 mod tokens;
 mod top;
 mod totals;
+mod undo;
+mod writer;
 
-pub use accounts::{Account, AccountChanges, AccountId, AccountList, AccountName, TimeZone};
-pub use batches::{Origin, Provenance, Writer};
+pub use account_id::AccountId;
+pub use accounts::{Account, AccountChanges, AccountList, AccountName, TimeZone};
+pub use batches::BatchWrite;
 pub use changes::STALE_AFTER;
 pub use covers::{CoverKey, StoredCover};
-pub use group_commit::GroupCommit;
+use error::Result;
+pub use error::StoreError;
+pub use handle::Store;
 pub use history::{Slice, Span};
-pub use imports::{ImportSummary, Undone};
+pub use imports::ImportSummary;
+pub use jobs::{ClaimedJob, LEASE, Lease, NewJob};
 pub use page::{Cursor, Page};
-pub use pool::Store;
-pub use rejected::{RejectedBatch, RejectedList, RejectedSummary};
-pub use scan::Deletion;
+pub use plays::ReceivedPlay;
+pub use pools::{Connections, HeldConnection, SHORT_LIMIT};
+pub use rejected::{RejectedBatch, RejectedList, RejectedSummary, Rejection};
 pub use search::Search;
 pub use sessions::OwnerCredential;
 pub use token_secret::{TokenHash, TokenSecret};
-pub use tokens::{Bearer, Grace, Label, NewToken, Token, TokenList, TokenRequest};
-pub use top::{Period, Ranked, TopKind};
-
-use std::sync::Arc;
-
-use crate::wire::Refusal;
-
-#[derive(Debug, Clone, thiserror::Error)]
-pub enum StoreError {
-    #[error("there is no {0}")]
-    NotFound(String),
-    #[error("the account {0} already exists")]
-    NameTaken(AccountName),
-    /// The token or its account has gone since it was looked up.
-    #[error("the token or its account no longer exists")]
-    WriterGone,
-    #[error("nothing can be replayed: {0}")]
-    Unsalvageable(Arc<Refusal>),
-    #[error("another import into this account is running")]
-    ImportRunning,
-    #[error("the database did not answer in time")]
-    TimedOut,
-    #[error("the database failed: {}", describe(.0))]
-    Database(Arc<sqlx::Error>),
-}
-
-impl From<sqlx::Error> for StoreError {
-    fn from(error: sqlx::Error) -> Self {
-        match error {
-            sqlx::Error::PoolTimedOut => Self::TimedOut,
-            error => Self::Database(error.into()),
-        }
-    }
-}
-
-/// The error without the line of PostgreSQL's source that raised it.
-fn describe(error: &sqlx::Error) -> String {
-    error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().to_owned())
-}
-
-type Result<T, E = StoreError> = std::result::Result<T, E>;
+pub use tokens::{Bearer, Grace, Label, NewToken, Scope, Token, TokenList, TokenRequest};
+pub use top::{Period, Ranked};
+pub use totals::TopKind;
+pub use undo::Undone;
+pub use writer::Writer;

@@ -1,5 +1,6 @@
 //! What a player says that it is playing.
 
+use super::pools::SHORT_LIMIT;
 use super::{AccountId, Result, Store, StoreError, Writer};
 use crate::model::Track;
 
@@ -32,8 +33,8 @@ impl Store {
         .bind(&track.artwork_url)
         .bind(&track.url)
         .bind(&track.isrc);
-        let set = self.change(writer.account, async |db| query.execute(db).await);
-        match self.write_mutex.hold(writer.account, set).await?.rows_affected() {
+        let set = self.changing(writer.account, self.write(async |db| query.execute(db).await));
+        match self.write_mutex.hold(writer.account, SHORT_LIMIT, set).await?.rows_affected() {
             0 => Err(StoreError::WriterGone),
             _ => Ok(()),
         }
@@ -42,15 +43,17 @@ impl Store {
     pub async fn clear_now_playing(&self, account: AccountId) -> Result<()> {
         let query =
             sqlx::query("DELETE FROM spinslip.now_playing WHERE account_id = $1").bind(account);
-        let clear = self.change(account, async |db| query.execute(db).await.map(drop));
-        self.write_mutex.hold(account, clear).await
+        let clear =
+            self.changing(account, self.write(async |db| query.execute(db).await.map(drop)));
+        self.write_mutex.hold(account, SHORT_LIMIT, clear).await
     }
 
     pub async fn now_playing(&self, account: AccountId) -> Result<Option<Track>> {
         let query = sqlx::query_as(
-            "SELECT * FROM spinslip.now_playing WHERE account_id = $1 AND expires_at > now()",
+            "SELECT title, artist, album, track_id, duration_ms, artwork_url, url, isrc, NULL::text AS details
+             FROM spinslip.now_playing WHERE account_id = $1 AND expires_at > now()",
         )
         .bind(account);
-        self.run(async |db| query.fetch_optional(db).await).await
+        self.read(async |db| query.fetch_optional(db).await).await
     }
 }

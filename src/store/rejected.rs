@@ -7,12 +7,20 @@ use sqlx::{Connection, FromRow};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::accounts::lock_exclusively;
-use super::{AccountId, Origin, Result, Store, StoreError, Writer};
-use crate::wire::{Batch, ReplayReceipt};
+use super::account_id::lock_exclusively;
+use super::pools::SHORT_LIMIT;
+use super::{AccountId, Result, Store, StoreError, Writer};
 
 const MAX_BATCHES: i64 = 1000;
 const MAX_BYTES: i64 = 64 * 1024 * 1024;
+
+/// A body to keep.
+pub struct Rejection<'a> {
+    pub body: &'a [u8],
+    pub error: &'a str,
+    pub sender: &'a str,
+    pub has_good_plays: bool,
+}
 
 #[derive(Debug, Serialize, ToSchema, FromRow)]
 pub struct RejectedSummary {
@@ -39,6 +47,8 @@ pub struct RejectedBatch {
     #[serde(serialize_with = "as_text")]
     #[schema(value_type = String)]
     pub body: Vec<u8>,
+    #[serde(skip)]
+    pub sender: Option<String>,
 }
 
 fn as_text<S: serde::Serializer>(body: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
@@ -46,39 +56,47 @@ fn as_text<S: serde::Serializer>(body: &[u8], serializer: S) -> Result<S::Ok, S:
 }
 
 impl Store {
-    /// Keeps a body, once, and lets the account's oldest go if that passes a limit.
-    pub async fn keep_rejected(&self, writer: Writer, body: &[u8], error: &str) -> Result<()> {
+    /// Keeps a body, once. Past a limit the account's oldest go, but those with good plays that
+    /// have not been replayed go last.
+    pub async fn keep_rejected(&self, writer: Writer, rejection: Rejection<'_>) -> Result<()> {
         let keep = sqlx::query_scalar::<_, Uuid>(
-            "INSERT INTO spinslip.rejected_batches (account_id, body_sha256, body, error, received_at)
-             SELECT $1, $3, $4, $5, clock_timestamp() WHERE spinslip.admit($1, $2)
+            "INSERT INTO spinslip.rejected_batches
+                 (account_id, body_sha256, body, error, sender, has_good_plays, received_at)
+             SELECT $1, $3, $4, $5, $6, $7, clock_timestamp() WHERE spinslip.admit($1, $2)
              ON CONFLICT (account_id, body_sha256) DO UPDATE SET received_at = excluded.received_at
              RETURNING id",
         )
         .bind(writer.account)
         .bind(writer.token)
-        .bind(Sha256::digest(body).to_vec())
-        .bind(body)
-        .bind(error);
-        // The one just kept ranks first whatever the clock says.
+        .bind(Sha256::digest(rejection.body).to_vec())
+        .bind(rejection.body)
+        .bind(rejection.error)
+        .bind(rejection.sender)
+        .bind(rejection.has_good_plays);
+        // The one just kept counts as the newest, whatever the clock says.
         let trim = sqlx::query(
             "DELETE FROM spinslip.rejected_batches WHERE account_id = $1 AND id IN (
                  SELECT id FROM (
-                     SELECT id, count(*) OVER newer AS batches,
-                            sum(octet_length(body)) OVER newer AS bytes
+                     SELECT id, count(*) OVER ranked AS batches,
+                            sum(octet_length(body)) OVER ranked AS bytes
                      FROM spinslip.rejected_batches WHERE account_id = $1
-                     WINDOW newer AS (ORDER BY id = $4 DESC, received_at DESC, id)
+                     WINDOW ranked AS (
+                         ORDER BY has_good_plays AND replayed_at IS NULL DESC, id = $4 DESC, received_at DESC, id
+                     )
                  ) running WHERE batches > $2 OR bytes > $3
              )",
         )
         .bind(writer.account)
         .bind(MAX_BATCHES)
         .bind(MAX_BYTES);
-        let kept = self.run(async |db| {
+        let kept = self.write(async |db| {
             let mut transaction = db.begin().await?;
             lock_exclusively(&mut transaction, writer.account).await?;
             let Some(id) = keep.fetch_optional(&mut *transaction).await? else { return Ok(false) };
             let evicted = trim.bind(id).execute(&mut *transaction).await?.rows_affected();
             transaction.commit().await?;
+            // The connection would otherwise keep a buffer as large as the body.
+            db.shrink_buffers();
             if evicted > 0 {
                 tracing::warn!(
                     evicted,
@@ -87,7 +105,7 @@ impl Store {
             }
             Ok(true)
         });
-        if self.write_mutex.hold(writer.account, kept).await? {
+        if self.write_mutex.hold(writer.account, SHORT_LIMIT, kept).await? {
             Ok(())
         } else {
             Err(StoreError::WriterGone)
@@ -101,35 +119,27 @@ impl Store {
              FROM spinslip.rejected_batches WHERE account_id = $1 ORDER BY received_at DESC, id",
         )
         .bind(account);
-        Ok(RejectedList { rejected: self.run(async |db| query.fetch_all(db).await).await? })
+        Ok(RejectedList { rejected: self.write(async |db| query.fetch_all(db).await).await? })
     }
 
     pub async fn rejected_batch(&self, account: AccountId, id: Uuid) -> Result<RejectedBatch> {
         let query = sqlx::query_as(
-            "SELECT *, octet_length(body) AS size_bytes
+            "SELECT id, error, received_at, replayed_at, body, sender, octet_length(body) AS size_bytes
              FROM spinslip.rejected_batches WHERE account_id = $1 AND id = $2",
         )
         .bind(account)
         .bind(id);
-        self.run(async |db| query.fetch_optional(db).await).await?.ok_or_else(|| no_batch(id))
+        self.write(async |db| query.fetch_optional(db).await).await?.ok_or_else(|| no_batch(id))
     }
 
-    /// Stores a rejected batch's good items. The batch stays: it is the only copy of the bad ones.
-    pub async fn replay_rejected(&self, account: AccountId, id: Uuid) -> Result<ReplayReceipt> {
-        let rejected = self.rejected_batch(account, id).await?;
-        let (batch, skipped) = Batch::salvage(&rejected.body)
-            .map_err(|refusal| StoreError::Unsalvageable(refusal.into()))?;
-        let origin = Origin { sent_at: Some(rejected.summary.received_at), ..Origin::INGEST };
-        let receipt = self.add_batch(Writer::owner(account), origin, &batch).await?;
-
+    pub async fn note_replay(&self, account: AccountId, id: Uuid) -> Result<()> {
         let note = sqlx::query(
             "UPDATE spinslip.rejected_batches SET replayed_at = now()
              WHERE account_id = $1 AND id = $2",
         )
         .bind(account)
         .bind(id);
-        self.run(async |db| note.execute(db).await).await?;
-        Ok(ReplayReceipt { receipt, skipped })
+        self.write(async |db| note.execute(db).await.map(drop)).await
     }
 
     pub async fn delete_rejected(&self, account: AccountId, id: Uuid) -> Result<()> {
@@ -137,7 +147,7 @@ impl Store {
             sqlx::query("DELETE FROM spinslip.rejected_batches WHERE account_id = $1 AND id = $2")
                 .bind(account)
                 .bind(id);
-        match self.run(async |db| query.execute(db).await).await?.rows_affected() {
+        match self.write(async |db| query.execute(db).await).await?.rows_affected() {
             0 => Err(no_batch(id)),
             _ => Ok(()),
         }

@@ -1,34 +1,47 @@
 //! Going through an account's whole history, for an export or to compare an import with.
 
-use chrono::{DateTime, Utc};
 use futures_util::Stream;
+use sqlx::postgres::PgRow;
+use sqlx::{FromRow, Row};
 use uuid::Uuid;
 
 use super::collapse::play_is_visible;
+use super::plays::play_columns;
 use super::{AccountId, Result, Span, Store};
-use crate::model::Play;
+use crate::model::{Play, Provenance};
 
 const ROWS_AT_ONCE: i32 = 5000;
 
-#[derive(sqlx::FromRow)]
+#[derive(FromRow)]
 pub struct PlayRow {
     #[sqlx(flatten)]
     pub play: Play,
-    pub source: String,
-    pub played_ms: Option<i32>,
+    #[sqlx(flatten)]
+    pub provenance: Provenance,
     pub is_visible: bool,
 }
 
-/// What is left of a deleted play.
-#[derive(sqlx::FromRow)]
-pub struct Deletion {
-    pub id: Uuid,
-    pub seen_at: DateTime<Utc>,
-    pub source: String,
+impl FromRow<'_, PgRow> for Provenance {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            source: row.try_get("source")?,
+            sender: row.try_get("sender")?,
+            other_senders: row.try_get::<Option<_>, _>("other_senders")?.unwrap_or_default(),
+            received_at: row.try_get("received_at")?,
+            played_ms: row.try_get("played_ms")?,
+        })
+    }
 }
 
 const PAGE: &str = concat!(
-    "SELECT *, (lag(seen_at) OVER (ORDER BY seen_at, id) <= seen_at - interval '1 second') IS TRUE
+    "SELECT ",
+    play_columns!(),
+    ", source, sender, received_at, played_ms,
+     CASE WHEN other_claims IS NOT NULL THEN ARRAY(
+         SELECT claim.sender FROM unnest(other_claims) claim
+         EXCEPT SELECT coalesce(play.sender, source) ORDER BY 1
+     ) END AS other_senders,
+     (lag(seen_at) OVER (ORDER BY seen_at, id) <= seen_at - interval '1 second') IS TRUE
          OR (",
     play_is_visible!(),
     ") AS is_visible
@@ -52,15 +65,10 @@ impl Store {
                 .bind(id)
                 .bind(span.end)
                 .bind(ROWS_AT_ONCE);
-            let rows: Vec<PlayRow> = self.run_long(async |db| query.fetch_all(db).await).await?;
+            let rows: Vec<PlayRow> =
+                self.read_history(account, async |db| query.fetch_all(db).await).await?;
             let last = rows.last().map(|row| (row.play.seen_at, row.play.id));
             Ok(last.map(|last| (rows, last)))
         })
-    }
-
-    pub async fn deletions(&self, account: AccountId) -> Result<Vec<Deletion>> {
-        let query = sqlx::query_as("SELECT id, seen_at, source FROM spinslip.plays WHERE account_id = $1 AND deleted ORDER BY id")
-            .bind(account);
-        self.run_long(async |db| query.fetch_all(db).await).await
     }
 }

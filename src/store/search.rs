@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::collapse::play_is_visible;
-use super::plays::PlayPosition;
+use super::plays::{PlayPosition, play_columns};
 use super::{AccountId, Page, Result, Store};
 use crate::model::{Play, Track, fold};
 
@@ -57,7 +57,9 @@ fn plain(text: &str) -> String {
 /// SQL settles the ASCII rows. It passes on the others, since how it would fold them depends on
 /// the database's locale.
 const CANDIDATES: &str = concat!(
-    "SELECT play.* FROM spinslip.plays play, concat_ws(' ', title, artist, album) AS words
+    "SELECT ",
+    play_columns!(),
+    " FROM spinslip.plays play, concat_ws(' ', title, artist, album) AS words
      WHERE account_id = $1 AND (seen_at, id) < ($2, $3)
        AND (lower(words COLLATE \"C\") LIKE ALL ($4) OR words ~ '[^\\x01-\\x7f]') AND ",
     play_is_visible!(),
@@ -77,18 +79,22 @@ impl Store {
     ) -> Result<Page<Play>> {
         let mut position = after.unwrap_or(PlayPosition::BEFORE_NEWEST);
         let mut found = Vec::new();
-        while found.len() <= limit as usize {
-            let query = sqlx::query_as(CANDIDATES)
-                .bind(account)
-                .bind(position.seen_at())
-                .bind(position.id())
-                .bind(search.like_patterns())
-                .bind(CANDIDATES_AT_ONCE);
-            let candidates: Vec<Play> = self.run_long(async |db| query.fetch_all(db).await).await?;
-            let Some(last) = candidates.last() else { break };
-            position = PlayPosition::of(last);
-            found.extend(candidates.into_iter().filter(|play| search.matches(&play.track)));
-        }
+        let scan = self.read_history(account, async |db| {
+            while found.len() <= limit as usize {
+                let query = sqlx::query_as(CANDIDATES)
+                    .bind(account)
+                    .bind(position.seen_at())
+                    .bind(position.id())
+                    .bind(search.like_patterns())
+                    .bind(CANDIDATES_AT_ONCE);
+                let candidates: Vec<Play> = query.fetch_all(&mut *db).await?;
+                let Some(last) = candidates.last() else { break };
+                position = PlayPosition::of(last);
+                found.extend(candidates.into_iter().filter(|play| search.matches(&play.track)));
+            }
+            Ok(())
+        });
+        scan.await?;
         Ok(Page::cut(found, limit, PlayPosition::of))
     }
 }

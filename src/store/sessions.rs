@@ -39,7 +39,7 @@ impl Store {
         .bind(hash(&secret))
         .bind(credential.kind())
         .bind(credential.lifetime_minutes());
-        self.run(async |db| query.execute(db).await).await?;
+        self.write(async |db| query.execute(db).await).await?;
         Ok(secret)
     }
 
@@ -52,7 +52,7 @@ impl Store {
         self.finds_credential(sql, credential, secret).await
     }
 
-    /// Ends the credential, and says whether it was good. Of two who spend it at once, one is told so.
+    /// Ends the credential, and says whether it was good. Of two who use it at once, one is told so.
     pub async fn consume_credential(
         &self,
         credential: OwnerCredential,
@@ -70,7 +70,7 @@ impl Store {
         secret: &str,
     ) -> Result<bool> {
         let query = sqlx::query(sql).bind(hash(secret)).bind(credential.kind());
-        Ok(self.run(async |db| query.fetch_optional(db).await).await?.is_some())
+        Ok(self.read(async |db| query.fetch_optional(db).await).await?.is_some())
     }
 }
 

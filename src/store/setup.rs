@@ -1,13 +1,15 @@
-//! Opening a database: checking that it will do, and migrating it.
+//! Opening a database: checking that it will do.
 
 use std::time::Duration;
 
-use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::migrate::MigrateError;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{Connection, PgConnection, Row};
 use tokio::time::timeout;
 
-use super::{Result, Store, describe};
+use super::error::describe;
+use super::migrate::migrate;
+use super::{Connections, Result, Store};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const SECOND_SESSION_TIMEOUT: Duration = Duration::from_secs(2);
@@ -59,7 +61,10 @@ pub struct Durability {
 
 impl Store {
     /// Connects and brings the schema up to date. Safe when several processes do so at once.
-    pub async fn open(options: PgConnectOptions, connections: u32) -> Result<Self, OpenError> {
+    pub async fn open(
+        options: PgConnectOptions,
+        connections: Connections,
+    ) -> Result<Self, OpenError> {
         // PgBouncer refuses this start-up parameter, and no float is stored.
         let options = options.extra_float_digits(None);
         let mut connection = connect(&options).await?;
@@ -67,7 +72,7 @@ impl Store {
         check_suitable(&mut connection).await?;
         migrate(&mut connection).await?;
         connection.close().await?;
-        Ok(Self::connect_lazily(options, connections))
+        Ok(Self::connect_lazily(&options, connections))
     }
 
     pub async fn durability(&self) -> Result<Durability> {
@@ -75,7 +80,7 @@ impl Store {
             "SELECT current_setting('fsync')::boolean AS fsync,
                     current_setting('full_page_writes')::boolean AS full_page_writes",
         );
-        self.run(async |db| query.fetch_one(db).await).await
+        self.write(async |db| query.fetch_one(db).await).await
     }
 }
 
@@ -129,35 +134,4 @@ async fn check_suitable(db: &mut PgConnection) -> Result<(), OpenError> {
         "UTF8" | "SQL_ASCII" => Ok(()),
         _ => Err(OpenError::Encoding(encoding)),
     }
-}
-
-async fn migrate(db: &mut PgConnection) -> Result<(), OpenError> {
-    let mut migrator: Migrator = sqlx::migrate!();
-    migrator.dangerous_set_table_name("spinslip.migrations");
-
-    let (has_schema, has_table): (bool, bool) = sqlx::query_as(
-        "SELECT to_regnamespace('spinslip') IS NOT NULL,
-                to_regclass('spinslip.migrations') IS NOT NULL",
-    )
-    .fetch_one(&mut *db)
-    .await?;
-
-    // Even `IF NOT EXISTS` needs the right to create, which a read-only database or a role that
-    // was only handed the schema does not have.
-    if has_table && is_up_to_date(db, &migrator).await? {
-        return Ok(());
-    }
-    if !has_schema {
-        migrator.create_schema("spinslip");
-    }
-    // The migrator holds an advisory lock throughout, also while it creates the schema.
-    Ok(migrator.run(db).await?)
-}
-
-async fn is_up_to_date(db: &mut PgConnection, migrator: &Migrator) -> sqlx::Result<bool> {
-    let applied: Vec<Vec<u8>> =
-        sqlx::query_scalar("SELECT checksum FROM spinslip.migrations ORDER BY version")
-            .fetch_all(db)
-            .await?;
-    Ok(migrator.iter().map(|migration| &*migration.checksum).eq(applied.iter().map(Vec::as_slice)))
 }

@@ -47,7 +47,7 @@ impl Store {
         .bind(account)
         .bind(skip)
         .bind(i64::from(limit));
-        self.run(async |db| query.fetch_all(db).await).await
+        self.read_history(account, async |db| query.fetch_all(db).await).await
     }
 
     /// In an arbitrary order that a changed count does not disturb.
@@ -64,7 +64,7 @@ impl Store {
         .bind(account)
         .bind(after.unwrap_or_default().0)
         .bind(i64::from(limit));
-        let rows = self.run(async |db| query.fetch_all(db).await).await?;
+        let rows = self.read(async |db| query.fetch_all(db).await).await?;
         Ok(Page::cut(rows, limit, |stat| StatPosition(track_id_sha256(stat).to_vec())))
     }
 }

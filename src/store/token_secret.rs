@@ -8,8 +8,12 @@ use utoipa::ToSchema;
 
 const PREFIX: &str = "spinslip_";
 
-/// About 238 bits, so a fast unsalted hash is enough.
-const RANDOM_CHARS: usize = 40;
+/// This makes 36 characters, the most that some players keep. It is 160 bits, so a fast unsalted
+/// hash is enough.
+const RANDOM_CHARS: usize = 27;
+
+/// The tokens of the first release still work.
+const FORMER_RANDOM_CHARS: usize = 40;
 
 #[derive(Serialize, ToSchema)]
 pub struct TokenSecret(String);
@@ -26,7 +30,7 @@ impl LegacyDigest {
     /// The session key, if `auth_token` is `md5(username + md5(token))`.
     pub fn sign_in(&self, username: &str, auth_token: &str) -> Option<TokenSecret> {
         let expected = hex::encode(Md5::digest(format!("{username}{}", self.0)));
-        // Comparing hashes tells a stopwatch nothing about the proof.
+        // Hashes are compared, so that a timing attack learns nothing about the proof.
         (Sha256::digest(expected) == Sha256::digest(auth_token.to_ascii_lowercase()))
             .then(|| self.session_key())
     }
@@ -45,7 +49,8 @@ impl TokenSecret {
     /// `None` for text that cannot be a token, which spares the database a look-up.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
-        (text.strip_prefix(PREFIX)?.len() == RANDOM_CHARS).then(|| Self(text.to_owned()))
+        matches!(text.strip_prefix(PREFIX)?.len(), RANDOM_CHARS | FORMER_RANDOM_CHARS)
+            .then(|| Self(text.to_owned()))
     }
 
     /// A Last.fm session key has the 32 hex digits that clients expect.
@@ -53,7 +58,7 @@ impl TokenSecret {
         (text.len() == 32).then(|| Self(text.to_owned()))
     }
 
-    /// Always the same for one token, so it needs no row of its own and ends with the token.
+    /// The key is always the same for one token, so it needs no row of its own and ends with the token.
     pub fn session_key(&self) -> Self {
         self.legacy_digest().session_key()
     }

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::token_secret::LegacyDigest;
-use super::{AccountId, AccountName, Result, Store, StoreError, TokenHash, TokenSecret};
+use super::{AccountId, AccountName, Result, Store, StoreError, TokenHash, TokenSecret, Writer};
 
 /// What a token is for: 1 to 200 characters on one line.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema, sqlx::Type)]
@@ -58,10 +58,35 @@ impl TryFrom<i64> for Grace {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema, FromRow)]
+/// The one thing that a token may do. A token without a scope may do both.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema, sqlx::Type, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+#[sqlx(type_name = "text", rename_all = "lowercase")]
+pub enum Scope {
+    /// Only send plays
+    Send,
+    /// Only read the history
+    Read,
+}
+
+impl Scope {
+    /// What a token with this scope, or with none, may do.
+    pub fn describe(scope: Option<Self>) -> &'static str {
+        match scope {
+            Some(Self::Send) => "send only",
+            Some(Self::Read) => "read only",
+            None => "send and read",
+        }
+    }
+}
+
+#[derive(Debug, Default, Deserialize, ToSchema, FromRow)]
 #[serde(deny_unknown_fields)]
 pub struct TokenRequest {
     pub label: Option<Label>,
+    pub scope: Option<Scope>,
     /// Allows Last.fm's older, hashed sign-in. The database then holds enough to sign in with.
     #[serde(default)]
     pub legacy_auth: bool,
@@ -72,6 +97,7 @@ pub struct TokenRequest {
 pub struct NewToken {
     pub id: Uuid,
     pub label: Label,
+    pub scope: Option<Scope>,
     pub token: TokenSecret,
 }
 
@@ -79,6 +105,7 @@ pub struct NewToken {
 pub struct Token {
     pub id: Uuid,
     pub label: Label,
+    pub scope: Option<Scope>,
     pub legacy_auth: bool,
     pub created_at: DateTime<Utc>,
     /// Right to within two minutes.
@@ -98,6 +125,15 @@ pub struct Bearer {
     pub token_id: Uuid,
     pub account_id: AccountId,
     pub account_name: AccountName,
+    pub scope: Option<Scope>,
+    /// The sender's id, which stays the same through the token's rotations.
+    pub sender: String,
+}
+
+impl From<&Bearer> for Writer {
+    fn from(bearer: &Bearer) -> Self {
+        Self { account: bearer.account_id, token: Some(bearer.token_id) }
+    }
 }
 
 impl Store {
@@ -106,49 +142,50 @@ impl Store {
         account: AccountId,
         request: TokenRequest,
     ) -> Result<NewToken> {
-        self.run(async |db| insert_token(db, account, request).await).await
+        self.write(async |db| insert_token(db, account, request, None).await).await
     }
 
     /// The tokens that work now, oldest first.
     pub async fn tokens(&self, account: AccountId) -> Result<TokenList> {
         let query = sqlx::query_as(
-            "SELECT id, label, legacy_md5 IS NOT NULL AS legacy_auth, created_at, last_used_at, expires_at
+            "SELECT id, label, scope, legacy_md5 IS NOT NULL AS legacy_auth, created_at, last_used_at, expires_at
              FROM spinslip.live_tokens
              WHERE account_id = $1 ORDER BY created_at, id",
         )
         .bind(account);
-        Ok(TokenList { tokens: self.run(async |db| query.fetch_all(db).await).await? })
+        Ok(TokenList { tokens: self.write(async |db| query.fetch_all(db).await).await? })
     }
 
-    /// Replaces a token with a new one of the same kind. A second rotation of the old token
-    /// can shorten its grace, but not lengthen it.
+    /// Replaces a token with a new one of the same sender and scope. A second rotation of the old
+    /// token can shorten its grace, but not lengthen it.
     pub async fn rotate_token(
         &self,
         account: AccountId,
         id: Uuid,
         grace: Grace,
     ) -> Result<NewToken> {
-        let retire = sqlx::query_as(
+        let retire = sqlx::query(
             "UPDATE spinslip.live_tokens
              SET expires_at = least(expires_at, now() + $3 * interval '1 second')
              WHERE account_id = $1 AND id = $2
-             RETURNING label, legacy_md5 IS NOT NULL AS legacy_auth",
+             RETURNING label, scope, sender, legacy_md5 IS NOT NULL AS legacy_auth",
         )
         .bind(account)
         .bind(id)
         .bind(grace.0);
-        // Takes this token too if it has no grace, so that no step of the clock can revive it.
+        // The sweep takes this token too if it has no grace, so that no step of the clock can revive it.
         let sweep = sqlx::query(
             "DELETE FROM spinslip.tokens WHERE account_id = $1 AND expires_at <= now()",
         )
         .bind(account);
-        let rotated = self.run(async |db| {
+        let rotated = self.write(async |db| {
             let mut transaction = db.begin().await?;
-            let Some(request) = retire.fetch_optional(&mut *transaction).await? else {
+            let Some(old) = retire.fetch_optional(&mut *transaction).await? else {
                 return Ok(None);
             };
             sweep.execute(&mut *transaction).await?;
-            let token = insert_token(&mut transaction, account, request).await?;
+            let (request, sender) = (TokenRequest::from_row(&old)?, old.try_get("sender")?);
+            let token = insert_token(&mut transaction, account, request, sender).await?;
             transaction.commit().await?;
             Ok(Some(token))
         });
@@ -159,7 +196,7 @@ impl Store {
         let query = sqlx::query("DELETE FROM spinslip.tokens WHERE account_id = $1 AND id = $2")
             .bind(account)
             .bind(id);
-        match self.run(async |db| query.execute(db).await).await?.rows_affected() {
+        match self.write(async |db| query.execute(db).await).await?.rows_affected() {
             0 => Err(no_token(id)),
             _ => Ok(()),
         }
@@ -171,13 +208,13 @@ impl Store {
              WHERE account_id = (SELECT id FROM spinslip.accounts WHERE name = $1) AND legacy_md5 IS NOT NULL",
         )
         .bind(account);
-        self.run(async |db| query.fetch_all(db).await).await
+        self.read(async |db| query.fetch_all(db).await).await
     }
 
     /// Looks up a token or its session key, and notes its use at most once a minute.
     pub async fn bearer(&self, token: TokenHash) -> Result<Option<Bearer>> {
         let find = sqlx::query(
-            "SELECT token.id AS token_id, account_id, account.name AS account_name,
+            "SELECT token.id AS token_id, account_id, account.name AS account_name, scope, sender,
                     (last_used_at > now() - interval '1 minute') IS TRUE AS use_is_noted
              FROM spinslip.live_tokens token
              JOIN spinslip.accounts account ON account.id = token.account_id
@@ -188,7 +225,7 @@ impl Store {
             "UPDATE spinslip.tokens SET last_used_at = now() WHERE $1 IN (sha256, session_sha256)",
         )
         .bind(token.0);
-        self.run(async |db| {
+        self.write(async |db| {
             let Some(row) = find.fetch_optional(&mut *db).await? else { return Ok(None) };
             if !row.try_get("use_is_noted")? {
                 // A read-only database can still serve reads.
@@ -200,24 +237,28 @@ impl Store {
     }
 }
 
+/// Without a sender, the database makes the token a new one.
 async fn insert_token(
     db: &mut PgConnection,
     account: AccountId,
     request: TokenRequest,
+    sender: Option<&str>,
 ) -> sqlx::Result<NewToken> {
     let (token, label) = (TokenSecret::generate(), request.label.unwrap_or_default());
     let id = sqlx::query_scalar(
-        "INSERT INTO spinslip.tokens (account_id, label, sha256, session_sha256, legacy_md5)
-         VALUES ($1, $2, $3, $4, $5) RETURNING id",
+        "INSERT INTO spinslip.tokens (account_id, label, sha256, session_sha256, legacy_md5, scope, sender)
+         VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id",
     )
     .bind(account)
     .bind(&label)
     .bind(token.hash().0)
     .bind(token.session_key().hash().0)
     .bind(request.legacy_auth.then(|| token.legacy_digest()))
+    .bind(request.scope)
+    .bind(sender)
     .fetch_one(db)
     .await?;
-    Ok(NewToken { id, label, token })
+    Ok(NewToken { id, label, scope: request.scope, token })
 }
 
 fn no_token(id: Uuid) -> StoreError {

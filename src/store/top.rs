@@ -8,17 +8,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::collapse::visible_plays_in_span;
-use super::{AccountId, Result, Span, Store};
+use super::{AccountId, Result, Span, Store, TopKind};
 use crate::model::fold;
-
-// The numbers are stored with the totals.
-#[derive(Debug, Clone, Copy, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum TopKind {
-    Artists = 0,
-    Albums = 1,
-    Tracks = 2,
-}
 
 /// So many times 24 hours up to now, or everything.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
@@ -101,7 +92,7 @@ impl Store {
             sqlx::query_as(sql).bind(account).bind(span.start).bind(span.end)
         };
         let spellings: Vec<(Option<String>, Option<String>, i64)> =
-            self.run_long(async |db| query.fetch_all(db).await).await?;
+            self.read_history(account, async |db| query.fetch_all(db).await).await?;
         let named = spellings
             .into_iter()
             .filter_map(|(name, artist, plays)| Some(((name?, artist), plays)));

@@ -4,15 +4,27 @@ use std::collections::HashMap;
 
 use chrono::NaiveDate;
 use futures_util::TryStreamExt;
+use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use sqlx::{Connection, PgConnection, Row};
+use utoipa::ToSchema;
 
 use super::collapse::visible_plays_in_span;
-use super::{AccountId, Store, TopKind};
+use super::pools::Work;
+use super::{AccountId, Store};
 use crate::model::fold;
 
-/// In one transaction. This bounds the memory, and what an interruption wastes.
+/// One transaction counts this many days, which bounds the memory, and what an interruption wastes.
 const DAYS_AT_ONCE: usize = 366;
+
+// The numbers are stored with the totals.
+#[derive(Debug, Clone, Copy, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TopKind {
+    Artists = 0,
+    Albums = 1,
+    Tracks = 2,
+}
 
 /// An artist, album or track, as some plays spell it.
 struct Spelling<'a> {
@@ -67,13 +79,14 @@ impl Store {
         )
         .bind(account);
         let updated = async {
-            let days: Vec<NaiveDate> = self.run(async |db| marked.fetch_all(db).await).await?;
+            let days: Vec<NaiveDate> = self.read(async |db| marked.fetch_all(db).await).await?;
             for days in days.chunks(DAYS_AT_ONCE) {
-                self.run_long(async |db| count_again(db, account, days).await).await?;
+                self.background(async |db| count_again(db, account, days).await).await?;
             }
             super::Result::<()>::Ok(())
         };
-        updated
+        self.history_mutex
+            .hold(account, Work::Background.time_limit(), updated)
             .await
             .inspect_err(|error| tracing::warn!(%error, "cannot update the totals"))
             .is_ok()

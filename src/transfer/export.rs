@@ -1,6 +1,7 @@
 //! Writing out one account, a page at a time.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::pin::pin;
 
 use anyhow::Result;
@@ -10,9 +11,10 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
-use crate::formats::{Record, StoredPlay, needs_guard, write_header, write_trailer};
-use crate::model::{Play, SongStat};
-use crate::store::{Account, Cursor, Deletion, Span, Store};
+use crate::formats::{Record, needs_guard, write_header, write_trailer};
+use crate::model::{Play, Provenance, SongStat, StoredPlay};
+use crate::services::listenbrainz::track_metadata;
+use crate::store::{Account, Cursor, Span, Store};
 
 type Line = Record<Play, SongStat>;
 
@@ -49,23 +51,21 @@ pub async fn export(
         ExportFormat::Listenbrainz => {}
     }
 
-    let mut plays = 0;
+    let (mut plays, mut sender_ids) = (0, HashSet::new());
     let mut pages = pin!(store.scan_plays(account.id, Span::ALL));
     while let Some(rows) = pages.try_next().await? {
         for row in rows.into_iter().filter(|row| row.is_visible || format == ExportFormat::Jsonl) {
             plays += 1;
             match format {
                 ExportFormat::Jsonl => {
-                    Line::Play(StoredPlay {
-                        play: row.play,
-                        source: row.source,
-                        played_ms: row.played_ms,
-                    })
-                    .write(&mut page)?;
+                    let Provenance { sender, other_senders, .. } = &row.provenance;
+                    sender_ids.extend(sender.iter().chain(other_senders).cloned());
+                    Line::Play(StoredPlay { play: row.play, provenance: row.provenance })
+                        .write(&mut page)?;
                 }
-                ExportFormat::Csv => write_csv_row(&mut page, &row.play, &row.source)?,
+                ExportFormat::Csv => write_csv_row(&mut page, &row.play, &row.provenance.source)?,
                 ExportFormat::Listenbrainz => {
-                    let listen = json!({"listened_at": row.play.seen_at.timestamp(), "track_metadata": row.play.track.listenbrainz_metadata()});
+                    let listen = json!({"listened_at": row.play.seen_at.timestamp(), "track_metadata": track_metadata(&row.play.track)});
                     page.extend(format!("{listen}\n").as_bytes());
                 }
             }
@@ -75,16 +75,22 @@ pub async fn export(
     output.write_all(&page).await?;
 
     if format == ExportFormat::Jsonl {
-        let others = write_stats_and_deletions(store, account, &mut output).await?;
+        let stats = write_stats(store, account, &mut output).await?;
+        let deletions = store.deletions(account.id).await?;
+        sender_ids.extend(deletions.iter().filter_map(|deletion| deletion.sender.clone()));
+        let senders = store.senders(account.id).await?.into_iter();
+        let senders = senders.filter(|sender| sender_ids.contains(&sender.id)).map(Line::Sender);
+        let rest = deletions.into_iter().map(Line::Deletion).chain(senders).collect();
+        let records = plays + stats + write_lines(&mut output, rest).await?;
         let mut trailer = Vec::new();
-        write_trailer(&mut trailer, plays + others)?;
+        write_trailer(&mut trailer, records)?;
         output.write_all(&trailer).await?;
     }
     output.flush().await?;
     Ok(plays)
 }
 
-async fn write_stats_and_deletions(
+async fn write_stats(
     store: &Store,
     account: &Account,
     output: &mut (impl AsyncWrite + Unpin),
@@ -95,13 +101,9 @@ async fn write_stats_and_deletions(
         records += write_lines(output, page.rows.into_iter().map(Line::SongStat).collect()).await?;
         after = page.next.as_deref().and_then(Cursor::decode);
         if after.is_none() {
-            break;
+            return Ok(records);
         }
     }
-    let deletions = store.deletions(account.id).await?.into_iter();
-    let deletions =
-        deletions.map(|Deletion { id, seen_at, source }| Line::Deletion { id, seen_at, source });
-    Ok(records + write_lines(output, deletions.collect()).await?)
 }
 
 async fn write_lines(output: &mut (impl AsyncWrite + Unpin), lines: Vec<Line>) -> Result<u64> {

@@ -7,17 +7,17 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use anyhow::Result;
-use chrono::{DateTime, TimeDelta};
+use chrono::Utc;
 use futures_util::{StreamExt, TryStreamExt};
 use sha2::{Digest, Sha256};
 use tokio::task::spawn_blocking;
-use uuid::Uuid;
 
 use super::FileReport;
-use super::matching::pair;
-use crate::formats::{self, Format, MatchKey, Options, ParsedFormat, Record, RowCounts};
-use crate::store::{AccountId, Deletion, Origin, Provenance, Span, Store, Writer};
-use crate::wire::Batch;
+use super::compare::{Comparison, Matches};
+use crate::formats::{self, Format, Options, ParsedFormat, Record, RowCounts};
+use crate::ingest::{ImportedChunk, Ingest};
+use crate::model::StoredPlay;
+use crate::store::{AccountId, Store};
 
 const RECORDS_AT_ONCE: usize = 2000;
 
@@ -28,37 +28,29 @@ pub enum Stage {
     Storing,
 }
 
-/// Told the stage, how much of it is done, and of how much.
+/// It is told the stage, how much of it is done, and of how much.
 pub type Progress = Arc<dyn Fn(Stage, u64, u64) + Send + Sync>;
 
 pub struct Import {
     pub store: Store,
+    pub ingest: Ingest,
     pub account: AccountId,
     pub options: Options,
     pub dry_run: bool,
     pub progress: Progress,
 }
 
-/// Some of a file's records, ready for the store.
-#[derive(Default)]
-struct Chunk {
-    batch: Batch,
-    provenance: Vec<Provenance>,
-    deletions: Vec<Deletion>,
-    records: u64,
-}
-
 impl Import {
     /// A report for each format in the file, or one that says why there is none.
     pub async fn file(&self, name: &str, file: File) -> Vec<FileReport> {
         let blank = || FileReport { file: name.to_owned(), ..FileReport::default() };
-        let parsed_file = match self.read(file).await {
-            Ok(parsed_file) => parsed_file,
+        let formats = match self.read(file).await {
+            Ok(formats) => formats,
             Err(error) => return vec![FileReport { error: Some(format!("{error:#}")), ..blank() }],
         };
-        let holds_nothing = parsed_file.iter().all(|parsed| parsed.records == 0);
+        let holds_nothing = formats.iter().all(|parsed| parsed.records == 0);
         let mut reports = Vec::new();
-        for mut parsed in parsed_file {
+        for mut parsed in formats {
             let mut report = FileReport {
                 format: Some(parsed.format),
                 rows: std::mem::take(&mut parsed.rows),
@@ -93,112 +85,50 @@ impl Import {
         let _alone = self.store.lock_imports(self.account).await?;
         let (format, match_keys) = (parsed.format, std::mem::take(&mut parsed.match_keys));
         let plays = match_keys.len() as u64;
+        let mut is_repeat = false;
         if !self.dry_run {
-            let fingerprint = match_keys
-                .iter()
-                .fold(Sha256::new(), |hash, key| hash.chain_update(key.id))
-                .finalize();
-            report.import_id = Some(
-                self.store
-                    .begin_import(self.account, &report.file, format.name(), &fingerprint)
-                    .await?,
-            );
+            let ids = match_keys.iter().map(|key| key.id);
+            let fingerprint = ids.fold(Sha256::new(), Sha256::chain_update).finalize();
+            let begun =
+                self.store.begin_import(self.account, &report.file, format.name(), &fingerprint);
+            let begun = begun.await?;
+            (report.import_id, is_repeat) = (Some(begun.id), begun.is_repeat);
         }
-        // Our own export is restored as it is, twins and all.
-        let matched = match format {
-            Format::Spinslip => Vec::new(),
-            _ => self.match_with_stored(match_keys, format.source(), report.import_id).await?,
+        let comparison = Comparison {
+            store: &self.store,
+            account: self.account,
+            source: format.source(),
+            progress: &|done, total| (self.progress)(Stage::Comparing, done, total),
         };
-        report.matched = matched.len() as u64;
+        // Our own export is restored as it is, twins and all.
+        let matches = match format {
+            Format::Spinslip => Matches::default(),
+            _ => comparison.matches(match_keys, report.import_id).await?,
+        };
+        report.matched = matches.count();
 
-        self.store_records(parsed, matched, report).await?;
+        self.store_records(parsed, matches, report).await?;
         report.duplicates = plays - report.inserted;
         if let Some(import) = report.import_id {
-            report.import_id =
-                self.store.finish_import(self.account, import).await?.then_some(import);
+            let holds_anything = self.store.finish_import(self.account, import).await?;
+            let is_news = !is_repeat || report.inserted > 0;
+            report.import_id = (holds_anything && is_news).then_some(import);
         }
         Ok(())
-    }
-
-    /// Returns the sorted ids of the imported plays that the account has from another source.
-    async fn match_with_stored(
-        &self,
-        mut imported: Vec<MatchKey>,
-        source: &str,
-        import: Option<i64>,
-    ) -> Result<Vec<Uuid>> {
-        let (mut matched, mut taken) = self.store.import_matches(self.account, source).await?;
-        let (mut stored, mut own) = self.stored_keys(&imported, source).await?;
-        for ids in [&mut matched, &mut taken, &mut own] {
-            ids.sort_unstable();
-        }
-        let is_in = |ids: &[Uuid], key: &MatchKey| ids.binary_search(&key.id).is_ok();
-        let mut settled: Vec<_> =
-            imported.iter().filter(|key| is_in(&matched, key)).map(|key| key.id).collect();
-        imported.retain(|key| !is_in(&matched, key) && !is_in(&own, key));
-        stored.retain(|key| !is_in(&taken, key));
-        drop((matched, taken, own));
-
-        let pairs = spawn_blocking(move || {
-            imported.sort_unstable();
-            stored.sort_unstable();
-            pair(&imported, &stored)
-        });
-        let pairs = pairs.await?;
-        if let Some(import) = import {
-            for pairs in pairs.chunks(10 * RECORDS_AT_ONCE) {
-                self.store.add_import_matches(self.account, import, source, pairs).await?;
-            }
-        }
-        settled.extend(pairs.into_iter().map(|(imported, _)| imported));
-        settled.sort_unstable();
-        Ok(settled)
-    }
-
-    /// Of the plays stored around those times: the match_keys of other sources', and this one's ids.
-    async fn stored_keys(
-        &self,
-        imported: &[MatchKey],
-        source: &str,
-    ) -> Result<(Vec<MatchKey>, Vec<Uuid>)> {
-        let times = || imported.iter().filter_map(|key| DateTime::from_timestamp(key.second, 0));
-        let (first, last) = (times().min().unwrap_or_default(), times().max().unwrap_or_default());
-        let margin = TimeDelta::seconds(i64::from(MatchKey::MAX_REACH_SECONDS) + 1);
-        let (mut others, mut own) = (Vec::new(), Vec::new());
-        let mut pages = pin!(
-            self.store
-                .scan_plays(self.account, Span::ALL.since(first - margin).before(last + margin))
-        );
-        while let Some(page) = pages.try_next().await? {
-            let reached =
-                page.last().map_or(0, |row| (row.play.seen_at - first).num_seconds().max(0));
-            (self.progress)(
-                Stage::Comparing,
-                reached.unsigned_abs(),
-                (last - first).num_seconds().unsigned_abs(),
-            );
-            for row in page {
-                if row.source == source {
-                    own.push(row.play.id);
-                } else {
-                    others.push(MatchKey::new(&row.play, &row.source, row.played_ms));
-                }
-            }
-        }
-        Ok((others, own))
     }
 
     async fn store_records(
         &self,
         parsed: ParsedFormat,
-        matched: Vec<Uuid>,
+        matches: Matches,
         report: &mut FileReport,
     ) -> Result<()> {
-        let (total, mut records) = (parsed.records, parsed.into_records()?);
+        let (format, total) = (parsed.format, parsed.records);
+        let mut records = parsed.into_records()?;
         // One thread reads the next chunks while the database takes the last.
         let (sender, mut chunks) = tokio::sync::mpsc::channel(2);
         let reading = spawn_blocking(move || {
-            while let Some(chunk) = next_chunk(&mut records, &matched)? {
+            while let Some(chunk) = next_chunk(&mut records, format, &matches)? {
                 if sender.blocking_send(chunk).is_err() {
                     break;
                 }
@@ -211,28 +141,26 @@ impl Import {
         let mut stored = pin!(chunks.map(|chunk| self.store_chunk(chunk, import)).buffered(2));
         while let Some((chunk, inserted)) = stored.try_next().await? {
             report.inserted += inserted;
-            report.song_stats += chunk.batch.song_stats.len() as u64;
+            report.song_stats += chunk.song_stats.len() as u64;
             report.deletions += chunk.deletions.len() as u64;
-            done += chunk.records;
+            done = total.min(done + RECORDS_AT_ONCE as u64);
             (self.progress)(Stage::Storing, done, total);
         }
         reading.await?
     }
 
     /// Without an import this is a dry run, which only counts the new plays.
-    async fn store_chunk(&self, chunk: Chunk, import: Option<i64>) -> Result<(Chunk, u64)> {
+    async fn store_chunk(
+        &self,
+        chunk: ImportedChunk,
+        import: Option<i64>,
+    ) -> Result<(ImportedChunk, u64)> {
         let Some(import) = import else {
-            let ids: Vec<_> = chunk.batch.plays.iter().map(|play| play.id).collect();
+            let ids: Vec<_> = chunk.plays.iter().map(|stored| stored.play.id).collect();
             let new = self.store.count_unknown_ids(self.account, &ids).await?;
             return Ok((chunk, new));
         };
-        let origin =
-            Origin { import_id: Some(import), provenance: &chunk.provenance, ..Origin::INGEST };
-        let receipt =
-            self.store.add_batch(Writer::owner(self.account), origin, &chunk.batch).await?;
-        if !chunk.deletions.is_empty() {
-            self.store.add_deletions(self.account, import, &chunk.deletions).await?;
-        }
+        let receipt = self.ingest.add_imported(self.account, import, &chunk).await?;
         Ok((chunk, receipt.inserted as u64))
     }
 }
@@ -249,24 +177,27 @@ fn why_no_plays(rows: &RowCounts) -> String {
 
 fn next_chunk(
     records: &mut impl Iterator<Item = Result<Record>>,
-    matched: &[Uuid],
-) -> Result<Option<Chunk>> {
-    let mut chunk = Chunk::default();
+    format: Format,
+    matches: &Matches,
+) -> Result<Option<ImportedChunk>> {
+    let (mut chunk, now) = (None::<ImportedChunk>, Utc::now());
     for record in records.take(RECORDS_AT_ONCE) {
-        chunk.records += 1;
+        let chunk = chunk.get_or_insert_default();
         match record? {
-            Record::Play(stored) if matched.binary_search(&stored.play.id).is_ok() => {}
-            Record::Play(stored) => {
-                chunk.batch.plays.push(stored.play);
-                chunk
-                    .provenance
-                    .push(Provenance { source: stored.source, played_ms: stored.played_ms });
+            Record::Play(StoredPlay { play, mut provenance }) => {
+                // Our own export says who sent each play, and when.
+                if format != Format::Spinslip {
+                    provenance.sender = Some(provenance.source.clone());
+                    provenance.received_at = Some(now);
+                }
+                // Under the stored play's id, a match claims and enriches it as any duplicate does.
+                let id = matches.stored_id(play.id).unwrap_or(play.id);
+                chunk.plays.push(StoredPlay { play: play.with_id(id), provenance });
             }
-            Record::SongStat(stat) => chunk.batch.song_stats.push(stat),
-            Record::Deletion { id, seen_at, source } => {
-                chunk.deletions.push(Deletion { id, seen_at, source })
-            }
+            Record::SongStat(stat) => chunk.song_stats.push(stat),
+            Record::Deletion(deletion) => chunk.deletions.push(deletion),
+            Record::Sender(sender) => chunk.senders.push(sender),
         }
     }
-    Ok((chunk.records > 0).then_some(chunk))
+    Ok(chunk)
 }

@@ -1,4 +1,5 @@
-//! Pairing imported plays, one to one, with the stored plays of other sources. No I/O.
+//! Pairing imported plays, one to one, with the stored plays of other sources. It is a maximum
+//! bipartite matching, by augmenting paths. No I/O.
 
 use std::collections::VecDeque;
 
@@ -6,7 +7,7 @@ use uuid::Uuid;
 
 use crate::formats::MatchKey;
 
-/// On each side. It keeps a track that was looped for days from taking quadratic time.
+/// Only this many plays on each side are candidates. That keeps a track that was looped for days from taking quadratic time.
 const NEIGHBOURS: usize = 64;
 
 /// The ids of each imported play and the stored play that it is. Both lists must be sorted.

@@ -1,5 +1,6 @@
 //! Import and export, for the command line and the pages alike.
 
+mod compare;
 mod export;
 mod import;
 mod matching;

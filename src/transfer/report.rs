@@ -11,7 +11,7 @@ pub struct FileReport {
     pub file: String,
     /// Null if it was not recognised. A zip has a report for each format in it.
     pub format: Option<Format>,
-    /// For `import --undo`. Null if nothing was added.
+    /// For `import --undo`. Null if the file left nothing to undo.
     pub import_id: Option<i64>,
     pub inserted: u64,
     /// The plays that the account already had.

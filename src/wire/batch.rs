@@ -1,90 +1,114 @@
 //! A request body in, a batch of checked items out.
 
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::{MAX_BATCH_ITEMS, Play, SongStat};
-use crate::json::Fields;
-use crate::model::{Checked, Fault, Item};
+use super::item::WireItem;
+use super::play::PlayJson;
+use super::refusal::{MAX_BATCH_ITEMS, Refusal};
+use crate::json::{Fields, elements, entries};
+use crate::model::{Batch, Checked, SongStat};
+
+const REQUIRED_PLAY_FIELDS: [&str; 4] = ["id", "title", "artist", "seen_at"];
+
+/// Misplaced plays are looked for inside this many objects, as in `{"data":{"plays":[…]}}`.
+const MAX_WRAPPERS: usize = 3;
+
+/// A refusal quotes this much of a key.
+const MAX_KEY_CHARS: usize = 60;
 
 /// What one request stores. At least one of the lists must be present, even if empty.
-#[derive(Debug, Default, Serialize, ToSchema)]
-#[schema(min_properties = 1)]
-pub struct Batch {
-    #[schema(value_type = Option<Vec<Play>>, max_items = 100)]
-    pub plays: Vec<Checked<Play>>,
-    #[schema(value_type = Option<Vec<SongStat>>, max_items = 100)]
-    pub song_stats: Vec<Checked<SongStat>>,
+#[derive(ToSchema)]
+#[schema(as = Batch, min_properties = 1)]
+#[expect(dead_code)]
+pub struct BatchSchema {
+    #[schema(max_items = 100)]
+    plays: Option<Vec<PlayJson>>,
+    #[schema(max_items = 100)]
+    song_stats: Option<Vec<SongStat>>,
 }
 
-/// Why a body can never be stored as it is.
-#[derive(Debug, thiserror::Error)]
-pub enum Refusal {
-    #[error("the body is not valid JSON: {0}")]
-    NotJson(#[from] serde_json::Error),
-    #[error("the body is not UTF-8: {0}")]
-    NotUtf8(#[from] std::str::Utf8Error),
-    #[error("the body must be a JSON object with a plays list, a song_stats list or both")]
-    NoLists,
-    #[error("{list} must be a list")]
-    NotAList { list: &'static str },
-    #[error("{list} has {items} items; the limit is {MAX_BATCH_ITEMS}")]
-    TooMany { list: &'static str, items: usize },
-    #[error("{list}[{index}] must be an object")]
-    NotAnObject { list: &'static str, index: usize },
-    #[error("{list}[{index}].{fault}")]
-    BadItem { list: &'static str, index: usize, fault: Fault },
+/// Deriving this refuses a key given twice, of which one list would be lost under a 200.
+#[derive(Deserialize)]
+struct Lists<'a> {
+    #[serde(borrow)]
+    plays: Option<&'a RawValue>,
+    #[serde(borrow)]
+    song_stats: Option<&'a RawValue>,
 }
 
 impl Batch {
     /// Reads a body whole, or names the first thing wrong with it.
     pub fn parse(body: &[u8]) -> Result<Self, Refusal> {
-        let lists = Lists::parse(str::from_utf8(body)?)?;
-        Ok(Self { plays: all_items(lists.plays)?, song_stats: all_items(lists.song_stats)? })
-    }
-}
-
-/// Deriving this refuses a key given twice, of which one list would be lost under a 200.
-#[derive(Deserialize)]
-pub(super) struct Lists<'a> {
-    #[serde(borrow)]
-    pub(super) plays: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub(super) song_stats: Option<&'a RawValue>,
-}
-
-impl<'a> Lists<'a> {
-    pub(super) fn parse(text: &'a str) -> Result<Self, Refusal> {
-        let text = text.trim_start_matches('\u{feff}');
+        let text = str::from_utf8(body)?.trim_start_matches('\u{feff}');
         // serde would also fill the struct from an array.
         if !text.trim_start().starts_with('{') {
             return Err(Refusal::NoLists);
         }
-        match serde_json::from_str(text)? {
-            Self { plays: None, song_stats: None } => Err(Refusal::NoLists),
-            lists => Ok(lists),
+        let Lists { plays, song_stats } = serde_json::from_str(text)?;
+        if plays.is_none() {
+            song_stats.ok_or(Refusal::NoLists)?;
+            refuse_misplaced_plays(text)?;
         }
+        Ok(Self { plays: all_items(plays)?, song_stats: all_items(song_stats)? })
     }
 }
 
-fn all_items<T: Item>(list: Option<&RawValue>) -> Result<Vec<Checked<T>>, Refusal> {
-    let elements = elements::<T>(list)?;
-    if elements.len() > MAX_BATCH_ITEMS {
-        return Err(Refusal::TooMany { list: T::LIST, items: elements.len() });
+impl Serialize for Batch {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut body = serializer.serialize_struct("Batch", 2)?;
+        body.serialize_field("plays", &self.plays)?;
+        body.serialize_field("song_stats", &self.song_stats)?;
+        body.end()
     }
-    elements.into_iter().enumerate().map(check_element).collect()
 }
 
-pub(super) fn elements<T: Item>(list: Option<&RawValue>) -> Result<Vec<&RawValue>, Refusal> {
+fn all_items<T: WireItem>(list: Option<&RawValue>) -> Result<Vec<Checked<T>>, Refusal> {
     let Some(list) = list else { return Ok(Vec::new()) };
-    serde_json::from_str(list.get()).map_err(|_| Refusal::NotAList { list: T::LIST })
+    let mut elements = elements(list).ok_or(Refusal::NotAList { list: T::LIST })?;
+    let allowed: Vec<_> = elements.by_ref().take(MAX_BATCH_ITEMS).collect();
+    match elements.count() {
+        0 => allowed.into_iter().enumerate().map(Checked::from_element).collect(),
+        more => Err(Refusal::TooMany { list: T::LIST, items: MAX_BATCH_ITEMS + more }),
+    }
 }
 
-pub(super) fn check_element<T: Item>(
-    (index, element): (usize, &RawValue),
-) -> Result<Checked<T>, Refusal> {
-    let list = T::LIST;
-    let fields = Fields::of(element).ok_or(Refusal::NotAnObject { list, index })?;
-    Checked::from_fields(&fields).map_err(|fault| Refusal::BadItem { list, index, fault })
+/// Unknown keys are ignored, but a 200 for plays under a misspelt one would make a phone drop them.
+fn refuse_misplaced_plays(body: &str) -> Result<(), Refusal> {
+    let mut unknown = entries(body).filter(|(key, _)| key != SongStat::LIST);
+    match unknown.find(|(_, value)| find_plays(value).is_some()) {
+        Some((key, _)) => {
+            Err(Refusal::MisplacedPlays { key: key.chars().take(MAX_KEY_CHARS).collect() })
+        }
+        None => Ok(()),
+    }
+}
+
+/// The list of plays, or the lone play, that the value is or wraps.
+pub(super) fn find_plays(value: &RawValue) -> Option<&RawValue> {
+    find_plays_within(value, MAX_WRAPPERS)
+}
+
+fn find_plays_within(value: &RawValue, wrappers: usize) -> Option<&RawValue> {
+    let required_fields = |item: &RawValue| {
+        let fields = Fields::of(item).unwrap_or_default();
+        REQUIRED_PLAY_FIELDS.iter().filter(|name| fields.raw(name).is_some()).count()
+    };
+    // A list's member may lack one field and still be a play. A lone object that does is more
+    // likely a notice of what is playing.
+    if let Some(elements) = elements(value) {
+        return elements
+            .take(MAX_BATCH_ITEMS)
+            .any(|item| required_fields(item) >= 3)
+            .then_some(value);
+    }
+    if required_fields(value) == REQUIRED_PLAY_FIELDS.len() {
+        return Some(value);
+    }
+    let wrappers = wrappers.checked_sub(1)?;
+    entries(value.get())
+        .take(MAX_BATCH_ITEMS)
+        .find_map(|(_, inner)| find_plays_within(inner, wrappers))
 }

@@ -1,17 +1,17 @@
-//! What travels between a phone and the server, and the rules it must meet. No I/O.
+//! The native JSON: what travels between a phone and the server. No I/O.
 
 mod batch;
+mod item;
+mod play;
 mod receipt;
-mod salvage;
+mod refusal;
+mod replay;
 
-pub use batch::{Batch, Refusal};
-pub use receipt::{Receipt, ReplayReceipt};
-pub use salvage::ItemReport;
-
-pub use crate::model::{Checked, Play, SongStat, Track};
-
-/// The most items in each list of a request.
-pub const MAX_BATCH_ITEMS: usize = 100;
+pub use self::batch::BatchSchema;
+pub use self::play::ReceivedPlayJson;
+pub use self::receipt::{Receipt, ReplayReceipt};
+pub use self::refusal::{MAX_BATCH_ITEMS, Refusal};
+pub use self::replay::{GoodItem, ReplayItem, replay_items};
 
 /// The largest request body.
 pub const MAX_BODY_BYTES: usize = 4 * 1024 * 1024;

@@ -3,8 +3,6 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Batch;
-
 /// Sent only once the batch is durable. `inserted + duplicates` is the number of plays sent.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Receipt {
@@ -17,14 +15,10 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    pub fn new(batch: &Batch, inserted: usize) -> Self {
-        let duplicates = batch.plays.len() - inserted;
-        Self {
-            inserted,
-            duplicates,
-            song_stats: batch.song_stats.len(),
-            summary: format!("{inserted} new, {duplicates} dup"),
-        }
+    pub fn new(plays: usize, inserted: usize, song_stats: usize) -> Self {
+        let duplicates = plays - inserted;
+        let summary = format!("{inserted} new, {duplicates} dup");
+        Self { inserted, duplicates, song_stats, summary }
     }
 }
 

@@ -5,6 +5,12 @@
 
 #[path = "../../src/formats/mod.rs"]
 pub mod formats;
+#[path = "../../src/json/mod.rs"]
+pub mod json;
+#[path = "../../src/model/mod.rs"]
+pub mod model;
+#[path = "../../src/services/mod.rs"]
+pub mod services;
 #[path = "../../src/wire/mod.rs"]
 pub mod wire;
 
@@ -22,12 +28,10 @@ pub mod client {
         mod data_model;
         mod names;
         mod record;
-        mod teal;
         mod tid;
 
         pub use self::names::Nsid;
         pub use self::record::{Content, RepoRecord};
-        pub use self::teal::PLAY_COLLECTION;
         pub use self::tid::Tid;
     }
     mod disk;
@@ -38,7 +42,7 @@ pub mod client {
 use chrono::{DateTime, Datelike};
 use serde_json::Value;
 
-/// Asserts that PostgreSQL would take this play, stat or record, without asking `wire`.
+/// Asserts that PostgreSQL would take this play or stat, without asking `model`.
 pub fn assert_storable(item: &impl serde::Serialize) {
     let item = serde_json::to_value(item).unwrap();
     for (name, value) in item.as_object().unwrap() {

@@ -5,10 +5,10 @@ cd "$(dirname "$0")"
 # The versions that the binary is built with.
 cp ../../Cargo.lock .
 
-[ $# -gt 0 ] || set -- batch salvage look spool_entry import
+[ $# -gt 0 ] || set -- batch replay look spool_entry import
 for target; do
     case $target in
-        salvage) seeds=seeds/batch ;;
+        replay) seeds=seeds/batch ;;
         import) seeds="seeds/import ../it/exports" ;;
         *) seeds=seeds/$target ;;
     esac

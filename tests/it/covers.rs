@@ -1,81 +1,23 @@
 //! Covers come from allowed hosts only, in the background, and reach visitors from us.
 
-use std::io::Cursor;
-use std::sync::{Arc, Mutex};
-
-use axum::http::{StatusCode, Uri};
-use axum::response::{IntoResponse, Redirect};
-use image::{ImageFormat, RgbImage};
 use reqwest::Method;
 use serde_json::json;
-use tokio::net::TcpListener;
 
 use crate::harness::*;
-
-/// A stand-in for an artwork host, which notes what it is asked for.
-struct ArtworkHost {
-    address: String,
-    requests: Arc<Mutex<Vec<String>>>,
-}
-
-fn png(width: u32, height: u32) -> Vec<u8> {
-    let mut file = Cursor::new(Vec::new());
-    RgbImage::from_pixel(width, height, [200, 30, 30].into())
-        .write_to(&mut file, ImageFormat::Png)
-        .unwrap();
-    file.into_inner()
-}
-
-impl ArtworkHost {
-    async fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let host =
-            Self { address: listener.local_addr().unwrap().to_string(), requests: Arc::default() };
-        let requests = host.requests.clone();
-        let answer = async move |uri: Uri| {
-            requests.lock().unwrap().push(uri.path().to_owned());
-            match uri.path() {
-                "/redirect" => Redirect::temporary(uri.query().unwrap()).into_response(),
-                "/loop" => Redirect::temporary("/loop").into_response(),
-                "/hang" => std::future::pending().await,
-                "/missing" => (StatusCode::NOT_FOUND, png(9, 9)).into_response(),
-                "/markup" => "<svg xmlns='http://www.w3.org/2000/svg'/>".into_response(),
-                "/wide" => png(5000, 1).into_response(),
-                "/heavy" => [png(9, 9), vec![0; 9 << 20]].concat().into_response(),
-                "/tiny" => png(1, 3).into_response(),
-                _ => png(300, 200).into_response(),
-            }
-        };
-        tokio::spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
-        host
-    }
-
-    fn url(&self, path: &str) -> String {
-        format!("http://{}{path}", self.address)
-    }
-
-    fn requests(&self) -> Vec<String> {
-        self.requests.lock().unwrap().clone()
-    }
-}
-
-async fn show(app: &Fixture, artwork_urls: &[String]) -> Reply {
-    let batch =
-        artwork_urls.iter().enumerate().map(|(n, url)| with(play(n), "artwork_url", url.as_str()));
-    app.phone.send_plays(&batch.collect::<Vec<_>>()).await.json(200);
-    app.server.visitor.get("/now").await
-}
 
 #[tokio::test]
 async fn a_cover_is_fetched_once_shrunk_and_served_from_here() {
     let host = ArtworkHost::start().await;
     let app = Fixture::with_flags(&["--cover-hosts", &host.address]).await;
     let apple_style = host.url("/{w}x{h}bb.jpg");
-    let first_view = show(
-        &app,
-        &[host.url("/hang"), host.url("/redirect?/tiny"), apple_style.clone(), apple_style],
-    )
-    .await;
+    let first_view = app
+        .show_covers(&[
+            host.url("/hang"),
+            host.url("/redirect?/tiny"),
+            apple_style.clone(),
+            apple_style,
+        ])
+        .await;
     assert!(!first_view.text.contains("<img"));
     until("the covers are kept", async || {
         app.database.count("spinslip.covers WHERE jpeg IS NOT NULL").await == 2
@@ -109,7 +51,7 @@ async fn what_is_not_allowed_or_too_large_gets_a_generated_cover() {
     let detour = format!("/redirect?{}", unlisted.url("/cover"));
     let failing =
         ["/loop", "/missing", "/markup", "/wide", "/heavy", &detour].map(|path| host.url(path));
-    show(&app, &[&failing[..], &[unlisted.url("/cover")]].concat()).await;
+    app.show_covers(&[&failing[..], &[unlisted.url("/cover")]].concat()).await;
 
     until("each has been tried", async || {
         app.database.count("spinslip.covers").await == failing.len()

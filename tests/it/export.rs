@@ -16,6 +16,8 @@ async fn fill(app: &Fixture) {
     ] {
         full[field] = json!(value);
     }
+    full["artists"] = json!(["Ana", "Bo"]);
+    full["release_mbid"] = json!(uuid::Uuid::from_u128(7));
     let batch =
         [with(full, "duration_ms", 0), play_at(2, "Twin", 0), play_at(3, "Twin", 2), play(4)];
     app.phone.ingest(json!({"plays": batch, "song_stats": stats(0..3)})).await.json(200);

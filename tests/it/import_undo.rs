@@ -1,7 +1,11 @@
 //! An import can be undone exactly, and one that was interrupted is finished by running it again.
 
+use std::collections::BTreeSet;
+
 use nix::sys::signal::Signal;
-use serde_json::json;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -30,13 +34,106 @@ async fn undo_removes_only_what_that_import_added() {
     assert_eq!(app.import(history(5), &[]).await["inserted"], 1);
 }
 
+/// A file of these tracks, each stamped `delay` seconds after `listen` below would stamp it.
+fn file(header: &str, tracks: &[i64], delay: i64) -> String {
+    tracks.iter().fold(format!("artist,title,{header}\n"), |file, n| {
+        file + &format!("The Harbour Lights,Track {n},{}\n", 1_704_067_200 + n * 3600 + delay)
+    })
+}
+
+fn heard(n: i64) -> Value {
+    listen(&format!("Track {n}"), n * 3600)
+}
+
+async fn titles(app: &Fixture) -> Vec<String> {
+    let mut titles = app.server.visitor.card("/now.json?limit=50", "title").await;
+    titles.sort();
+    titles
+}
+
 #[tokio::test]
-async fn undo_names_the_files_that_can_now_add_what_it_removed() {
+async fn a_play_that_a_player_also_sent_outlives_its_import() {
     let app = Fixture::start().await;
-    let fine = app.import(sample_export("lastfm_uts.csv"), &[]).await;
-    let coarse = app.import(sample_export("lastfm_headerless.csv"), &[]).await;
-    assert_eq!(app.undo(&fine).await["import_again"], json!([coarse["file"]]));
-    assert_eq!(app.import(sample_export("lastfm_headerless.csv"), &[]).await["inserted"], 6);
+    let import = app.import(file("time", &[1, 2], 0), &[]).await;
+    app.player.submit_listens("single", &[heard(1)]).await.json(200);
+    let undone = app.undo(&import).await;
+    assert_eq!(titles(&app).await, ["Track 1"]);
+    assert_eq!(undone, json!({"removed": 1, "kept": 1, "import_again": []}));
+    assert_eq!(app.phone.stored_plays().await[0]["sender"], "phone");
+}
+
+#[tokio::test]
+async fn a_player_that_sends_while_the_import_commits_keeps_its_play_too() {
+    let app = Fixture::start().await;
+    let lock = app.database.hold_batches_on("2024-01-01").await;
+    let send = async {
+        app.database.until_sessions_wait_for_locks(1).await;
+        let release = async {
+            app.database.until_sessions_wait_for_locks(2).await;
+            drop(lock);
+        };
+        let listens = [heard(1)];
+        tokio::join!(app.player.submit_listens("single", &listens), release).0.json(200);
+    };
+    let (import, ()) = tokio::join!(app.import(file("time", &[1, 2], 0), &[]), send);
+    app.undo(&import).await;
+    assert_eq!(titles(&app).await, ["Track 1"]);
+}
+
+#[tokio::test]
+async fn a_play_that_a_later_file_also_holds_goes_only_with_that_file() {
+    let app = Fixture::start().await;
+    // The same source, another source at the same second, and another a little later.
+    for (header, delay) in [("time", 0), ("uts", 0), ("uts", 3)] {
+        let first = app.import(file("time", &[1, 2], 0), &[]).await;
+        let later = app.import(file(header, &[2, 3], delay), &[]).await;
+        app.undo(&first).await;
+        assert_eq!(titles(&app).await, ["Track 2", "Track 3"], "{header} {delay}");
+        assert_eq!(app.import(file(header, &[2, 3], delay), &[]).await["inserted"], 0);
+        assert_eq!(app.undo(&later).await["removed"], 2);
+        assert_eq!(app.database.count("spinslip.import_matches").await, 0);
+    }
+}
+
+#[tokio::test]
+async fn the_same_file_twice_is_one_import() {
+    let app = Fixture::start().await;
+    let first = app.import(history(3), &[]).await;
+    assert_eq!(app.import(history(3), &[]).await["import_id"], Value::Null);
+    assert_eq!(app.undo(&first).await["removed"], 3);
+}
+
+#[tokio::test]
+async fn after_any_imports_and_undos_a_play_is_there_exactly_while_somebody_claims_it() {
+    for seed in 0..3 {
+        let (app, rng) = (Fixture::start().await, &mut StdRng::seed_from_u64(seed));
+        let (mut live, mut imports) = (Vec::new(), Vec::<(Value, Vec<i64>)>::new());
+        for step in 0..16 {
+            let tracks: Vec<i64> = (0..6).filter(|_| rng.random_bool(0.5)).collect();
+            match rng.random_range(0..6) {
+                0 => {
+                    let n = rng.random_range(0..3);
+                    app.player.submit_listens("single", &[heard(n)]).await.json(200);
+                    live.push(n);
+                }
+                1 | 2 if !imports.is_empty() => {
+                    app.undo(&imports.remove(rng.random_range(0..imports.len())).0).await;
+                }
+                _ => {
+                    // A track of its own makes each file a new one. Only the tracks that no player
+                    // sends are stamped late, since a player's report is not matched to an import's.
+                    let (early, late): (Vec<_>, Vec<_>) = tracks.iter().partition(|n| **n < 3);
+                    let (header, delay) = if rng.random() { ("time", 0) } else { ("uts", 3) };
+                    let early = [early, vec![100 + step]].concat();
+                    let text = file(header, &early, 0) + &file(header, &late, delay);
+                    imports.push((app.import(text, &[]).await, [early, late].concat()));
+                }
+            }
+            let claimed = live.iter().chain(imports.iter().flat_map(|(_, tracks)| tracks));
+            let expected: BTreeSet<_> = claimed.map(|n| format!("Track {n}")).collect();
+            assert_eq!(titles(&app).await, Vec::from_iter(expected), "seed {seed}, step {step}");
+        }
+    }
 }
 
 #[tokio::test]

@@ -23,11 +23,14 @@ async fn a_backlog_lands_once_and_shows_on_the_card() {
 #[tokio::test]
 async fn every_field_comes_back_as_sent() {
     let app = Fixture::start().await;
+    let id = uuid::Uuid::from_u128;
     let play = json!({
         "id": "0198a3f2-7c1b-7e55-9d20-3b6a1c0e4f11", "title": "Low  Tide", "artist": "A & B",
         "seen_at": "2026-07-27T18:04:05.120001Z", "track_id": "1440000001", "album": "Salt",
         "duration_ms": 201000, "artwork_url": "musicKit://artwork/{w}x{h}",
         "url": "https://example.com/song/1", "isrc": "XX0002600001",
+        "album_artist": "A", "artists": ["A", "B"], "track_number": 3, "artist_mbids": [id(1), id(2)],
+        "recording_mbid": id(3), "release_mbid": id(4), "release_group_mbid": id(5),
     });
     let stat = json!({
         "track_id": "i.abc", "title": "Low Tide", "artist": "A & B", "play_count": 41,
@@ -35,7 +38,9 @@ async fn every_field_comes_back_as_sent() {
     });
     let receipt = app.phone.ingest(json!({"plays": [play], "song_stats": [stat]})).await.json(200);
     assert_eq!((&receipt["inserted"], &receipt["song_stats"]), (&json!(1), &json!(1)));
-    assert_eq!(app.phone.stored_plays().await, [play]);
+    let stored = app.phone.stored_plays().await;
+    let play = with(with(play, "sender", "phone"), "received_at", stored[0]["received_at"].clone());
+    assert_eq!(stored, [play]);
     assert_eq!(app.phone.all("song_stats", 10).await, [stat]);
 }
 

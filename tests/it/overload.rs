@@ -7,7 +7,7 @@ use crate::harness::*;
 
 #[tokio::test]
 async fn visitors_cannot_take_every_database_connection() {
-    let app = Fixture::with_flags(&["--pool-size", "4"]).await;
+    let app = Fixture::start().await;
     let lock = app.database.hold("LOCK spinslip.now_playing").await;
     let flood =
         join_all((1..20).map(async |n| app.server.visitor.get(&format!("/now?limit={n}")).await));
@@ -24,7 +24,8 @@ async fn visitors_cannot_take_every_database_connection() {
 
 #[tokio::test]
 async fn one_accounts_batches_cannot_take_every_database_connection() {
-    let app = Fixture::with_flags(&["--pool-size", "4"]).await;
+    // Half of these are for writes.
+    let app = Fixture::with_flags(&["--pool-size", "8"]).await;
     let other = app.server.new_account("other").await;
     let lock = app.database.hold_batches_on("2024-01-01").await;
     let flood =
@@ -74,7 +75,8 @@ async fn too_many_requests_of_one_account_get_503_and_spare_the_others() {
     assert_eq!(app.server.visitor.get("/now").await.status, 200);
 
     drop(uploads);
-    until("all room is given back", async || app.server.metric("request_bytes").await == 0.0).await;
+    until("the budget is given back", async || app.server.metric("request_bytes").await == 0.0)
+        .await;
     app.phone.send_plays(&[play(1)]).await.json(200);
 }
 

@@ -99,3 +99,67 @@ async fn past_64_mib_the_oldest_goes() {
     }
     assert_eq!(sizes(&app.rejected().await), [4 << 20; 16]);
 }
+
+#[tokio::test]
+async fn a_batch_with_good_plays_outlasts_a_flood_of_bad_listens() {
+    let app = Fixture::start().await;
+    let mut batch = plays(0..100);
+    batch[50]["artist"] = json!("");
+    app.phone.send_plays(&batch).await.error(400);
+    let path = newest_path(&app).await;
+    for n in 0..1010 {
+        let radio = json!({"listened_at": 1_704_067_200 + n, "track_metadata": {"artist_name": "", "track_name": "News"}});
+        app.player.submit_listens("single", &[radio]).await.json(200);
+    }
+    assert_eq!(app.rejected().await.len(), 1000);
+    let replay = app.server.admin.post(&format!("{path}/replay"), json!({})).await;
+    assert_eq!(replay.summary(), "99 new, 0 dup");
+
+    // Once it has been replayed it is the oldest like any other.
+    app.phone.ingest_bytes("x").await.error(400);
+    app.server.admin.get(&path).await.error(404);
+}
+
+#[tokio::test]
+async fn a_batch_with_good_plays_outlasts_64_mib_of_junk() {
+    let app = Fixture::start().await;
+    app.phone.send_plays(&plays(0..101)).await.error(400);
+    let path = newest_path(&app).await;
+    for letter in b'a'..b'a' + 17 {
+        app.phone.ingest_bytes(vec![letter; 4 << 20]).await.error(400);
+    }
+    app.server.admin.get(&path).await.json(200);
+}
+
+#[tokio::test]
+async fn plays_under_another_key_get_400_and_can_be_replayed() {
+    let app = Fixture::start().await;
+    for (n, body) in [
+        json!({"play": [play(0)], "song_stats": []}),
+        json!({"Plays": [play(1)], "plays": null, "song_stats": [stat(1)]}),
+        json!({"data": {"plays": [play(2)]}, "song_stats": []}),
+        json!({"play": play(3), "song_stats": []}),
+        json!({"listens": [play(4)]}),
+        json!([play(5)]),
+        play(6),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let error = app.phone.ingest(body).await.error(400);
+        assert!(error.contains("plays"), "{error}");
+        assert_eq!(app.phone.stored_plays().await.len(), n);
+        assert_eq!(replay_newest(&app).await.summary(), "1 new, 0 dup", "{error}");
+    }
+    let beside =
+        json!({"song_stats": [], "devices": [{"id": 1}], "playing": {"title": "T", "artist": "A"}});
+    app.phone.ingest(beside).await.json(200);
+}
+
+#[tokio::test]
+async fn a_listenbrainz_request_over_the_limit_replays_whole() {
+    let app = Fixture::start().await;
+    let listens: Vec<_> = (0..10_001).map(|n| listen("Tide", n * 60)).collect();
+    app.player.submit_listens("import", &listens).await.json(400);
+    assert_eq!(replay_newest(&app).await.summary(), "10001 new, 0 dup");
+}

@@ -46,7 +46,7 @@ async fn a_file_is_uploaded_downloaded_and_undone() {
     assert!(
         download.header("content-disposition").starts_with("attachment; filename=\"spinslip-me-")
     );
-    assert_eq!(app.import(&download.text, &[]).await["duplicates"], 4);
+    assert_eq!(app.import(&download.text, &["--dry-run"]).await["duplicates"], 4);
 
     let id = page.between("name=\"id\" value=\"", "\"").remove(0);
     assert!(owner.submit("transfer", &[("id", &id)]).await.text.contains("Removed 4 plays"));

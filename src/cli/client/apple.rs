@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::input;
 use crate::cli::arguments::validated;
-use crate::client::source::{AppleMusic, DeveloperKey};
+use crate::client::apple_music::{AppleMusic, DeveloperKey};
 use crate::client::{Secret, ServerUrl};
 
 #[derive(clap::Args)]

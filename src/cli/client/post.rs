@@ -16,7 +16,8 @@ use crate::cli::arguments::validated;
 use crate::client::atproto::{Content, Nsid};
 use crate::client::log::Run;
 use crate::client::{Enqueuer, EntryState, Spool, Validated};
-use crate::wire::{Play, Track};
+use crate::model::{Details, Play, Track};
+use crate::services::track_number;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,6 +46,12 @@ struct PlayArgs {
     /// The release that it is on
     #[arg(long, allow_hyphen_values = true, value_parser = tag())]
     album: Option<String>,
+    /// The artist of the whole release, such as Various Artists
+    #[arg(long, allow_hyphen_values = true, value_parser = tag())]
+    album_artist: Option<String>,
+    /// Its place on the release, such as 3 or 3/12; ignored if it is no number
+    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = tag())]
+    track_number: Option<String>,
     /// The player's own id for the track
     #[arg(long, value_name = "ID", allow_hyphen_values = true, value_parser = tag())]
     track_id: Option<String>,
@@ -131,7 +138,13 @@ fn send(context: &mut Context, spool: &Spool, key: &str) -> Result<()> {
 
 impl From<PlayArgs> for Play {
     fn from(args: PlayArgs) -> Self {
-        let PlayArgs { artist, title, album, track_id, duration_ms, artwork_url, url, at } = args;
+        let PlayArgs { artist, title, album, track_id, duration_ms, artwork_url, url, at, .. } =
+            args;
+        let details = Details {
+            album_artist: args.album_artist,
+            track_number: args.track_number.as_deref().and_then(track_number),
+            ..Details::default()
+        };
         let duration_ms = duration_ms.filter(|it| it.is_finite());
         let duration_ms = duration_ms.and_then(|it| i32::try_from(it.round() as i64).ok());
         Self {
@@ -145,6 +158,7 @@ impl From<PlayArgs> for Play {
                 artwork_url,
                 url,
                 isrc: None,
+                details,
             },
             seen_at: at.unwrap_or_else(Utc::now),
         }

@@ -6,8 +6,9 @@ use serde_json::json;
 use super::context::{ContextArgs, one_line};
 use crate::cli::arguments::validated;
 use crate::cli::output::{Output, table, time};
-use crate::client::atproto::{Nsid, summary};
+use crate::client::atproto::Nsid;
 use crate::client::{Credential, Http, Pds, Server};
+use crate::services::teal::summary;
 
 /// The table shows this much of a record that is not a play. `--json` has all of it.
 const MAX_SHOWN_CHARS: usize = 100;

@@ -6,7 +6,8 @@ use clap::builder::TypedValueParser;
 
 use crate::cli::arguments::validated;
 use crate::client::Settings;
-use crate::client::atproto::{Nsid, PLAY_COLLECTION};
+use crate::client::atproto::Nsid;
+use crate::services::teal::PLAY_COLLECTION;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Spool")]

@@ -12,8 +12,8 @@ use super::apple::AppleArgs;
 use super::context::{Context, ContextArgs, remark};
 use super::{flush, input};
 use crate::client::log::Run;
-use crate::client::source::{ListItem, parse_list};
 use crate::client::sync_list;
+use crate::services::apple_music::{ListItem, parse_list};
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("source").required(true))]

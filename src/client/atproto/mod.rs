@@ -4,11 +4,9 @@ mod data_model;
 mod names;
 mod record;
 mod resolve;
-mod teal;
 mod tid;
 
 pub use names::{Did, Handle, Nsid};
 pub use record::{Content, RepoRecord};
 pub use resolve::{Directories, Located};
-pub use teal::{PLAY_COLLECTION, summary};
 pub use tid::Tid;

@@ -7,8 +7,9 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Nsid, Tid, data_model, teal};
-use crate::wire::{Checked, Play};
+use super::{Nsid, Tid, data_model};
+use crate::model::{Checked, Play};
+use crate::services::teal;
 
 const TYPE: &str = "$type";
 const USAGE: &str = "usage";
@@ -35,7 +36,7 @@ impl Content {
         let fields = value.as_object_mut().context("a record must be a JSON object")?;
         let kind = fields.entry(TYPE).or_insert_with(|| json!(collection));
         ensure!(*kind == collection.as_str(), "the record's {TYPE} must be {collection}");
-        if teal::is_for_plays(&collection) {
+        if teal::is_for_plays(collection.as_str()) {
             teal::check(&value)?;
         }
         data_model::check(&value)?;
@@ -43,7 +44,7 @@ impl Content {
     }
 
     pub fn of_play(collection: Nsid, play: Checked<Play>) -> Result<Self> {
-        let value = teal::record(&play, &collection);
+        let value = teal::record(&play, collection.as_str());
         teal::check(&value)?;
         Ok(Self { play: Some(Box::new(play)), ..Self::new(collection, value)? })
     }

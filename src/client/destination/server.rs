@@ -10,7 +10,8 @@ use crate::client::Entry;
 use crate::client::http::{Http, Secret, excerpt};
 use crate::client::server_url::{INGEST_PATH, ServerUrl};
 use crate::client::verdict::{Verdict, describe, explanation, judge};
-use crate::wire::{Batch, Checked, MAX_BATCH_ITEMS, MAX_BODY_BYTES, Play};
+use crate::model::{Batch, Checked, Play};
+use crate::wire::{MAX_BATCH_ITEMS, MAX_BODY_BYTES};
 
 const TOKEN_HEADER: &str = "x-ingest-token";
 const MAX_PAGE_ROWS: usize = 1000;

@@ -14,8 +14,9 @@ use super::behavior::Behavior;
 use crate::conform::listener::Answer;
 use crate::conform::poll::wait;
 use crate::conform::samples::{fingerprint, id_of, items};
+use crate::model::Batch;
 use crate::mutex::lock;
-use crate::wire::{Batch, Refusal};
+use crate::wire::Refusal;
 
 /// Bounds the memory that a client in a loop can take.
 const MAX_PLAYS_PER_SYNC: usize = 20_000;

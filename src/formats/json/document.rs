@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{list, object};
+use crate::formats::limits::MAX_JSON_ROW_BYTES;
 use crate::formats::metered::Meter;
 use crate::json::Fields;
 
@@ -17,7 +17,7 @@ const CONTAINERS: [&str; 4] = ["scrobbles", "listens", "recenttracks", "payload"
 type TakeRow<'a> = &'a mut dyn FnMut(u64, &RawValue) -> Result<()>;
 
 pub fn for_each_row(input: impl Read, take: TakeRow<'_>) -> Result<()> {
-    let meter = Meter::default();
+    let meter = Meter::new(MAX_JSON_ROW_BYTES);
     let mut walk = Walk { meter: &meter, take, failure: None };
     let mut json = serde_json::Deserializer::from_reader(meter.watch(input));
     // Answers that were saved one after another are several documents.
@@ -33,7 +33,7 @@ pub fn for_each_row(input: impl Read, take: TakeRow<'_>) -> Result<()> {
 struct Walk<'a, 'b> {
     meter: &'a Meter,
     take: TakeRow<'b>,
-    /// Ours, which serde's error type cannot carry.
+    /// Our own error waits here, since serde's error type cannot carry it.
     failure: Option<anyhow::Error>,
 }
 
@@ -63,11 +63,10 @@ impl Walk<'_, '_> {
     }
 }
 
-fn page_rows(element: &RawValue) -> Option<Vec<&RawValue>> {
+fn page_rows(element: &RawValue) -> Option<impl Iterator<Item = &RawValue>> {
     let page = Fields::of(element)?;
-    let page =
-        if page.raw("recenttracks").is_some() { object(&page, "recenttracks") } else { page };
-    page.raw("track").map(|_| list(&page, "track"))
+    let page = if page.raw("recenttracks").is_some() { page.object("recenttracks") } else { page };
+    page.raw("track").map(|_| page.list("track"))
 }
 
 impl<'de> DeserializeSeed<'de> for &mut Walk<'_, '_> {

@@ -8,16 +8,18 @@ mod services;
 use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Result, ensure};
-use serde_json::value::RawValue;
 
+use super::advice::JSON_NOT_RECOGNISED;
+use super::limits::MAX_JSON_ROW_BYTES;
 use super::metered::Meter;
-use super::parsed::{Draft, ParsedFile};
+use super::parsed_file::ParsedFile;
 use super::record::HEADER_KEY;
 use super::times::TimeReader;
-use super::{Format, JSON_NOT_RECOGNISED, Reason};
+use super::{Format, Reason};
 use crate::json::Fields;
+use crate::model::Draft;
 
-/// So that a large file of something else is turned down quickly.
+/// A large file of something else is turned down after this many rows.
 const MAX_ROWS_UNRECOGNISED: usize = 200;
 
 type ReadRow = fn(&Fields<'_>, &mut TimeReader) -> Result<Draft, Reason>;
@@ -99,7 +101,7 @@ fn for_each_line(
     input: impl Read,
     mut take: impl FnMut(u64, Option<&str>) -> Result<()>,
 ) -> Result<()> {
-    let meter = Meter::default();
+    let meter = Meter::new(MAX_JSON_ROW_BYTES);
     for (number, line) in (1..).zip(BufReader::new(meter.watch(input)).split(b'\n')) {
         meter.start_row();
         let line = line?;
@@ -108,23 +110,4 @@ fn for_each_line(
         }
     }
     Ok(())
-}
-
-fn object<'a>(row: &Fields<'a>, name: &str) -> Fields<'a> {
-    row.raw(name).and_then(Fields::of).unwrap_or_default()
-}
-
-/// A lone value counts as a list of one.
-fn list<'a>(row: &Fields<'a>, name: &str) -> Vec<&'a RawValue> {
-    row.raw(name)
-        .map(|value| serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]))
-        .unwrap_or_default()
-}
-
-fn number(row: &Fields<'_>, name: &'static str) -> Option<f64> {
-    row.scalar(name)?.parse().ok().filter(|number: &f64| number.is_finite())
-}
-
-fn is_true(row: &Fields<'_>, name: &str) -> bool {
-    row.raw(name).is_some_and(|value| value.get() == "true")
 }

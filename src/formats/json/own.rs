@@ -4,8 +4,8 @@ use std::io::Read;
 
 use anyhow::{Result, ensure};
 
-use super::{for_each_line, number};
-use crate::formats::parsed::ParsedFile;
+use super::for_each_line;
+use crate::formats::parsed_file::ParsedFile;
 use crate::formats::record::{HEADER_KEY, VERSION};
 use crate::formats::{Format, Reason, Record};
 use crate::json::Fields;
@@ -15,9 +15,9 @@ pub fn read(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
     for_each_line(input, |line, text| {
         let row = text.and_then(Fields::parse).unwrap_or_default();
         if row.raw(HEADER_KEY).is_some() {
-            let version = number(&row, HEADER_KEY);
+            let version = row.scalar_number(HEADER_KEY);
             ensure!(
-                version == Some(VERSION.into()),
+                (1..=VERSION).any(|known| version == Some(known.into())),
                 "a newer spinslip wrote this export; upgrade to import it"
             );
             has_header = true;
@@ -26,7 +26,8 @@ pub fn read(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
         // Recognising the file forgave bytes that are not UTF-8.
         ensure!(has_header, "the export's first line is damaged");
         if row.scalar("type").is_some_and(|kind| kind == "end") {
-            promised = Some(promised.unwrap_or(0.0) + number(&row, "records").unwrap_or(f64::NAN));
+            promised =
+                Some(promised.unwrap_or(0.0) + row.scalar_number("records").unwrap_or(f64::NAN));
             return Ok(());
         }
         records += 1.0;

@@ -1,91 +1,94 @@
 //! The JSON of scrobbling services. Their rows were accepted as plays once, so none is too short.
 
-use serde_json::value::RawValue;
-
-use super::{is_true, list, number, object};
 use crate::formats::Reason;
-use crate::formats::parsed::Draft;
 use crate::formats::times::TimeReader;
 use crate::json::Fields;
+use crate::model::{Details, Draft, Track, positive_ms};
+use crate::services::{Scrobble, lastfm, listenbrainz};
+
+/// No real row has more artists or aliases, and each one that is read takes memory.
+const MAX_NAMES: usize = 1000;
 
 pub fn lastfm(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     row.raw("date").ok_or(Reason::NowPlaying)?;
-    let name = |key| object(row, key).scalar("#text").or_else(|| object(row, key).scalar("name"));
-    Ok(Draft {
-        started_at: clock.utc(object(row, "date").scalar("uts").as_deref())?,
-        artist: name("artist"),
-        title: row.scalar("name"),
-        album: name("album"),
-        url: row.scalar("url"),
-        ..Draft::default()
-    })
+    timed(lastfm::read_recent_track(row), clock)
+}
+
+pub fn listenbrainz(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
+    timed(listenbrainz::read_listen(row), clock)
+}
+
+fn timed(scrobble: Scrobble, clock: &mut TimeReader) -> Result<Draft, Reason> {
+    Ok(Draft::new(clock.utc(scrobble.time.as_deref())?, scrobble.track))
 }
 
 pub fn lastfmstats(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
-    Ok(Draft {
-        started_at: clock.utc(row.scalar("date").as_deref())?,
-        artist: row.scalar("artist"),
-        title: row.scalar("track"),
+    let track = Track {
         album: row.scalar("album"),
-        ..Draft::default()
-    })
-}
-
-/// The names are those that were submitted, not those that ListenBrainz matched them to.
-pub fn listenbrainz(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
-    let metadata = object(row, "track_metadata");
-    let extra = object(&metadata, "additional_info");
-    Ok(Draft {
-        started_at: clock.utc(row.scalar("listened_at").as_deref())?,
-        artist: metadata.scalar("artist_name"),
-        title: metadata.scalar("track_name"),
-        album: metadata.scalar("release_name"),
-        duration_ms: number(&extra, "duration_ms").or_else(|| milliseconds(&extra, "duration")),
-        url: extra.scalar("origin_url"),
-        ..Draft::default()
-    })
+        details: Details { release_mbid: row.uuid_if_valid("albumId"), ..Details::default() },
+        ..Track::named(row.scalar("artist"), row.scalar("track"))
+    };
+    timed(Scrobble { time: row.scalar("date"), track }, clock)
 }
 
 pub fn maloja(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
-    let track = object(row, "track");
-    let artists = list(&track, "artists")
-        .into_iter()
-        .filter_map(|name| serde_json::from_str(name.get()).ok());
+    let names = |named: &Fields<'_>| -> Vec<String> {
+        let names = named.list("artists").take(MAX_NAMES);
+        names.filter_map(|name| serde_json::from_str(name.get()).ok()).collect()
+    };
+    let track = row.object("track");
+    let (album, artists) = (track.object("album"), names(&track));
+    let artist = artists.join(", ");
     Ok(Draft {
         started_at: clock.utc(row.scalar("time").as_deref())?,
-        artist: Some(artists.collect::<Vec<String>>().join(", ")),
-        title: track.scalar("title"),
-        album: object(&track, "album").scalar("albumtitle"),
-        duration_ms: milliseconds(&track, "length"),
+        track: Track {
+            album: album.scalar("albumtitle"),
+            duration_ms: milliseconds(&track, "length"),
+            details: Details {
+                album_artist: Some(names(&album).join(", ")),
+                artists: Some(artists),
+                ..Details::default()
+            },
+            ..Track::named(Some(artist), track.scalar("title"))
+        },
         played_ms: milliseconds(row, "duration"),
-        url: None,
     })
 }
 
+/// Koito's `image_url` is left out, since it may name a server in the listener's own network.
 pub fn koito(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
-    let track = object(row, "track");
-    let artists: Vec<_> = primary_first(list(row, "artists")).iter().filter_map(alias).collect();
-    Ok(Draft {
-        started_at: clock.utc(row.scalar("listened_at").as_deref())?,
-        artist: Some(artists.join(", ")),
-        title: alias(&track),
-        album: alias(&object(row, "album")),
+    let (track, album, credits) =
+        (row.object("track"), row.object("album"), primary_first(row, "artists"));
+    let artists: Vec<_> = credits.iter().filter_map(alias).collect();
+    let artist = artists.join(", ");
+    let details = Details {
+        album_artist: album.is_true("various_artists").then(|| "Various Artists".to_owned()),
+        artists: Some(artists),
+        artist_mbids: Some(credits.iter().filter_map(|it| it.uuid_if_valid("mbid")).collect()),
+        recording_mbid: track.uuid_if_valid("mbid"),
+        release_mbid: album.uuid_if_valid("mbid"),
+        ..Details::default()
+    };
+    let track = Track {
+        album: alias(&album),
         duration_ms: milliseconds(&track, "duration"),
-        ..Draft::default()
-    })
+        details,
+        ..Track::named(Some(artist), alias(&track))
+    };
+    timed(Scrobble { time: row.scalar("listened_at"), track }, clock)
 }
 
 /// Koito has no names, only lists of aliases.
 fn alias(named: &Fields<'_>) -> Option<String> {
-    primary_first(list(named, "aliases")).iter().find_map(|alias| alias.scalar("alias"))
+    primary_first(named, "aliases").iter().find_map(|alias| alias.scalar("alias"))
 }
 
-fn primary_first(items: Vec<&RawValue>) -> Vec<Fields<'_>> {
-    let mut items: Vec<_> = items.into_iter().filter_map(Fields::of).collect();
-    items.sort_by_key(|item| !is_true(item, "is_primary"));
+fn primary_first<'a>(parent: &Fields<'a>, list: &str) -> Vec<Fields<'a>> {
+    let mut items: Vec<_> = parent.list(list).take(MAX_NAMES).filter_map(Fields::of).collect();
+    items.sort_by_key(|item| !item.is_true("is_primary"));
     items
 }
 
-fn milliseconds(row: &Fields<'_>, seconds_key: &'static str) -> Option<f64> {
-    number(row, seconds_key).map(|seconds| seconds * 1000.0)
+fn milliseconds(row: &Fields<'_>, seconds_key: &'static str) -> Option<i32> {
+    positive_ms(row.scalar_number(seconds_key)? * 1000.0)
 }

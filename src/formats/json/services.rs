@@ -3,11 +3,11 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::{is_true, list, number};
-use crate::formats::parsed::{Draft, ParsedFormat};
+use crate::formats::parsed_format::ParsedFormat;
 use crate::formats::times::{FIRST_REAL_SECOND, TimeReader};
 use crate::formats::{Format, MIN_PLAYED_MS, Reason};
 use crate::json::Fields;
+use crate::model::{Draft, Track, positive_ms};
 use crate::services::unix_time;
 
 /// What YouTube puts before a title, in the languages that we have seen.
@@ -22,15 +22,17 @@ pub fn spotify_extended(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draf
         .scalar("master_metadata_album_artist_name")
         .zip(row.scalar("master_metadata_track_name"));
     let mut draft =
-        spotify(names, number(row, "ms_played"), clock.utc(row.scalar("ts").as_deref()))?;
+        spotify(names, row.scalar_number("ms_played"), clock.utc(row.scalar("ts").as_deref()))?;
     // For a play made offline, `ts` is when it was uploaded.
-    let offline_start =
-        number(row, "offline_timestamp").and_then(unix_time).filter(|_| is_true(row, "offline"));
+    let offline_start = row
+        .scalar_number("offline_timestamp")
+        .and_then(unix_time)
+        .filter(|_| row.is_true("offline"));
     draft.started_at = offline_start
         .filter(|time| time.timestamp() >= FIRST_REAL_SECOND)
         .unwrap_or(draft.started_at);
-    draft.album = row.scalar("master_metadata_album_album_name");
-    draft.url = row.scalar("spotify_track_uri").and_then(|uri| {
+    draft.track.album = row.scalar("master_metadata_album_album_name");
+    draft.track.url = row.scalar("spotify_track_uri").and_then(|uri| {
         Some(format!("https://open.spotify.com/track/{}", uri.strip_prefix("spotify:track:")?))
     });
     Ok(draft)
@@ -43,7 +45,7 @@ pub fn spotify_account(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft
     let names = row.scalar("artistName").zip(row.scalar("trackName"));
     let names =
         names.filter(|(artist, title)| artist != "Unknown Artist" || title != "Unknown Track");
-    spotify(names, number(row, "msPlayed"), clock.utc(row.scalar("endTime").as_deref()))
+    spotify(names, row.scalar_number("msPlayed"), clock.utc(row.scalar("endTime").as_deref()))
 }
 
 fn spotify(
@@ -61,30 +63,22 @@ fn spotify(
         .and_then(|played| ended_at.checked_sub_signed(played));
     Ok(Draft {
         started_at: started_at.ok_or(Reason::BadTime)?,
-        artist: Some(artist),
-        title: Some(title),
-        played_ms,
-        ..Draft::default()
+        track: Track::named(Some(artist), Some(title)),
+        played_ms: positive_ms(played),
     })
 }
 
 pub fn youtube_music(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     let title = youtube_music_title(row)?;
-    let channel = list(row, "subtitles")
-        .into_iter()
-        .next()
-        .and_then(Fields::of)
-        .and_then(|first| first.scalar("name"));
+    let channel =
+        row.list("subtitles").next().and_then(Fields::of).and_then(|first| first.scalar("name"));
     let channel = channel.ok_or(Reason::NoName)?;
     // Any other channel is an uploader, and `Release` stands in for an artist that YouTube lacks.
     let artist = channel.strip_suffix(" - Topic").filter(|artist| *artist != "Release");
-    Ok(Draft {
-        artist: Some(artist.ok_or(Reason::ArtistUnknown)?.to_owned()),
-        started_at: clock.utc(row.scalar("time").as_deref())?,
-        title: Some(without_watched(&title).unwrap_or(title)),
-        url: row.scalar("titleUrl"),
-        ..Draft::default()
-    })
+    let artist = artist.ok_or(Reason::ArtistUnknown)?.to_owned();
+    let title = without_watched(&title).unwrap_or(title);
+    let track = Track { url: row.scalar("titleUrl"), ..Track::named(Some(artist), Some(title)) };
+    Ok(Draft::new(clock.utc(row.scalar("time").as_deref())?, track))
 }
 
 pub fn note_youtube_language(row: &Fields<'_>, parsed: &mut ParsedFormat) {

@@ -3,8 +3,8 @@
 use chrono_tz::Tz;
 use csv::{ByteRecord, StringRecord};
 
+use super::columns::{ARTIST, DAY, MOMENT, TITLE};
 use super::rows::{Dialect, Rows};
-use super::scrobblers::{ARTIST, DAY, MOMENT, TITLE};
 use crate::formats::times::TimeReader;
 use crate::formats::{Format, Options};
 

@@ -1,6 +1,7 @@
 //! Exports that are tables, as their services write them and as spreadsheets save them again.
 
 mod apple;
+mod columns;
 mod layout;
 mod rows;
 mod scrobblers;
@@ -10,11 +11,11 @@ use std::io::{BufReader, Read};
 use anyhow::Result;
 use csv::{ByteRecord, StringRecord};
 
-pub use self::apple::PlayActivity;
 pub use self::layout::{Layout, missing_column, recognise};
 use self::rows::Rows;
+use super::limits::MAX_TABLE_ROW_BYTES;
 use super::metered::Meter;
-use super::parsed::ParsedFile;
+use super::parsed_file::ParsedFile;
 use super::times::number;
 use super::{Format, Reason};
 
@@ -45,7 +46,7 @@ pub fn read(input: impl Read, layout: &Layout, parsed_file: &mut ParsedFile) -> 
     if let Some(assumption) = layout.assumption {
         parsed_file.current().rows.warn(assumption);
     }
-    let meter = Meter::default();
+    let meter = Meter::new(MAX_TABLE_ROW_BYTES);
     let mut rows = Rows::new(BufReader::new(meter.watch(input)), layout.dialect);
     let mut record = ByteRecord::new();
     let mut index = 0;

@@ -1,39 +1,18 @@
 //! Tables with a play in each row: Last.fm's, Rockbox's, and anybody's own.
 
 use chrono::{DateTime, Utc};
+use uuid::Uuid;
 
 use super::Row;
-use crate::formats::parsed::{Draft, ParsedFile};
+use super::columns::{
+    ALBUM, ALBUM_ARTIST, ARTIST, ARTIST_MBID, ARTWORK_URL, DAY, MOMENT, RECORDING_MBID,
+    RELEASE_GROUP_MBID, RELEASE_MBID, TITLE, TRACK_NUMBER,
+};
+use crate::formats::parsed_file::ParsedFile;
 use crate::formats::times::{TimeReader, Written};
 use crate::formats::{Format, Reason, needs_guard};
-
-// What each column may be called, the likeliest meaning first.
-pub const ARTIST: &[&str] = &["artist", "artistname", "artists", "artistnames", "performer"];
-pub const TITLE: &[&str] =
-    &["title", "tracktitle", "trackname", "songtitle", "songname", "song", "track", "name"];
-const ALBUM: &[&str] = &["album", "albumname", "albumtitle", "releasename", "release"];
-pub const MOMENT: &[&str] = &[
-    "uts",
-    "utctime",
-    "timeutc",
-    "datetimeutc",
-    "timestamputc",
-    "playedatutc",
-    "seenat",
-    "playedat",
-    "listenedat",
-    "scrobbledat",
-    "startedat",
-    "timestamp",
-    "unixtime",
-    "datetime",
-    "playedtime",
-    "timeplayed",
-    "starttime",
-    "time",
-    "played",
-];
-pub const DAY: &[&str] = &["dateutc", "date", "dateplayed", "day"];
+use crate::model::{Details, Draft, Track, positive_ms};
+use crate::services::track_number;
 
 pub fn lastfm(row: &Row<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     let time = row.text(MOMENT).or(row.text(DAY));
@@ -43,7 +22,11 @@ pub fn lastfm(row: &Row<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
     // Where a spreadsheet has rounded `uts` away, the minute is still beside it.
     let started_at =
         clock.utc(time).or_else(|reason| clock.utc(row.text(&["utctime"])).or(Err(reason)))?;
-    Ok(named(row, started_at))
+    let mut track = track_of(row);
+    if row.layout.format == Format::LastfmStats {
+        track.details.release_mbid = mbid(row, &["albumid"]);
+    }
+    Ok(Draft::new(started_at, track))
 }
 
 pub fn rockbox(row: &Row<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Reason> {
@@ -62,8 +45,11 @@ pub fn rockbox(row: &Row<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Rea
     } else {
         Written::Local(written.naive_utc())
     };
-    let duration_ms = row.number(&["length"]).map(|seconds| seconds * 1000.0);
-    Ok(Draft { duration_ms, ..named(row, placed(written, parsed_file)?) })
+    let duration_ms = row.number(&["length"]).and_then(|seconds| positive_ms(seconds * 1000.0));
+    let mut track = Track { duration_ms, ..track_of(row) };
+    // The last column is optional, so the layout does not name it.
+    track.details.recording_mbid = row.cells.get(7).and_then(|id| Uuid::try_parse(id.trim()).ok());
+    Ok(Draft::new(placed(written, parsed_file)?, track))
 }
 
 pub fn plain(row: &Row<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Reason> {
@@ -79,29 +65,40 @@ pub fn plain(row: &Row<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Reaso
     });
     let started_at =
         if is_utc { written?.in_zone(chrono_tz::UTC) } else { placed(written?, parsed_file)? };
-    let draft = named(row, started_at);
-    Ok(Draft {
-        artist: draft.artist.map(unguarded),
-        title: draft.title.map(unguarded),
-        album: draft.album.map(unguarded),
-        duration_ms: row.number(&["durationms"]),
-        ..draft
-    })
+    let mut track = track_of(row);
+    track.duration_ms = row.number(&["durationms"]).and_then(positive_ms);
+    let optional =
+        [&mut track.album, &mut track.details.album_artist, &mut track.url, &mut track.isrc];
+    let optional = optional.into_iter().flatten();
+    [&mut track.artist, &mut track.title].into_iter().chain(optional).for_each(unguard);
+    Ok(Draft::new(started_at, track))
 }
 
-fn named(row: &Row<'_>, started_at: DateTime<Utc>) -> Draft {
+fn track_of(row: &Row<'_>) -> Track {
     // Only the first title column that exists counts: `track` beside `title` is a number.
-    let title = TITLE
-        .iter()
-        .find(|name| row.layout.column(name).is_some())
-        .and_then(|name| row.owned(&[name]));
-    Draft {
-        started_at,
-        artist: row.owned(ARTIST),
-        title,
+    let title_column = TITLE.iter().find(|name| row.layout.column(name).is_some());
+    let mut number_columns = TRACK_NUMBER.iter().filter(|name| Some(*name) != title_column);
+    let details = Details {
+        album_artist: row.owned(ALBUM_ARTIST),
+        track_number: number_columns.find_map(|name| track_number(row.text(&[name])?)),
+        artist_mbids: mbid(row, ARTIST_MBID).map(|mbid| vec![mbid]),
+        recording_mbid: mbid(row, RECORDING_MBID),
+        release_mbid: mbid(row, RELEASE_MBID),
+        release_group_mbid: mbid(row, RELEASE_GROUP_MBID),
+        ..Details::default()
+    };
+    Track {
         album: row.owned(ALBUM),
-        ..Draft::default()
+        artwork_url: row.owned(ARTWORK_URL),
+        url: row.owned(&["url"]),
+        isrc: row.owned(&["isrc"]),
+        details,
+        ..Track::named(row.owned(ARTIST), title_column.and_then(|name| row.owned(&[name])))
     }
+}
+
+fn mbid(row: &Row<'_>, names: &[&str]) -> Option<Uuid> {
+    Uuid::try_parse(row.text(names)?).ok()
 }
 
 fn placed(written: Written, parsed_file: &mut ParsedFile) -> Result<DateTime<Utc>, Reason> {
@@ -117,8 +114,9 @@ fn placed(written: Written, parsed_file: &mut ParsedFile) -> Result<DateTime<Utc
     Ok(written.in_zone(zone))
 }
 
-/// Without the apostrophe that kept a spreadsheet from taking it for a formula.
-fn unguarded(text: String) -> String {
-    let guarded = text.strip_prefix('\'').filter(|rest| needs_guard(rest));
-    guarded.map(str::to_owned).unwrap_or(text)
+/// Removes the apostrophe that kept a spreadsheet from taking the text for a formula.
+fn unguard(text: &mut String) {
+    if text.strip_prefix('\'').is_some_and(needs_guard) {
+        text.remove(0);
+    }
 }

@@ -1,6 +1,5 @@
 //! Fetching one cover, within limits.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -9,7 +8,7 @@ use reqwest::redirect::Policy;
 use tokio::sync::{Mutex, OnceCell};
 use url::Url;
 
-use super::CoverHosts;
+use super::hosts::CoverHosts;
 use super::shrink::shrink;
 
 const MAX_BYTES: usize = 8 * 1024 * 1024;
@@ -17,15 +16,15 @@ const MAX_REDIRECTS: usize = 5;
 const TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct Fetcher {
-    hosts: Arc<CoverHosts>,
-    /// Built on first use, since it loads the system's certificates.
+    hosts: CoverHosts,
+    /// The client is built on first use, since it loads the system's certificates.
     client: OnceCell<Client>,
     /// One decoded image at a time bounds the memory.
     decoding: Mutex<()>,
 }
 
 impl Fetcher {
-    pub fn new(hosts: Arc<CoverHosts>) -> Self {
+    pub fn new(hosts: CoverHosts) -> Self {
         Self { hosts, client: OnceCell::new(), decoding: Mutex::new(()) }
     }
 

@@ -1,12 +1,13 @@
-//! Where artwork may be fetched from. An artwork URL is anybody's input, so nowhere else.
+//! Where artwork may be fetched from. An artwork URL is anybody's input, so no other host
+//! is ever contacted.
 
 use std::str::FromStr;
 
 use url::Url;
 
-/// Apple's, Spotify's, and the Cover Art Archive with the Internet Archive, to which it redirects.
-pub const DEFAULT_COVER_HOSTS: &str =
-    "*.mzstatic.com,*.scdn.co,*.spotifycdn.com,coverartarchive.org,archive.org,*.archive.org";
+/// Apple's, Spotify's, Last.fm's, and the Cover Art Archive with the Internet Archive, to which it redirects.
+pub const DEFAULT_COVER_HOSTS: &str = "*.mzstatic.com,*.scdn.co,*.spotifycdn.com,\
+    lastfm.freetls.fastly.net,coverartarchive.org,archive.org,*.archive.org";
 
 /// What Apple's artwork URLs leave to be filled in.
 const PLACEHOLDERS: [(&str, &str); 4] = [("w", "320"), ("h", "320"), ("c", "bb"), ("f", "jpg")];

@@ -5,90 +5,91 @@ mod hosts;
 mod shrink;
 
 use std::collections::HashMap;
-use std::sync::Arc;
-use std::time::Duration;
 
-use futures_util::StreamExt;
-use moka::sync::Cache;
-use tokio::sync::mpsc;
+use anyhow::Context;
+use futures_util::future::BoxFuture;
+use url::Url;
 
 use self::fetch::Fetcher;
 pub use self::hosts::{CoverHosts, DEFAULT_COVER_HOSTS};
-use crate::store::{AccountId, CoverKey, Store, StoreError, StoredCover};
+use super::job::Job;
+use crate::store::{AccountId, ClaimedJob, CoverKey, NewJob, Store, StoreError, StoredCover};
 
-const QUEUE_LENGTH: usize = 256;
-const FETCHES_AT_ONCE: usize = 4;
+const KIND: &str = "fetch_cover";
 
-/// How long a cover is not asked for again on this instance, whatever came of it.
-const PENDING_FOR: Duration = Duration::from_secs(300);
-
-pub struct Covers {
-    store: Store,
-    hosts: Arc<CoverHosts>,
-    queue: mpsc::Sender<Wanted>,
-    pending: Cache<(AccountId, CoverKey), ()>,
-}
-
-struct Wanted {
+/// The covers that are ready, by artwork URL. A job is queued for each of the others.
+pub async fn ready_covers(
+    store: &Store,
+    hosts: &CoverHosts,
     account: AccountId,
-    key: CoverKey,
-    url: url::Url,
+    artwork_urls: Vec<String>,
+    with_images: bool,
+) -> Result<HashMap<String, StoredCover>, StoreError> {
+    let mut missing: HashMap<CoverKey, (Url, String)> = (artwork_urls.into_iter())
+        .filter_map(|text| Some((CoverKey::of(&text), (hosts.fetchable(&text)?, text))))
+        .collect();
+    let mut ready = HashMap::new();
+    if missing.is_empty() {
+        return Ok(ready);
+    }
+    let keys: Vec<_> = missing.keys().copied().collect();
+    for cover in store.covers(account, &keys, with_images).await? {
+        if let Some((_, text)) = missing.remove(&cover.key).filter(|_| !cover.failed) {
+            ready.insert(text, cover);
+        }
+    }
+    // Jobs of one host share a concurrency key, so a host that hangs delays only its own covers.
+    let jobs: Vec<_> = (missing.into_iter())
+        .map(|(key, (url, input))| NewJob {
+            key: key.to_hex(),
+            concurrency_key: url.authority().to_owned(),
+            input,
+        })
+        .collect();
+    // A read-only database takes no job, and can still serve the card.
+    if !jobs.is_empty()
+        && let Err(error) = store.add_jobs(account, KIND, &jobs).await
+    {
+        tracing::debug!(%error, "cannot ask for covers");
+    }
+    Ok(ready)
 }
 
-impl Covers {
-    /// Starts the background work, which ends when this is dropped.
-    pub fn start(store: Store, hosts: CoverHosts) -> Self {
-        let hosts = Arc::new(hosts);
-        let (queue, wanted) = mpsc::channel(QUEUE_LENGTH);
-        tokio::spawn(fetch_all(wanted, Fetcher::new(hosts.clone()), store.clone()));
-        let pending = Cache::builder().max_capacity(10_000).time_to_live(PENDING_FOR).build();
-        Self { store, hosts, queue, pending }
+pub(super) struct FetchCover {
+    hosts: CoverHosts,
+    fetcher: Fetcher,
+}
+
+impl FetchCover {
+    pub(super) fn new(hosts: CoverHosts) -> Self {
+        Self { fetcher: Fetcher::new(hosts.clone()), hosts }
     }
 
-    /// The covers that are ready, by artwork URL. The others are asked for, and never waited for.
-    pub async fn ready(
-        &self,
-        account: AccountId,
-        artwork_urls: &[&str],
-        with_images: bool,
-    ) -> Result<HashMap<String, StoredCover>, StoreError> {
-        let mut missing: HashMap<CoverKey, (&str, url::Url)> = artwork_urls
-            .iter()
-            .copied()
-            .filter_map(|text| Some((CoverKey::of(text), (text, self.hosts.fetchable(text)?))))
-            .collect();
-        let mut ready = HashMap::new();
-        if missing.is_empty() {
-            return Ok(ready);
+    async fn fetch(&self, store: &Store, job: &ClaimedJob) -> anyhow::Result<()> {
+        let account = job.account.context("a cover has no account")?;
+        let key = CoverKey::of(&job.input);
+        // The instance that queued the job may allow other hosts than this one does.
+        let Some(url) = self.hosts.fetchable(&job.input) else { return Ok(()) };
+        if !store.covers(account, &[key], false).await?.is_empty() {
+            return Ok(());
         }
-        let keys: Vec<_> = missing.keys().copied().collect();
-        for cover in self.store.covers(account, &keys, with_images).await? {
-            if let Some((text, _)) = missing.remove(&cover.key).filter(|_| !cover.failed) {
-                ready.insert(text.to_owned(), cover);
-            }
-        }
-        for (key, (_, url)) in missing {
-            if let Ok(place) = self.queue.try_reserve()
-                && self.pending.entry((account, key)).or_default().is_fresh()
-            {
-                place.send(Wanted { account, key, url });
-            }
-        }
-        Ok(ready)
+        let host = &job.concurrency_key;
+        let jpeg = self.fetcher.cover(url).await;
+        let jpeg = jpeg.inspect_err(|error| tracing::info!(host, "no cover: {error:#}")).ok();
+        Ok(store.keep_cover(job.lease, account, key, jpeg.as_deref()).await?)
     }
 }
 
-async fn fetch_all(mut queue: mpsc::Receiver<Wanted>, fetcher: Fetcher, store: Store) {
-    let (fetcher, store) = (&fetcher, &store);
-    let wanted = futures_util::stream::poll_fn(|context| queue.poll_recv(context));
-    let work =
-        wanted.for_each_concurrent(FETCHES_AT_ONCE, |Wanted { account, key, url }| async move {
-            let host = url.host_str().unwrap_or_default().to_owned();
-            let jpeg = fetcher.cover(url).await;
-            let jpeg = jpeg.inspect_err(|error| tracing::info!(host, "no cover: {error:#}")).ok();
-            if let Err(error) = store.keep_cover(account, key, jpeg.as_deref()).await {
-                tracing::warn!(%error, "cannot keep a cover");
-            }
-        });
-    work.await;
+impl Job for FetchCover {
+    fn kind(&self) -> &'static str {
+        KIND
+    }
+
+    fn run<'a>(
+        &'a self,
+        store: &'a Store,
+        job: &'a ClaimedJob,
+    ) -> BoxFuture<'a, anyhow::Result<()>> {
+        Box::pin(self.fetch(store, job))
+    }
 }

@@ -16,8 +16,9 @@ use uuid::Uuid;
 
 pub use self::key::AdminKey;
 use crate::server::App;
+use crate::server::http::credentials::bearer_credential;
 use crate::server::http::error::{ApiError, Retryable};
-use crate::server::http::extract::{Path, bearer_credential};
+use crate::server::http::extract::Path;
 use crate::server::operations::metrics;
 use crate::store::{Account, AccountName};
 

@@ -58,7 +58,7 @@ async fn replay_rejected(
     account: Account,
     Path(WithId { id }): Path<WithId>,
 ) -> Result<Json<ReplayReceipt>, ApiError> {
-    Ok(Json(app.store.replay_rejected(account.id, id).await?))
+    Ok(Json(app.ingest.replay(account.id, id).await?))
 }
 
 /// Delete a rejected batch

@@ -9,22 +9,21 @@ use axum::routing::post;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use crate::ingest::NATIVE_SOURCE;
+use crate::model::Batch;
 use crate::server::App;
+use crate::server::http::credentials::presented_token;
 use crate::server::http::error::{ApiError, ErrorBody, Retryable};
 use crate::server::http::extract::read_body;
+use crate::server::http::paths::INGEST_ALIASES;
 use crate::server::limits::body_budget::Holder;
-use crate::server::limits::token_auth::presented_token;
-use crate::store::{Origin, StoreError, TokenHash};
-use crate::wire::{Batch, MAX_BODY_BYTES, Receipt, Refusal};
-
-pub const PATH: &str = "/v1/ingest";
-
-/// The last two have the shape of a Supabase function's URL.
-pub const ALIASES: [&str; 3] = ["/v1/ingest/", "/functions/v1/ingest", "/functions/v1/ingest/"];
+use crate::server::limits::token_auth::Access;
+use crate::store::{StoreError, TokenHash};
+use crate::wire::{BatchSchema, MAX_BODY_BYTES, Receipt, Refusal};
 
 pub fn routes() -> OpenApiRouter<App> {
     let documented = OpenApiRouter::new().routes(routes!(ingest));
-    ALIASES.into_iter().fold(documented, |router, alias| router.route(alias, post(ingest)))
+    INGEST_ALIASES.into_iter().fold(documented, |router, alias| router.route(alias, post(ingest)))
 }
 
 /// Every answer but 200. Only a payload that can never succeed has a status that discards it.
@@ -65,12 +64,12 @@ impl IntoResponse for IngestError {
 /// Also at `/functions/v1/ingest`, with or without a trailing slash, whatever the `Content-Type`.
 /// Act on the status alone: it says whether to delete the batch or to keep it.
 #[utoipa::path(
-    post, path = "/v1/ingest", tag = "ingest", request_body = Batch,
+    post, path = "/v1/ingest", tag = "ingest", request_body = BatchSchema,
     security(("ingest_token" = []), ("ingest_bearer" = [])),
     responses(
         (status = 200, body = Receipt, description = "Committed. Delete the batch and go on."),
         (status = 400, body = ErrorBody, description = "It can never succeed, and the server has kept it for replay. Delete it and go on."),
-        (status = 401, body = ErrorBody, description = "The token is missing or no good. Keep the batch and stop."),
+        (status = 401, body = ErrorBody, description = "The token is missing, no good or only for reading. Keep the batch and stop."),
         (status = 413, body = ErrorBody, description = "Over 4 MiB. The server has not kept it."),
         (status = 429, body = ErrorBody, description = "Over the token's rate. Keep the batch and stop."),
         (status = 503, body = ErrorBody, description = "Not now. Keep the batch and stop."),
@@ -89,7 +88,7 @@ async fn ingest(
     outcome.map(Json)
 }
 
-/// The token may have been revoked since it was remembered, so each way to a status that ends a
+/// The token may have been revoked since it was cached, so each way to a status that ends a
 /// batch goes past the database once more.
 async fn store_body(app: &App, token: TokenHash, body: Body) -> Result<Receipt, IngestError> {
     let bearer = app.token_auth.verify_cached(token).await?;
@@ -99,21 +98,20 @@ async fn store_body(app: &App, token: TokenHash, body: Body) -> Result<Receipt, 
     let Some(body) =
         read_body(body, Some(&mut reservation), MAX_BODY_BYTES, app.settings.stall_timeout).await?
     else {
-        app.token_auth.verify(token).await?;
+        app.token_auth.verify(token, Access::Send).await?;
         return Err(IngestError::TooLarge);
     };
     let account = &bearer.account_name;
     match Batch::parse(&body) {
         Ok(batch) => {
             drop(body);
-            let receipt = app.store_batch(&bearer, Origin::INGEST.source, batch).await?;
+            let receipt = app.ingest.add_batch(&bearer, NATIVE_SOURCE, batch).await?;
             let Receipt { inserted, duplicates, song_stats, .. } = receipt;
             tracing::debug!(%account, inserted, duplicates, song_stats, "stored a batch");
             Ok(receipt)
         }
         Err(refusal) => {
-            app.keep_rejected(&bearer, &body, &refusal.to_string()).await?;
-            tracing::warn!(%account, %refusal, "rejected a batch; see `spinslip rejected list`");
+            app.ingest.reject(&bearer, &body, &refusal.to_string()).await?;
             Err(IngestError::Rejected(refusal))
         }
     }

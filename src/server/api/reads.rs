@@ -1,7 +1,9 @@
 //! What an ingest token can read back.
 
 use axum::Json;
-use axum::extract::State;
+use axum::extract::{FromRequestParts, State};
+use axum::http::HeaderMap;
+use axum::http::request::Parts;
 use chrono::Utc;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -9,11 +11,14 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use uuid::Uuid;
 
-use crate::model::{Play, SongStat};
+use crate::model::SongStat;
 use crate::server::App;
+use crate::server::http::credentials::presented_token;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::{Path, Query, parse_cursor, parse_limit};
-use crate::store::{AccountName, Bearer, Cursor, Page, Period, Ranked, TopKind};
+use crate::server::limits::token_auth::Access;
+use crate::store::{AccountName, Bearer, Cursor, Page, Period, Ranked, ReceivedPlay, TopKind};
+use crate::wire::ReceivedPlayJson;
 
 const DEFAULT_PAGE_ROWS: u32 = 100;
 const DEFAULT_TOP_ROWS: u32 = 10;
@@ -26,6 +31,22 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(get_play))
         .routes(routes!(list_song_stats))
         .routes(routes!(top))
+}
+
+/// A handler that takes this runs only for a token that may read, and is within its rate.
+struct Reader(Bearer);
+
+impl FromRequestParts<App> for Reader {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
+        let token = presented_token(&parts.headers)?;
+        Ok(Self(app.token_auth.authenticate(token, Access::Read).await?))
+    }
+}
+
+fn to_json(ReceivedPlay { play, received_at, sender_label }: ReceivedPlay) -> ReceivedPlayJson {
+    ReceivedPlayJson::new(play, received_at, sender_label)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -69,7 +90,7 @@ struct Me {
 
 #[derive(Serialize, ToSchema)]
 struct PlayPage {
-    plays: Vec<Play>,
+    plays: Vec<ReceivedPlayJson>,
     /// Null on the last page.
     next: Option<String>,
 }
@@ -83,8 +104,9 @@ struct SongStatPage {
 
 /// Name the token's account
 #[utoipa::path(get, path = "/v1/me", tag = "reads", responses((status = 200, body = Me)))]
-async fn me(bearer: Bearer) -> Json<Me> {
-    Json(Me { account: bearer.account_name })
+async fn me(State(app): State<App>, headers: HeaderMap) -> Result<Json<Me>, ApiError> {
+    let bearer = app.token_auth.authenticate(presented_token(&headers)?, Access::Identify).await?;
+    Ok(Json(Me { account: bearer.account_name }))
 }
 
 /// List the stored plays, uncollapsed and newest first
@@ -94,25 +116,25 @@ async fn me(bearer: Bearer) -> Json<Me> {
 )]
 async fn list_plays(
     State(app): State<App>,
-    bearer: Bearer,
+    Reader(bearer): Reader,
     Query(paging): Query<Paging>,
 ) -> Result<Json<PlayPage>, ApiError> {
     let Page { rows, next } =
-        app.rationed_store.plays(bearer.account_id, paging.after()?, paging.limit()?).await?;
-    Ok(Json(PlayPage { plays: rows, next }))
+        app.store.plays(bearer.account_id, paging.after()?, paging.limit()?).await?;
+    Ok(Json(PlayPage { plays: rows.into_iter().map(to_json).collect(), next }))
 }
 
 /// Get one play
 #[utoipa::path(
     get, path = "/v1/plays/{id}", tag = "reads", params(("id" = Uuid, Path)),
-    responses((status = 200, body = Play)),
+    responses((status = 200, body = ReceivedPlayJson)),
 )]
 async fn get_play(
     State(app): State<App>,
-    bearer: Bearer,
+    Reader(bearer): Reader,
     Path(id): Path<Uuid>,
-) -> Result<Json<Play>, ApiError> {
-    Ok(Json(app.rationed_store.play(bearer.account_id, id).await?))
+) -> Result<Json<ReceivedPlayJson>, ApiError> {
+    Ok(Json(to_json(app.store.play(bearer.account_id, id).await?)))
 }
 
 /// List the song stats
@@ -122,11 +144,11 @@ async fn get_play(
 )]
 async fn list_song_stats(
     State(app): State<App>,
-    bearer: Bearer,
+    Reader(bearer): Reader,
     Query(paging): Query<Paging>,
 ) -> Result<Json<SongStatPage>, ApiError> {
     let Page { rows, next } =
-        app.rationed_store.song_stats(bearer.account_id, paging.after()?, paging.limit()?).await?;
+        app.store.song_stats(bearer.account_id, paging.after()?, paging.limit()?).await?;
     Ok(Json(SongStatPage { song_stats: rows, next }))
 }
 
@@ -137,11 +159,11 @@ async fn list_song_stats(
 )]
 async fn top(
     State(app): State<App>,
-    bearer: Bearer,
+    Reader(bearer): Reader,
     Path(kind): Path<TopKind>,
     Query(query): Query<TopQuery>,
 ) -> Result<Json<Top>, ApiError> {
     let limit = parse_limit(query.limit.as_deref(), DEFAULT_TOP_ROWS, MAX_PAGE_ROWS)?;
     let span = query.period.span(Utc::now());
-    Ok(Json(Top { top: app.rationed_store.top(bearer.account_id, kind, span, limit).await? }))
+    Ok(Json(Top { top: app.store.top(bearer.account_id, kind, span, limit).await? }))
 }

@@ -1,7 +1,7 @@
-//! Giving one rendered card to all who ask for it at about the same time, ahead of the router.
+//! The cache of rendered cards, which is asked before the router.
 //!
-//! Those who ask while it is being read wait for that read, so a flood of visitors costs the
-//! database a few queries a second.
+//! It is single flight: those who ask while a card is being read wait for that read, so a flood of
+//! visitors costs the database a few queries a second.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,7 +14,6 @@ use axum::response::Response;
 use moka::sync::Cache;
 use tokio::sync::RwLock;
 
-use super::is_opened_alone;
 use crate::server::Shared;
 use crate::server::http::revalidate::is_unchanged;
 use crate::store::{AccountId, Store};
@@ -26,9 +25,9 @@ const MAX_KEPT_BYTES: u64 = 8 * 1024 * 1024;
 /// What a kept reply counts for beyond its URL and body.
 const OVERHEAD_BYTES: usize = 2048;
 
-const FORGET_AFTER: Duration = Duration::from_secs(10);
+const TIME_TO_LIVE: Duration = Duration::from_secs(10);
 
-/// Among a reply's extensions: whose card it is.
+/// A handler puts this among its reply's extensions, to say whose writes invalidate it.
 #[derive(Clone, Copy)]
 pub struct CardOf(pub AccountId);
 
@@ -54,6 +53,10 @@ impl Key {
     }
 }
 
+pub fn is_opened_alone(headers: &HeaderMap) -> bool {
+    headers.get("sec-fetch-dest").is_some_and(|destination| destination == "document")
+}
+
 struct Reply {
     status: StatusCode,
     headers: HeaderMap,
@@ -71,7 +74,7 @@ impl CardCache {
         let cache = Cache::builder()
             .weigher(|_, (_, bytes): &(Slot, u32)| *bytes)
             .max_capacity(MAX_KEPT_BYTES)
-            .time_to_live(FORGET_AFTER);
+            .time_to_live(TIME_TO_LIVE);
         Self(cache.build())
     }
 
@@ -89,16 +92,16 @@ pub async fn cached_or<B, F: Future<Output = Response>>(
 ) -> Response {
     let asked_at = Instant::now();
     let (slot, weighed) = app.card_cache.slot(&key);
-    let reuse = |kept: &Option<Reply>| {
+    let hit = |kept: &Option<Reply>| {
         let reply = kept.as_ref().filter(|reply| reply.is_fresh(&app.store, asked_at))?;
         app.metrics.count_cache_hit();
         Some(reply.to(request.headers()))
     };
-    if let Some(response) = reuse(&*slot.read().await) {
+    if let Some(response) = hit(&*slot.read().await) {
         return response;
     }
     let mut kept = slot.write().await;
-    if let Some(response) = reuse(&kept) {
+    if let Some(response) = hit(&kept) {
         return response;
     }
 

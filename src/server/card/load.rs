@@ -4,13 +4,14 @@ use chrono::Utc;
 
 use super::cache::CardOf;
 use crate::card::{Card, Cover};
+use crate::jobs::covers::ready_covers;
 use crate::server::Shared;
 use crate::server::http::error::ApiError;
 use crate::store::{Account, AccountName, Slice, Span, StoreError};
 
 /// One reply for a private account and an unknown one, so that it does not tell which exist.
 pub async fn public_account(app: &Shared, name: &AccountName) -> Result<Account, ApiError> {
-    match app.rationed_store.account(name).await {
+    match app.store.account(name).await {
         Ok(account) if account.public => Ok(account),
         Ok(_) | Err(StoreError::NotFound(_)) => {
             Err(ApiError::not_found("there is no public account of that name"))
@@ -32,13 +33,14 @@ pub async fn load_card(
     covers_as: CoversAs,
 ) -> Result<(CardOf, Card), ApiError> {
     let account = public_account(app, name).await?;
-    let now_playing = app.rationed_store.now_playing(account.id).await?;
+    let now_playing = app.store.now_playing(account.id).await?;
     let (now, newest) = (Utc::now(), Slice::Newest { limit, skip: 0 });
-    let plays = app.rationed_store.visible_plays(account.id, Span::so_far(now), newest).await?;
+    let plays = app.store.visible_plays(account.id, Span::so_far(now), newest).await?;
 
     let tracks = now_playing.iter().chain(plays.iter().map(|play| &play.track));
-    let artwork_urls: Vec<&str> = tracks.filter_map(|track| track.artwork_url.as_deref()).collect();
-    let ready = app.covers.ready(account.id, &artwork_urls, covers_as == CoversAs::Images).await?;
+    let urls = tracks.filter_map(|track| Some(track.cover_url()?.into_owned())).collect();
+    let (hosts, with_images) = (&app.settings.cover_hosts, covers_as == CoversAs::Images);
+    let ready = ready_covers(&app.store, hosts, account.id, urls, with_images).await?;
     let covers = ready.into_iter().map(|(url, stored)| {
         (url, Cover { path: format!("covers/{}", stored.key.to_hex()), jpeg: stored.jpeg })
     });

@@ -20,6 +20,8 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub use self::cache::CardCache;
+use self::cache::is_opened_alone;
 pub use self::live::Live;
 use self::load::{CoversAs, load_card, public_account};
 use crate::card::{CardJson, Look, LookParameters, Setting};
@@ -29,7 +31,7 @@ use crate::server::http::extract::{Path, Query};
 use crate::server::http::revalidate::{JAVASCRIPT, revalidated};
 use crate::store::{AccountName, CoverKey};
 
-/// No script, since the card shares its origin with the owner's pages. Any site may frame it.
+/// The card may run no script, since it shares its origin with the owner's pages. Any site may frame it.
 const POLICY: &str =
     "default-src 'none'; img-src 'self' data:; style-src 'unsafe-inline'; base-uri 'none'";
 
@@ -99,10 +101,6 @@ async fn card_html(
     Ok((Extension(owner), fixed, refresh, page).into_response())
 }
 
-fn is_opened_alone(headers: &HeaderMap) -> bool {
-    headers.get("sec-fetch-dest").is_some_and(|destination| destination == "document")
-}
-
 /// The card as JSON
 #[utoipa::path(
     get, path = "/u/{account}/now.json", tag = "card", params(Whose, LookParameters),
@@ -164,7 +162,7 @@ async fn cover(
     Path(WhichCover { key }): Path<WhichCover>,
 ) -> Result<Response, ApiError> {
     let account = public_account(&app, &whose.account).await?;
-    let stored = app.rationed_store.covers(account.id, &[key], true).await?.pop();
+    let stored = app.store.covers(account.id, &[key], true).await?.pop();
     let jpeg = stored
         .and_then(|cover| cover.jpeg)
         .ok_or_else(|| ApiError::not_found("there is no such cover"))?;

@@ -15,7 +15,7 @@ pub async fn readable_account(
     is_open: fn(&Account) -> bool,
 ) -> Result<Account, ApiError> {
     if let Ok(name) = AccountName::try_from(name.to_ascii_lowercase()) {
-        match app.rationed_store.account(&name).await {
+        match app.store.account(&name).await {
             Ok(account)
                 if is_open(&account)
                     || bearer.is_some_and(|bearer| bearer.account_id == account.id) =>

@@ -1,5 +1,6 @@
 //! Accepting connections, closing those that stall, and stopping without cutting a request.
 
+mod disconnect;
 mod parse_errors;
 mod tls;
 
@@ -12,7 +13,7 @@ use axum::Router;
 use axum::extract::Request;
 use axum::http::HeaderValue;
 use axum::http::header::CONNECTION;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -25,18 +26,21 @@ use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 use tower::ServiceExt;
 
+use self::disconnect::WatchedReader;
 use self::parse_errors::ParseErrorRewriter;
 pub use self::tls::load_tls;
 use crate::server::App;
 use crate::server::card::cache;
+use crate::server::http::error::{ApiError, Retryable};
+use crate::server::http::paths;
 use crate::server::routing::aliases::resolve_alias;
 
 const MAX_CONNECTIONS: u64 = 10_000;
 
-/// File descriptors that clients cannot take, so that the database can still be reached.
+/// Clients cannot take these file descriptors, so that the database can still be reached.
 const RESERVED_FILES: u64 = 128;
 
-/// For a request's head, and for each read of its body.
+/// This bounds a request's head, and each read of its body.
 const MAX_BUFFER_BYTES: usize = 64 * 1024;
 
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(20);
@@ -44,12 +48,15 @@ const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(20);
 /// How long a client may be silent before we take it that its upload has ended.
 const LINGER_SILENCE: Duration = Duration::from_millis(500);
 
+const CLIENT_LEFT: Retryable =
+    Retryable::Unavailable("the connection was closed before the answer was ready");
+
 struct Service {
     router: Router,
     app: App,
     stall_timeout: Duration,
     /// With more connections than this, none is kept alive, so that newcomers get their turn.
-    crowd: usize,
+    keep_alive_limit: usize,
 }
 
 pub async fn serve(
@@ -62,7 +69,7 @@ pub async fn serve(
         router,
         app: app.clone(),
         stall_timeout: app.settings.stall_timeout,
-        crowd: limit() / 4 * 3,
+        keep_alive_limit: limit() / 4 * 3,
     };
     let connections = &app.connections;
     tokio::select! {
@@ -117,31 +124,41 @@ pub fn limit() -> usize {
 impl Service {
     async fn serve_socket(&self, socket: TcpStream) {
         let _ = socket.set_nodelay(true);
-        let mut socket = TimeoutWriter::new(socket);
-        socket.set_timeout(Some(self.stall_timeout));
-        let mut socket = pin!(socket);
+        let (reader, writer) = socket.into_split();
+        let client = WatchedReader::new(reader);
+        let mut writer = TimeoutWriter::new(writer);
+        writer.set_timeout(Some(self.stall_timeout));
+        let mut socket = pin!(tokio::io::join(&client, writer));
         match &self.app.settings.tls {
-            None => self.serve_stream(&mut socket).await,
+            None => self.serve_stream(&mut socket, &client).await,
             Some(tls) => {
                 let handshake = timeout(self.stall_timeout, tls.accept(&mut socket));
                 if let Some(Ok(Ok(stream))) = self.app.stopping.run_until_cancelled(handshake).await
                 {
-                    self.serve_stream(stream).await;
+                    self.serve_stream(stream, &client).await;
                 }
             }
         }
         let _ = timeout(self.stall_timeout, linger(socket)).await;
     }
 
-    async fn serve_stream(&self, stream: impl AsyncRead + AsyncWrite + Unpin) {
+    async fn serve_stream(
+        &self,
+        stream: impl AsyncRead + AsyncWrite + Unpin,
+        client: &WatchedReader,
+    ) {
         let mut stream = ParseErrorRewriter::new(stream);
-        self.serve_http(&mut stream).await;
+        self.serve_http(&mut stream, client).await;
         let _ = stream.answer_if_held_back().await;
     }
 
     /// A connection whose headers stall is closed unanswered: a 408 would discard a batch.
-    async fn serve_http(&self, stream: impl AsyncRead + AsyncWrite + Unpin) {
-        let service = service_fn(|request| self.answer(request));
+    async fn serve_http(
+        &self,
+        stream: impl AsyncRead + AsyncWrite + Unpin,
+        client: &WatchedReader,
+    ) {
+        let service = service_fn(|request| self.answer(request, client));
         let mut connection = pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())
@@ -156,16 +173,32 @@ impl Service {
         }
     }
 
-    async fn answer(&self, request: Request<Incoming>) -> Result<Response, Infallible> {
+    async fn answer(
+        &self,
+        request: Request<Incoming>,
+        client: &WatchedReader,
+    ) -> Result<Response, Infallible> {
         let route = |request| async {
-            let Ok(response) = self.router.clone().oneshot(resolve_alias(request)).await;
+            let Ok(response) = self.router.clone().oneshot(request).await;
             response
         };
         let mut response = match cache::Key::of(&request) {
             Some(key) => cache::cached_or(&self.app, key, request, route).await,
-            None => route(request).await,
+            None => {
+                let request = resolve_alias(request);
+                // Last.fm's reads can be POSTs, and its writes are safe to send again.
+                let may_be_read =
+                    request.method().is_safe() || request.uri().path() == paths::LASTFM;
+                tokio::select! {
+                    biased;
+                    response = route(request) => response,
+                    () = client.until_client_leaves(), if may_be_read => {
+                        ApiError::from(CLIENT_LEFT).with_retry_code().into_response()
+                    }
+                }
+            }
         };
-        if self.app.connections.len() > self.crowd {
+        if self.app.connections.len() > self.keep_alive_limit {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         Ok(response)

@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::ingest::ReplayError;
 use crate::store::StoreError;
 
 const RETRY_UNAVAILABLE_AFTER: Duration = Duration::from_secs(5);
@@ -137,8 +138,18 @@ impl From<StoreError> for ApiError {
             StoreError::NameTaken(_) | StoreError::ImportRunning => {
                 Self::new(StatusCode::CONFLICT, error)
             }
-            StoreError::Unsalvageable(_) => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error),
-            StoreError::TimedOut | StoreError::Database(_) => Retryable::from(error).into(),
+            StoreError::LeaseLost | StoreError::TimedOut | StoreError::Database(_) => {
+                Retryable::from(error).into()
+            }
+        }
+    }
+}
+
+impl From<ReplayError> for ApiError {
+    fn from(error: ReplayError) -> Self {
+        match error {
+            ReplayError::Unreadable(_) => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error),
+            ReplayError::Store(error) => error.into(),
         }
     }
 }

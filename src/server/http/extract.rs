@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::header::AUTHORIZATION;
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode};
 use futures_util::TryStreamExt;
 use headers::{HeaderMapExt, Host};
 use http_body_util::BodyExt;
@@ -25,11 +24,6 @@ const MAX_SMALL_BODY_BYTES: usize = 64 * 1024;
 
 /// An upload that keeps trickling gets this many stall timeouts in all.
 const STALLS_PER_UPLOAD: u32 = 4;
-
-pub fn bearer_credential(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, credential) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| credential.trim())
-}
 
 /// The whole body, or `None` if it is over `max_bytes`. It is counted against the reservation as it
 /// comes, since a length costs nothing to declare.
@@ -135,7 +129,7 @@ impl<T: DeserializeOwned> FromRequest<App> for FormBody<T> {
 }
 
 async fn small_body(request: Request, app: &App) -> Result<Bytes, ApiError> {
-    // No reservation: the owner must get in, whoever has filled the room.
+    // This takes nothing from the body budget, so that the owner gets in even when it is used up.
     let body =
         read_body(request.into_body(), None, MAX_SMALL_BODY_BYTES, app.settings.stall_timeout)
             .await?;

@@ -9,18 +9,18 @@ use crate::store::AccountId;
 
 const BYTES_IN_ALL: usize = 32 * 1024 * 1024;
 
-/// BodyBudget for the largest body that any route takes.
+/// One holder may take this much, which fits the largest body of any route.
 const BYTES_FOR_EACH: usize = 12 * 1024 * 1024;
 
-/// What a request counts for before its body, which also bounds how many there are.
+/// A request counts for this much before its body, which also bounds the number in flight.
 const BYTES_A_REQUEST: usize = 32 * 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Holder {
     Account(AccountId),
-    /// All whose credential is in a large body that is still coming.
+    /// Last.fm calls with a large body share this until their session key has been checked.
     NotYetKnown,
-    /// All who send no plays.
+    /// Last.fm calls that send no plays share this.
     Reader,
 }
 
@@ -33,7 +33,7 @@ struct Taken {
     by_holder: HashMap<Holder, usize>,
 }
 
-/// One request's share, given back when dropped.
+/// One request's part of the budget. Dropping it gives that back.
 pub struct Reservation<'a> {
     body_budget: &'a BodyBudget,
     holder: Holder,

@@ -1,36 +1,37 @@
-//! Ingest tokens at the door: whose a request is, and whether it is within its rate.
+//! Whose token a request has, and whether the request is within its scope and its rate limit.
 
 use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
-use axum::extract::FromRequestParts;
-use axum::http::HeaderMap;
-use axum::http::request::Parts;
 use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use moka::sync::Cache;
 use tokio::sync::Semaphore;
 use uuid::Uuid;
 
-use crate::server::http::error::{ApiError, Retryable};
-use crate::server::http::extract::bearer_credential;
-use crate::server::limits::body_budget::{Holder, Reservation};
-use crate::server::{App, Shared};
-use crate::store::{Bearer, Store, TokenHash, TokenSecret};
+use crate::server::http::error::Retryable;
+use crate::store::{Bearer, Scope, Store, TokenHash};
 
-pub const TOKEN_HEADER: &str = "x-ingest-token";
-
-/// How often a token in use is looked up, which is what notes its use.
+/// A token in use is looked up this often, which is what notes its use.
 const VERIFY_EVERY: Duration = Duration::from_secs(60);
 const MAX_CACHED: u64 = 10_000;
 
-/// Look-ups at once of tokens that were never good here, so that a flood of made-up ones leaves
-/// room for the others.
+/// Only this many tokens that are not in the cache are looked up at once, so that a flood of
+/// made-up ones cannot starve the known ones.
 const MAX_UNKNOWN_LOOKUPS: usize = 256;
+
+/// What a request wants to do with its token.
+#[derive(Clone, Copy)]
+pub enum Access {
+    Send,
+    Read,
+    /// Any token may ask whose it is.
+    Identify,
+}
 
 pub struct TokenAuth {
     store: Store,
-    /// With when each was last found good.
+    /// Each entry has the time when its token was last found good.
     cache: Cache<TokenHash, (Bearer, Instant)>,
     unknown_lookups: Semaphore,
     limiter: Option<DefaultKeyedRateLimiter<Uuid>>,
@@ -46,32 +47,37 @@ impl TokenAuth {
         }
     }
 
-    /// Asks the database whose token this is.
-    pub async fn verify(&self, token: TokenHash) -> Result<Bearer, Retryable> {
-        let place = (!self.cache.contains_key(&token)).then(|| self.unknown_lookups.try_acquire());
-        let _place = place.transpose().map_err(|_| Retryable::OVERLOADED)?;
+    /// Verifies the token in the database, and counts the request against its rate.
+    pub async fn authenticate(
+        &self,
+        token: TokenHash,
+        access: Access,
+    ) -> Result<Bearer, Retryable> {
+        let bearer = self.verify(token, access).await?;
+        self.check_rate(&bearer)?;
+        Ok(bearer)
+    }
+
+    pub async fn verify(&self, token: TokenHash, access: Access) -> Result<Bearer, Retryable> {
+        let permit = (!self.cache.contains_key(&token)).then(|| self.unknown_lookups.try_acquire());
+        let _permit = permit.transpose().map_err(|_| Retryable::OVERLOADED)?;
         let Some(bearer) = self.store.bearer(token).await? else {
             self.forget(token);
             return Err(Retryable::BAD_TOKEN);
         };
         self.cache.insert(token, (bearer.clone(), Instant::now()));
-        Ok(bearer)
+        within_scope(bearer, access)
     }
 
-    /// Like `verify`, but from memory if the token was good a moment ago. Only for a request that
-    /// ends in a write as this bearer, which checks the token again.
+    /// Verifies a sender's token from the cache, if it was good a moment ago. It may have been
+    /// revoked since, so the request must still reach the database as this bearer.
     pub async fn verify_cached(&self, token: TokenHash) -> Result<Bearer, Retryable> {
         match self.cache.get(&token) {
-            Some((bearer, verified_at)) if verified_at.elapsed() < VERIFY_EVERY => Ok(bearer),
-            _ => self.verify(token).await,
+            Some((bearer, verified_at)) if verified_at.elapsed() < VERIFY_EVERY => {
+                within_scope(bearer, Access::Send)
+            }
+            _ => self.verify(token, Access::Send).await,
         }
-    }
-
-    /// Verifies the token, and counts the request against its rate.
-    pub async fn authenticate(&self, token: TokenHash) -> Result<Bearer, Retryable> {
-        let bearer = self.verify(token).await?;
-        self.check_rate(&bearer)?;
-        Ok(bearer)
     }
 
     pub fn forget(&self, token: TokenHash) {
@@ -87,42 +93,15 @@ impl TokenAuth {
     }
 }
 
-impl Shared {
-    /// Like `TokenAuth::authenticate`, but the request takes its place in its account's room before it waits
-    /// for the database.
-    pub async fn authenticate_and_reserve(
-        &self,
-        token: TokenHash,
-    ) -> Result<(Bearer, Reservation<'_>), Retryable> {
-        let reservation = self
-            .body_budget
-            .reserve(Holder::Account(self.token_auth.verify_cached(token).await?.account_id))?;
-        Ok((self.token_auth.authenticate(token).await?, reservation))
-    }
-}
-
-/// `X-Ingest-Token` comes first, because Supabase clients fill `Authorization` with their anon key.
-pub fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Retryable> {
-    let text = match headers.get(TOKEN_HEADER) {
-        Some(value) => value.to_str().unwrap_or_default(),
-        None => bearer_credential(headers)
-            .ok_or(Retryable::Unauthorized("send an ingest token in the X-Ingest-Token header"))?,
-    };
-    hash_of(text)
-}
-
-pub fn hash_of(text: &str) -> Result<TokenHash, Retryable> {
-    let misshapen = Retryable::Unauthorized(
-        "that is no ingest token, which is spinslip_ and 40 letters and digits",
-    );
-    Ok(TokenSecret::parse(text).ok_or(misshapen)?.hash())
-}
-
-/// A handler that takes a `Bearer` runs only for a token that is good now and within its rate.
-impl FromRequestParts<App> for Bearer {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
-        Ok(app.token_auth.authenticate(presented_token(&parts.headers)?).await?)
+/// The refusal is a 401, since a phone would discard its batch on a 403.
+fn within_scope(bearer: Bearer, access: Access) -> Result<Bearer, Retryable> {
+    match (bearer.scope, access) {
+        (Some(Scope::Read), Access::Send) => {
+            Err(Retryable::Unauthorized("this token may only read; use one that may send plays"))
+        }
+        (Some(Scope::Send), Access::Read) => {
+            Err(Retryable::Unauthorized("this token may only send plays; use one that may read"))
+        }
+        _ => Ok(bearer),
     }
 }

@@ -15,8 +15,8 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
+use crate::ingest::IngestMetrics;
 use crate::server::App;
-use crate::wire::Receipt;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -26,8 +26,6 @@ pub struct Metrics {
     registry: Registry,
     requests: Family<Labels<2>, Counter>,
     request_seconds: Family<Labels<1>, Histogram>,
-    plays: Family<[(&'static str, &'static str); 2], Counter>,
-    rejected_batches: Counter,
     reused_cards: Counter,
     connections: Gauge,
     live_viewers: Gauge,
@@ -36,12 +34,13 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub fn new() -> Self {
+    pub fn new(ingest: &IngestMetrics) -> Self {
         fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
             registry.register(name, help, metric.clone());
             metric
         }
         let mut registry = Registry::with_prefix("spinslip");
+        ingest.register(&mut registry);
         let to = &mut registry;
         let from_half_a_millisecond: fn() -> Histogram =
             || Histogram::new(exponential_buckets(0.0005, 4.0, 8));
@@ -49,7 +48,7 @@ impl Metrics {
             requests: add(
                 to,
                 "requests",
-                "Requests answered, but for reused cards",
+                "Requests answered, but for cached cards",
                 Family::default(),
             ),
             request_seconds: add(
@@ -57,13 +56,6 @@ impl Metrics {
                 "request_seconds",
                 "The time until a reply begins",
                 Family::new_with_constructor(from_half_a_millisecond),
-            ),
-            plays: add(to, "plays", "Plays acknowledged", Family::default()),
-            rejected_batches: add(
-                to,
-                "rejected_batches",
-                "Batches kept among the rejected",
-                Counter::default(),
             ),
             reused_cards: add(
                 to,
@@ -76,7 +68,7 @@ impl Metrics {
             request_bytes: add(
                 to,
                 "request_bytes",
-                "The room taken by requests with a body",
+                "The memory reserved by requests with a body",
                 Gauge::default(),
             ),
             busy_database_connections: add(
@@ -95,24 +87,12 @@ impl Metrics {
         self.request_seconds.get_or_create(&[route()]).observe(elapsed.as_secs_f64());
     }
 
-    pub fn count_plays(&self, source: &'static str, receipt: &Receipt) {
-        for (outcome, plays) in [("new", receipt.inserted), ("duplicate", receipt.duplicates)] {
-            self.plays
-                .get_or_create(&[("source", source), ("outcome", outcome)])
-                .inc_by(plays as u64);
-        }
-    }
-
-    pub fn count_rejected_batch(&self) {
-        self.rejected_batches.inc();
-    }
-
     pub fn count_cache_hit(&self) {
         self.reused_cards.inc();
     }
 }
 
-/// Unguarded: for a listener of its own, or to go behind the admin token.
+/// These routes check no credential, so they need a private listener or the admin layer.
 pub fn routes() -> Router<App> {
     Router::new().route("/metrics", get(scrape))
 }

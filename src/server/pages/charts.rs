@@ -45,8 +45,7 @@ pub async fn show(
     session: Session,
     Query(Choice { period, year }): Query<Choice>,
 ) -> PageResult {
-    let (store, account, time_zone) =
-        (&app.rationed_store, session.account.id, session.account.time_zone.0);
+    let (store, account, time_zone) = (&app.store, session.account.id, session.account.time_zone.0);
     let now = Utc::now();
     let span = period.span(now);
 

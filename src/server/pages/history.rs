@@ -43,8 +43,7 @@ pub async fn show(
         .into());
     }
     let (search, after) = (Search::new(&place.search), parse_cursor(Some(&place.cursor))?);
-    let plays =
-        app.rationed_store.search_plays(session.account.id, &search, after, PAGE_ROWS).await?;
+    let plays = app.store.search_plays(session.account.id, &search, after, PAGE_ROWS).await?;
     page(HistoryPage { session, place, plays })
 }
 

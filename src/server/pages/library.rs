@@ -32,10 +32,8 @@ pub async fn show(
     session: Session,
     Query(Place { skip }): Query<Place>,
 ) -> PageResult {
-    let mut stats = app
-        .rationed_store
-        .most_played_stats(session.account.id, skip.into(), PAGE_ROWS + 1)
-        .await?;
+    let mut stats =
+        app.store.most_played_stats(session.account.id, skip.into(), PAGE_ROWS + 1).await?;
     let more_follow = stats.len() > PAGE_ROWS as usize;
     stats.truncate(PAGE_ROWS as usize);
     page(LibraryPage { session, stats, skip, more_follow })

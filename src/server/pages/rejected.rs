@@ -1,4 +1,4 @@
-//! Rejected batches: what was wrong with each, and rescuing the rest.
+//! Rejected batches: what was wrong with each, and replaying the rest.
 
 use askama::Template;
 use axum::extract::State;
@@ -7,12 +7,15 @@ use uuid::Uuid;
 
 use super::reply::{PageResult, page};
 use super::session::{CheckedForm, Session};
+use crate::ingest::items_of;
+use crate::json::mended;
 use crate::server::App;
+use crate::server::http::error::ApiError;
 use crate::server::http::extract::Query;
 use crate::store::{RejectedBatch, RejectedSummary};
-use crate::wire::{Batch, ItemReport, ReplayReceipt};
+use crate::wire::{ReplayItem, ReplayReceipt};
 
-/// Of the bad items, and again of the good ones.
+/// The page shows this many bad items, and as many good ones.
 const MAX_ITEMS_SHOWN: usize = 200;
 const MAX_EXCERPT_CHARS: usize = 2000;
 
@@ -48,7 +51,7 @@ impl Contents<'_> {
 #[derive(Default)]
 struct ItemGroup<'a> {
     count: usize,
-    shown: Vec<ItemReport<'a>>,
+    shown: Vec<ReplayItem<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -59,8 +62,13 @@ pub struct Which {
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
 pub enum Action {
-    Rescue { id: Uuid },
-    Delete { id: Uuid },
+    #[serde(rename = "rescue")]
+    Replay {
+        id: Uuid,
+    },
+    Delete {
+        id: Uuid,
+    },
 }
 
 pub async fn show(
@@ -82,8 +90,9 @@ pub async fn act(
     CheckedForm(session, action): CheckedForm<Action>,
 ) -> PageResult {
     match action {
-        Action::Rescue { id } => {
-            let receipt = app.store.replay_rejected(session.account.id, id).await?;
+        Action::Replay { id } => {
+            let receipt =
+                app.ingest.replay(session.account.id, id).await.map_err(ApiError::from)?;
             render_batch(&app, session, id, Some(receipt)).await
         }
         Action::Delete { id } => {
@@ -99,11 +108,12 @@ async fn render_batch(
     id: Uuid,
     receipt: Option<ReplayReceipt>,
 ) -> PageResult {
-    let RejectedBatch { summary, body } = app.store.rejected_batch(session.account.id, id).await?;
-    let body = Batch::mended(&body);
+    let RejectedBatch { summary, body, .. } =
+        app.store.rejected_batch(session.account.id, id).await?;
+    let body = mended(&body);
     let mut contents = Contents::default();
-    for item in Batch::inspect(&body) {
-        let group = if item.fault.is_some() { &mut contents.bad } else { &mut contents.good };
+    for item in items_of(&body).into_iter().flat_map(|(_, items)| items) {
+        let group = if item.checked.is_err() { &mut contents.bad } else { &mut contents.good };
         group.count += 1;
         if group.shown.len() < MAX_ITEMS_SHOWN {
             group.shown.push(item);

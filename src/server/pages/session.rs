@@ -24,7 +24,7 @@ pub struct Session {
     pub account: Account,
     pub account_names: Vec<AccountName>,
     pub secret: String,
-    /// Every form carries this. Another site can make a browser post, but cannot learn it.
+    /// Every form carries this CSRF token. Another site can make a browser post, but cannot learn it.
     pub form_key: String,
 }
 
@@ -46,7 +46,7 @@ impl Session {
     }
 
     pub fn check_form_key(&self, form_key: &str) -> Result<(), ApiError> {
-        // Comparing hashes tells a stopwatch nothing about the key.
+        // Hashes are compared, so that a timing attack learns nothing about the key.
         if Sha256::digest(form_key) == Sha256::digest(&self.form_key) {
             return Ok(());
         }
@@ -65,7 +65,7 @@ impl FromRequestParts<App> for Session {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, PageError> {
         let session = session_in(&parts.headers).ok_or(PageError::SignedOut)?;
-        if !app.rationed_store.is_valid_credential(OwnerCredential::Session, &session).await? {
+        if !app.store.is_valid_credential(OwnerCredential::Session, &session).await? {
             return Err(PageError::SignedOut);
         }
         let Query(WhichAccount { account: named }) = Query::from_request_parts(parts, app).await?;

@@ -42,7 +42,7 @@ pub async fn submit(
         (app.admin_key.accepts(admin_token.trim()), "That admin token is wrong or has expired.")
     } else {
         (
-            app.rationed_store.consume_credential(OwnerCredential::Link, &link).await?,
+            app.store.consume_credential(OwnerCredential::Link, &link).await?,
             "That link has been used or has expired.",
         )
     };

@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::reply::{PageResult, page};
 use super::session::{CheckedForm, Session};
 use crate::server::App;
-use crate::store::{Grace, Label, NewToken, Token, TokenRequest};
+use crate::store::{Grace, Label, NewToken, Scope, Token, TokenRequest};
 
 #[derive(Template)]
 #[template(path = "pages/tokens.html")]
@@ -21,9 +21,27 @@ struct TokensPage {
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
 pub enum Action {
-    Create { label: Label, legacy_auth: Option<String> },
+    Create { label: Label, scope: Option<ScopeChoice>, legacy_auth: Option<String> },
     Rotate { id: Uuid },
     Revoke { id: Uuid },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ScopeChoice {
+    Both,
+    Send,
+    Read,
+}
+
+impl ScopeChoice {
+    fn scope(self) -> Option<Scope> {
+        match self {
+            Self::Both => None,
+            Self::Send => Some(Scope::Send),
+            Self::Read => Some(Scope::Read),
+        }
+    }
 }
 
 pub async fn show(State(app): State<App>, session: Session) -> PageResult {
@@ -37,8 +55,10 @@ pub async fn act(
 ) -> PageResult {
     let account = session.account.id;
     let new_token = match action {
-        Action::Create { label, legacy_auth } => {
-            let request = TokenRequest { label: Some(label), legacy_auth: legacy_auth.is_some() };
+        Action::Create { label, scope, legacy_auth } => {
+            let scope = scope.and_then(ScopeChoice::scope);
+            let request =
+                TokenRequest { label: Some(label), scope, legacy_auth: legacy_auth.is_some() };
             app.store.create_token(account, request).await?
         }
         Action::Rotate { id } => app.store.rotate_token(account, id, Grace::default()).await?,

@@ -75,7 +75,7 @@ pub async fn undo(
     CheckedForm(session, Undo { id }): CheckedForm<Undo>,
 ) -> PageResult {
     let undone = app
-        .rationed_store
+        .store
         .undo_import(session.account.id, id.parse().map_err(ApiError::bad_request)?)
         .await?;
     render(&app, session, Outcome { undone: Some(undone), ..Outcome::default() }).await
@@ -112,8 +112,10 @@ pub async fn upload(State(app): State<App>, session: Session, request: Request) 
         }
     }
 
-    let (store, account) = (app.rationed_store.clone(), session.account.id);
-    let import = Import { store, account, options, dry_run, progress: Arc::new(|_, _, _| {}) };
+    let (store, account) = (app.store.clone(), session.account.id);
+    let ingest = app.ingest.clone();
+    let import =
+        Import { store, ingest, account, options, dry_run, progress: Arc::new(|_, _, _| {}) };
     // In a task of its own, so that it goes on if the browser or a proxy stops waiting.
     let reports = tokio::spawn(async move {
         let mut reports = Vec::new();
@@ -160,7 +162,7 @@ fn refusal(error: MultipartError) -> ApiError {
 
 async fn render(app: &App, session: Session, outcome: Outcome) -> PageResult {
     page(TransferPage {
-        imports: app.rationed_store.imports(session.account.id).await?,
+        imports: app.store.imports(session.account.id).await?,
         options: outcome.options.unwrap_or_else(|| default_options(&session)),
         session,
         outcome,
@@ -186,9 +188,7 @@ pub async fn download(
 
     let (reader, writer) = tokio::io::duplex(1 << 16);
     let writing =
-        tokio::spawn(
-            async move { export(&app.rationed_store, &session.account, format, writer).await },
-        );
+        tokio::spawn(async move { export(&app.store, &session.account, format, writer).await });
     // A failure breaks the reply off, so that the browser does not take half an export for a whole.
     let verdict = writing.map(|written| match written {
         Ok(Ok(_)) => Ok(Default::default()),

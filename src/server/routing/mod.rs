@@ -1,7 +1,7 @@
 //! Puts the routes together, with what wraps them: limits, CORS and the request log.
 
 pub mod aliases;
-pub mod unrouted;
+mod unrouted;
 
 use std::time::{Duration, Instant};
 
@@ -26,24 +26,24 @@ use crate::server::http::error::{ApiError, Retryable};
 use crate::server::operations::{health, openapi};
 use crate::server::{App, admin, card, pages};
 
-/// For each group of routes, so that a flood of one leaves room for the others.
+/// Each group of routes has this limit, so that a flood of one cannot starve the others. The
+/// routes that take plays need none, since the body budget bounds them account by account.
 const MAX_REQUESTS_IN_FLIGHT: usize = 256;
 
-/// For the groups that take plays: well above what one account, or unknown tokens, can hold.
-const MAX_SUBMISSIONS_IN_FLIGHT: usize = 1024;
-
 pub fn router(app: &App) -> Router {
-    let taking_plays = |routes, shape| shedding(routes, MAX_SUBMISSIONS_IN_FLIGHT, shape);
-    let group = |routes| shedding(routes, MAX_REQUESTS_IN_FLIGHT, as_it_is);
-    let cross_origin = taking_plays(ingest::routes(), as_it_is)
-        .merge(taking_plays(listenbrainz::submit::routes(), with_code))
-        // Its senders are unknown until their bodies are in, so strangers could fill any limit.
+    let group = |routes| shedding(routes, as_it_is);
+    let (cross_origin, document) = ingest::routes()
+        .merge(listenbrainz::submit::routes())
         .merge(lastfm::routes())
-        .merge(shedding(listenbrainz::reads::routes(), MAX_REQUESTS_IN_FLIGHT, with_code))
+        .merge(shedding(listenbrainz::reads::routes(), with_code))
         .merge(group(reads::routes()))
         .merge(group(card::routes()))
-        .route_layer(cors());
-    let (router, document) = cross_origin
+        .split_for_parts();
+    // A preflight is an OPTIONS, which only the fallback takes, so CORS must wrap that too.
+    let cross_origin =
+        cross_origin.method_not_allowed_fallback(unrouted::unknown_method).route_layer(cors());
+    let (router, document) = OpenApiRouter::with_openapi(document)
+        .merge(cross_origin.into())
         .merge(group(admin::routes(app)))
         .merge(group(health::readiness()))
         .merge(group(pages::routes().into()))
@@ -72,17 +72,13 @@ pub fn router(app: &App) -> Router {
 }
 
 /// Answers 503 at once when the group is full, in the shape that its clients understand.
-fn shedding(
-    routes: OpenApiRouter<App>,
-    limit: usize,
-    shape: fn(ApiError) -> Response,
-) -> OpenApiRouter<App> {
+fn shedding(routes: OpenApiRouter<App>, shape: fn(ApiError) -> Response) -> OpenApiRouter<App> {
     let overloaded = move |_: BoxError| async move { shape(Retryable::OVERLOADED.into()) };
     routes.route_layer(
         ServiceBuilder::new()
             .layer(HandleErrorLayer::new(overloaded))
             .load_shed()
-            .layer(GlobalConcurrencyLimitLayer::new(limit)),
+            .layer(GlobalConcurrencyLimitLayer::new(MAX_REQUESTS_IN_FLIGHT)),
     )
 }
 

@@ -6,10 +6,9 @@ use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 
 use crate::server::App;
-use crate::server::api::ingest;
-use crate::server::compat::{lastfm, listenbrainz};
+use crate::server::http::credentials::{TOKEN_HEADER, has_token_scheme, presented_token};
 use crate::server::http::error::ApiError;
-use crate::server::limits::token_auth::{TOKEN_HEADER, presented_token};
+use crate::server::http::paths;
 
 pub async fn unknown_path(
     State(app): State<App>,
@@ -31,7 +30,7 @@ pub async fn unknown_method(
     uri: Uri,
     headers: HeaderMap,
 ) -> ApiError {
-    let has_token = presented_token(&headers).is_ok() || listenbrainz::has_token_scheme(&headers);
+    let has_token = presented_token(&headers).is_ok() || has_token_scheme(&headers);
     if could_be_a_batch(&method, uri.path()) || (method == Method::POST && has_token) {
         return wrong_path(&app);
     }
@@ -50,19 +49,11 @@ pub async fn root(State(app): State<App>, headers: HeaderMap) -> Response {
 
 fn could_be_a_batch(method: &Method, path: &str) -> bool {
     let is_admin = path == "/admin" || path.starts_with("/admin/");
-    let is_ingest = [ingest::PATH, listenbrainz::SUBMIT_PATH].contains(&path)
-        || ingest::ALIASES.contains(&path);
+    let is_ingest = [paths::INGEST, paths::LISTENBRAINZ_SUBMIT].contains(&path)
+        || paths::INGEST_ALIASES.contains(&path);
     is_ingest || (method == Method::POST && !is_admin)
 }
 
-pub fn wrong_path(app: &App) -> ApiError {
-    let base = app.settings.public_url.as_deref().unwrap_or_default();
-    let message = format!(
-        "nothing was stored: plays go in a POST to {base}{}, ListenBrainz listens to {base}{}, and \
-         Last.fm calls to {base}{}",
-        ingest::PATH,
-        listenbrainz::SUBMIT_PATH,
-        lastfm::PATH
-    );
-    ApiError::new(StatusCode::UNAUTHORIZED, message).with_retry_code()
+fn wrong_path(app: &App) -> ApiError {
+    paths::wrong_path(app.settings.public_url.as_deref())
 }

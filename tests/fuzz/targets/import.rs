@@ -5,17 +5,24 @@
 use std::io::Write;
 
 use spinslip_fuzz::assert_storable;
-use spinslip_fuzz::formats::{Options, read};
+use spinslip_fuzz::formats::{Options, Record, read};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(bytes).unwrap();
     // A zone whose clock skips and repeats an hour.
     let options = Options { time_zone: chrono_tz::Europe::Oslo, date_order: None };
-    for harvest in read(&file, options, &|_| {}).unwrap_or_default() {
-        let announced = harvest.records;
-        let records: Vec<_> = harvest.into_records().unwrap().map(Result::unwrap).collect();
+    for parsed in read(&file, options, &|_| {}).unwrap_or_default() {
+        let announced = parsed.records;
+        let records: Vec<_> = parsed.into_records().unwrap().map(Result::unwrap).collect();
         assert_eq!(records.len() as u64, announced);
-        records.iter().for_each(assert_storable);
+        for record in records {
+            match record {
+                Record::Play(stored) => assert_storable(&stored.play),
+                Record::SongStat(stat) => assert_storable(&stat),
+                Record::Deletion(deletion) => assert!(!deletion.source.contains('\0')),
+                Record::Sender(sender) => assert!(!(sender.id + &sender.label).contains('\0')),
+            }
+        }
     }
 });

@@ -5,10 +5,11 @@
 use std::io::Write;
 
 use serde_json::to_string;
-use spinslip_fuzz::client::atproto::{Content, Nsid, PLAY_COLLECTION, RepoRecord, Tid};
+use spinslip_fuzz::client::atproto::{Content, Nsid, RepoRecord, Tid};
 use spinslip_fuzz::client::entry::Entry;
 use spinslip_fuzz::client::stored::{encode, load};
-use spinslip_fuzz::wire::{Checked, Play};
+use spinslip_fuzz::model::{Checked, Play};
+use spinslip_fuzz::services::teal::PLAY_COLLECTION;
 
 fn entry_in(bytes: &[u8]) -> Option<Entry> {
     let mut file = tempfile::NamedTempFile::new().unwrap();

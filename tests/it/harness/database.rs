@@ -140,6 +140,22 @@ impl Database {
         self.hold("SELECT pg_advisory_xact_lock(1)").await
     }
 
+    /// Makes every query that meets a play of `me` sleep for ten minutes.
+    pub async fn slow_down_the_history_of_me(&self) {
+        self.execute(
+            "ALTER TABLE spinslip.plays RENAME TO quick_plays;
+             CREATE FUNCTION slow(account bigint) RETURNS boolean LANGUAGE plpgsql STABLE COST 9999
+             AS 'BEGIN IF account = 1 THEN PERFORM pg_sleep(600); END IF; RETURN true; END';
+             CREATE VIEW spinslip.plays AS SELECT * FROM spinslip.quick_plays WHERE slow(account_id)",
+        )
+        .await;
+    }
+
+    pub async fn sleeping_sessions(&self) -> usize {
+        self.count("pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'")
+            .await
+    }
+
     pub async fn until_sessions_wait_for_locks(&self, sessions: usize) {
         let enough = async || self.sessions_waiting_for_locks().await >= sessions;
         until("sessions wait for a lock", enough).await;

@@ -1,6 +1,7 @@
 //! Starts what the tests need. Nothing has to be running beforehand.
 
 mod api;
+mod artwork;
 mod database;
 mod events;
 mod files;
@@ -15,6 +16,7 @@ mod socket;
 use std::time::{Duration, Instant};
 
 pub use api::{Api, Reply};
+pub use artwork::ArtworkHost;
 pub use database::{Database, postgres_binaries, private_database_url};
 pub use events::Events;
 pub use files::{sample_export, zip_of};

@@ -208,3 +208,35 @@ async fn old_plays_collapse_with_new_twins_and_can_be_deleted() {
     assert_eq!(changes(&app).await, [&[][..], &["Twins", "Twins"]]);
     assert_eq!(plays_of(&app, "The Harbour Lights").await, 5);
 }
+
+#[tokio::test]
+async fn a_play_that_a_later_import_matched_outlives_the_first_import() {
+    let app = Upgraded::start().await;
+    let first = app.release.expected["imports"]["lastfm.csv"]["id"].to_string();
+    app.run(&["import", "--undo", &first]).await.success();
+    assert_eq!(changes(&app).await, [&[][..], &["Paper Harbour"]]);
+}
+
+#[tokio::test]
+async fn old_plays_have_no_sender_and_old_tokens_become_senders() {
+    let app = Upgraded::start().await;
+    app.phone().send_plays(&[play(100)]).await.json(200);
+    let plays = app.phone().stored_plays().await;
+    let (new, old): (Vec<_>, Vec<_>) = plays.iter().partition(|it| it["title"] == "Track 100");
+    assert!(new[0]["sender"].is_string() && new[0]["received_at"].is_string());
+    assert!(old.iter().all(|it| it["sender"].is_null() && it["received_at"].is_null()));
+}
+
+#[tokio::test]
+async fn a_migration_that_has_to_wait_lets_the_writes_behind_it_pass() {
+    let database = Release::open().database().await;
+    let long_read = database.hold("SELECT count(*) FROM spinslip.plays").await;
+    let write_meanwhile = async {
+        database.until_sessions_wait_for_locks(1).await;
+        // The release's own sessions give up a lock after four seconds, and then answer 503.
+        database.execute("SET lock_timeout = '4s'; UPDATE spinslip.plays SET url = url").await;
+        drop(long_read);
+    };
+    let (server, ()) = tokio::join!(Server::on(&database, &[]), write_meanwhile);
+    server.phone("me").await.send_plays(&[play(100)]).await.json(200);
+}

@@ -18,17 +18,18 @@ use utoipa_axum::routes;
 use self::parameters::Parameters;
 use self::reply::{Code, Failure};
 use crate::server::App;
+use crate::server::compat::sender::authenticate_sender;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::read_body;
-use crate::server::limits::body_budget::Holder;
-use crate::server::routing::unrouted::wrong_path;
+use crate::server::http::paths::wrong_path;
+use crate::server::limits::body_budget::{Holder, Reservation};
 
-pub const PATH: &str = "/2.0/";
-
-/// Small, since the session key is in the body and so anybody can send one. 50 plays take 10 KiB.
+/// The limit is small, since the session key is in the body and so anybody can send one. A call
+/// with 50 plays takes 10 KiB.
 const MAX_BODY_BYTES: usize = 1024 * 1024;
 
-/// A body this small is read without a reservation, so that strangers who fill the room block no player.
+/// A body this small needs no reservation until its sender is known, so that strangers who use up
+/// the body budget block no player.
 const USUAL_BODY_BYTES: u64 = 16 * 1024;
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -53,13 +54,15 @@ fn early_failure(uri: &Uri, error: ApiError) -> Response {
     ),
 )]
 async fn call(State(app): State<App>, uri: Uri, body: Body) -> Response {
-    let (parameters, size) = match read_call(&app, &uri, body).await {
+    let (parameters, anonymous) = match read_call(&app, &uri, body).await {
         Ok(call) => call,
         Err(error) => return early_failure(&uri, error),
     };
     // A batch for another API, or one that a redirect has stripped of its body.
-    let Some(method) = parameters.get("method") else { return wrong_path(&app).into_response() };
-    match dispatch(&app, &method.to_ascii_lowercase(), &parameters, size).await {
+    let Some(method) = parameters.get("method") else {
+        return wrong_path(app.settings.public_url.as_deref()).into_response();
+    };
+    match dispatch(&app, &method.to_ascii_lowercase(), &parameters, anonymous).await {
         Ok(content) => parameters.format().success(&content),
         Err(failure) => failure.reply(parameters.format()),
     }
@@ -77,8 +80,12 @@ async fn call_by_get(app: State<App>, uri: Uri, body: Body) -> Response {
     call(app, uri, body).await
 }
 
-/// The parameters, and the size of the body.
-async fn read_call(app: &App, uri: &Uri, body: Body) -> Result<(Parameters, usize), ApiError> {
+/// The parameters, and the reservation that covers them until their sender is known.
+async fn read_call<'a>(
+    app: &'a App,
+    uri: &Uri,
+    body: Body,
+) -> Result<(Parameters, Option<Reservation<'a>>), ApiError> {
     let is_usual = body.size_hint().upper().is_some_and(|bytes| bytes <= USUAL_BODY_BYTES);
     let mut reservation =
         (!is_usual).then(|| app.body_budget.reserve(Holder::NotYetKnown)).transpose()?;
@@ -86,24 +93,35 @@ async fn read_call(app: &App, uri: &Uri, body: Body) -> Result<(Parameters, usiz
         read_body(body, reservation.as_mut(), MAX_BODY_BYTES, app.settings.stall_timeout).await?;
     let body =
         body.ok_or_else(|| ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 1 MiB"))?;
-    Ok((Parameters::parse(uri.query(), &body), body.len()))
+    let parameters = Parameters::parse(uri.query(), &body);
+    if parameters.is_cut_short() {
+        return Err(ApiError::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "the call has too many parameters",
+        ));
+    }
+    if let Some(reservation) = &mut reservation {
+        reservation.grow(parameters.bytes().saturating_sub(body.len()))?;
+    }
+    Ok((parameters, reservation))
 }
 
 async fn dispatch(
     app: &App,
     method: &str,
     parameters: &Parameters,
-    size: usize,
+    anonymous: Option<Reservation<'_>>,
 ) -> Result<Value, Failure> {
     let (sender, mut reservation) = match method {
         "track.scrobble" | "track.updatenowplaying" => {
             let (bearer, reservation) =
-                app.authenticate_and_reserve(session::presented_key(parameters)?).await?;
+                authenticate_sender(app, session::presented_key(parameters)?).await?;
             (Some(bearer), reservation)
         }
         _ => (None, app.body_budget.reserve(Holder::Reader)?),
     };
-    reservation.grow(size)?;
+    drop(anonymous);
+    reservation.grow(parameters.bytes())?;
     match (method, &sender) {
         ("track.scrobble", Some(bearer)) => scrobble::scrobble(app, bearer, parameters).await,
         ("track.updatenowplaying", Some(bearer)) => {

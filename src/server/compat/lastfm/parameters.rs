@@ -4,6 +4,12 @@ use std::collections::HashMap;
 
 use super::reply::Format;
 
+/// This is ten for each of the most scrobbles that a call may have.
+const MAX_PARAMETERS: usize = 100_000;
+
+/// A parameter takes about this much memory beyond its text.
+const OVERHEAD_BYTES: usize = 90;
+
 pub struct Parameters(HashMap<String, String>);
 
 impl Parameters {
@@ -11,7 +17,22 @@ impl Parameters {
         let pairs = [query.unwrap_or_default().as_bytes(), body]
             .into_iter()
             .flat_map(url::form_urlencoded::parse);
-        Self(pairs.map(|(name, value)| (name.into_owned(), value.into_owned())).collect())
+        let mut parameters = HashMap::new();
+        for (name, value) in pairs {
+            if parameters.len() <= MAX_PARAMETERS {
+                parameters.insert(name.into_owned(), value.into_owned());
+            }
+        }
+        Self(parameters)
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.0.len() > MAX_PARAMETERS
+    }
+
+    /// The memory that they take.
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(|(name, value)| name.len() + value.len() + OVERHEAD_BYTES).sum()
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {

@@ -11,6 +11,8 @@ use crate::model::Track;
 use crate::server::App;
 use crate::server::compat::history::{readable_account, seconds_span, whole_number};
 use crate::server::http::error::ApiError;
+use crate::server::limits::token_auth::Access;
+use crate::services::lastfm::{no_images, recent_track};
 use crate::store::{Account, Slice};
 
 const DEFAULT_LIMIT: i64 = 50;
@@ -25,10 +27,12 @@ pub async fn recent_tracks(app: &App, parameters: &Parameters) -> Result<Value, 
     let span = seconds_span(number("from")?, to);
     let is_extended = parameters.get("extended").is_some_and(|extended| extended != "0");
 
-    let store = &app.rationed_store;
+    let store = &app.store;
     let total = store.count_plays(account.id, span).await?;
-    let slice = Slice::Newest { limit: limit as u32, skip: (page - 1) * limit };
-    let plays = store.visible_plays(account.id, span, slice).await?;
+    let skip = (page - 1) * limit;
+    let slice = Slice::Newest { limit: limit as u32, skip };
+    let plays =
+        if skip < total { store.visible_plays(account.id, span, slice).await? } else { Vec::new() };
     let playing =
         if page == 1 && to.is_none() { store.now_playing(account.id).await? } else { None };
 
@@ -53,7 +57,7 @@ pub async fn recent_tracks(app: &App, parameters: &Parameters) -> Result<Value, 
 
 pub async fn user_info(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
     let account = account(app, parameters).await?;
-    let plays = app.rationed_store.count_plays(account.id, seconds_span(None, None)).await?;
+    let plays = app.store.count_plays(account.id, seconds_span(None, None)).await?;
     let registered = account.created_at.timestamp();
     Ok(json!({"user": {
         "name": account.name,
@@ -71,7 +75,9 @@ pub async fn user_info(app: &App, parameters: &Parameters) -> Result<Value, Fail
 /// The account that `user` names, or else the session's own.
 async fn account(app: &App, parameters: &Parameters) -> Result<Account, Failure> {
     let bearer = match parameters.get("sk") {
-        Some(_) => Some(app.token_auth.authenticate(presented_key(parameters)?).await?),
+        Some(_) => {
+            Some(app.token_auth.authenticate(presented_key(parameters)?, Access::Read).await?)
+        }
         None => None,
     };
     let own_name = bearer.as_ref().map(|bearer| bearer.account_name.to_string());
@@ -87,28 +93,8 @@ async fn account(app: &App, parameters: &Parameters) -> Result<Account, Failure>
 
 /// `key` and `when` say when it was played, or that it is playing.
 fn describe(track: &Track, is_extended: bool, key: &str, when: Value) -> Value {
-    let mut described = json!({
-        "name": track.title,
-        "mbid": "",
-        "url": web_url(track.url.as_deref()).unwrap_or_default(),
-        "streamable": "0",
-        "artist": {"mbid": "", "#text": track.artist},
-        "album": {"mbid": "", "#text": track.album.as_deref().unwrap_or_default()},
-        "image": no_images(),
-        key: when,
-    });
-    if is_extended {
-        described["artist"] =
-            json!({"name": track.artist, "mbid": "", "url": "", "image": no_images()});
-        described["loved"] = json!("0");
-    }
+    let url = web_url(track.url.as_deref()).unwrap_or_default();
+    let mut described = recent_track(track, url, is_extended);
+    described[key] = when;
     described
-}
-
-/// Clients index into this list, so every size is there.
-fn no_images() -> Value {
-    ["small", "medium", "large", "extralarge"]
-        .into_iter()
-        .map(|size| json!({"size": size, "#text": ""}))
-        .collect()
 }

@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 
 use super::parameters::Parameters;
 use super::reply::{Code, Failure};
+use crate::ingest::CheckedScrobbles;
 use crate::model::Fault;
 use crate::server::App;
-use crate::server::compat::listen::{Listen, MAX_LISTENS, announce, submit};
 use crate::server::http::error::ApiError;
+use crate::services::lastfm::{SOURCE, read_scrobble};
+use crate::services::{MAX_SCROBBLES, Scrobble};
 use crate::store::Bearer;
 
 const IDENTIFYING_FIELDS: [&str; 3] = ["artist", "track", "timestamp"];
@@ -27,13 +29,15 @@ pub async fn scrobble(
             ApiError::bad_request("send artist, track and timestamp"),
         ));
     }
-    if suffixes.len() > MAX_LISTENS {
-        let message = format!("the limit is {MAX_LISTENS} scrobbles a request");
+    if suffixes.len() > MAX_SCROBBLES {
+        let message = format!("the limit is {MAX_SCROBBLES} scrobbles a request");
         return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, message).into());
     }
     let listens: Vec<_> = suffixes.iter().map(|suffix| read_listen(parameters, suffix)).collect();
     // The request as a whole holds the session key, so nothing of it is kept but these fields.
-    let faults = submit(app, bearer, "lastfm", &listens, |_| None).await?;
+    let mut checked = CheckedScrobbles::default();
+    listens.iter().for_each(|listen| checked.push(listen, None));
+    let faults = app.ingest.add_scrobbles(bearer, SOURCE, checked).await?;
 
     let ignored = faults.iter().flatten().count();
     let mut echoes: Vec<_> =
@@ -50,7 +54,7 @@ pub async fn update_now_playing(
     parameters: &Parameters,
 ) -> Result<Value, Failure> {
     let listen = read_listen(parameters, suffixes(parameters).first().unwrap_or(&""));
-    let fault = announce(app, bearer, &listen).await?;
+    let fault = app.ingest.set_now_playing(bearer, listen.track.clone()).await?;
     Ok(json!({"nowplaying": echo(&listen, fault.as_ref())}))
 }
 
@@ -69,21 +73,14 @@ fn suffixes(parameters: &Parameters) -> Vec<&str> {
         .collect()
 }
 
-fn read_listen(parameters: &Parameters, suffix: &str) -> Listen {
-    let field = |name: &str| parameters.get(&format!("{name}{suffix}")).map(str::to_owned);
-    Listen {
-        time: field("timestamp"),
-        artist: field("artist"),
-        title: field("track"),
-        album: field("album"),
-        duration_seconds: field("duration"),
-        ..Listen::default()
-    }
+fn read_listen(parameters: &Parameters, suffix: &str) -> Scrobble {
+    read_scrobble(|name| parameters.get(&format!("{name}{suffix}")))
 }
 
 /// Pano Scrobbler cannot read a reply that lacks any of these.
-fn echo(listen: &Listen, fault: Option<&Fault>) -> Value {
-    let uncorrected = |text: &Option<String>| json!({"corrected": "0", "#text": text.as_deref().unwrap_or_default()});
+fn echo(listen: &Scrobble, fault: Option<&Fault>) -> Value {
+    let uncorrected = |text: &str| json!({"corrected": "0", "#text": text});
+    let track = &listen.track;
     let code = match fault.map(Fault::field) {
         None => "0",
         Some("artist") => "1",
@@ -91,10 +88,10 @@ fn echo(listen: &Listen, fault: Option<&Fault>) -> Value {
         Some(_) => "2",
     };
     json!({
-        "track": uncorrected(&listen.title),
-        "artist": uncorrected(&listen.artist),
-        "album": uncorrected(&listen.album),
-        "albumArtist": uncorrected(&None),
+        "track": uncorrected(&track.title),
+        "artist": uncorrected(&track.artist),
+        "album": uncorrected(track.album.as_deref().unwrap_or_default()),
+        "albumArtist": uncorrected(track.details.album_artist.as_deref().unwrap_or_default()),
         "timestamp": listen.seen_at().unwrap_or_default().timestamp().to_string(),
         "ignoredMessage": {"code": code, "#text": fault.map(Fault::to_string).unwrap_or_default()},
     })

@@ -6,12 +6,13 @@ use super::parameters::Parameters;
 use super::reply::{Code, Failure};
 use crate::server::App;
 use crate::server::http::error::Retryable;
+use crate::server::limits::token_auth::Access;
 use crate::store::{AccountName, TokenHash, TokenSecret};
 
 pub async fn sign_in(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
     let signed_in = async {
         let key = session_key(app, parameters).await?;
-        Ok((app.token_auth.authenticate(key.hash()).await?, key))
+        Ok((app.token_auth.authenticate(key.hash(), Access::Identify).await?, key))
     };
     match signed_in.await {
         Ok((bearer, key)) => Ok(
@@ -43,7 +44,7 @@ async fn session_key(app: &App, parameters: &Parameters) -> Result<TokenSecret, 
     let Ok(account) = AccountName::try_from(username.to_ascii_lowercase()) else {
         return Err(refusal);
     };
-    let digests = app.rationed_store.legacy_digests(&account).await?;
+    let digests = app.store.legacy_digests(&account).await?;
     digests.iter().find_map(|digest| digest.sign_in(username, auth_token)).ok_or(refusal)
 }
 

@@ -3,15 +3,12 @@
 pub mod reads;
 pub mod submit;
 
-use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 
+use crate::server::http::credentials::{authorization, hash_of};
 use crate::server::http::error::{ApiError, Retryable};
-use crate::server::limits::token_auth::hash_of;
 use crate::store::{StoreError, TokenHash};
-
-pub const SUBMIT_PATH: &str = "/1/submit-listens";
 
 /// An error in ListenBrainz's shape, `{"code":…,"error":…}`.
 ///
@@ -51,17 +48,9 @@ impl IntoResponse for Failure {
     }
 }
 
-pub fn has_token_scheme(headers: &HeaderMap) -> bool {
-    authorization(headers).is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("token"))
-}
-
 /// The second word of `Authorization`, whatever the first.
 fn credential(headers: &HeaderMap) -> Option<&str> {
     authorization(headers).map(|(_, credential)| credential)
-}
-
-fn authorization(headers: &HeaderMap) -> Option<(&str, &str)> {
-    headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')
 }
 
 fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Retryable> {

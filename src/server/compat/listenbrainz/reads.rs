@@ -14,9 +14,11 @@ use super::{Failure, credential, presented_token};
 use crate::model::{Play, Track};
 use crate::server::App;
 use crate::server::compat::history::{readable_account, seconds_span, whole_number};
+use crate::server::http::credentials::hash_of;
 use crate::server::http::error::{ApiError, Retryable};
 use crate::server::http::extract::{Path, Query};
-use crate::server::limits::token_auth::hash_of;
+use crate::server::limits::token_auth::Access;
+use crate::services::listenbrainz::track_metadata;
 use crate::store::{Account, Bearer, Slice};
 
 const DEFAULT_COUNT: i64 = 25;
@@ -69,7 +71,9 @@ impl FromRequestParts<App> for Reader {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
         let Path(User { name }) = Path::from_request_parts(parts, app).await?;
         let bearer = match credential(&parts.headers) {
-            Some(_) => Some(app.token_auth.authenticate(presented_token(&parts.headers)?).await?),
+            Some(_) => Some(
+                app.token_auth.authenticate(presented_token(&parts.headers)?, Access::Read).await?,
+            ),
             None => None,
         };
         Ok(Self { name, bearer })
@@ -96,7 +100,7 @@ async fn validate_token(
     let token = credential(&headers).or(token.as_deref());
     let token = token
         .ok_or_else(|| ApiError::bad_request("send Authorization: Token, with an ingest token"))?;
-    let verified = async { app.token_auth.authenticate(hash_of(token)?).await };
+    let verified = async { app.token_auth.authenticate(hash_of(token)?, Access::Identify).await };
     Ok(Json(match verified.await {
         Ok(bearer) => {
             json!({"code": 200, "message": "Token valid.", "valid": true, "user_name": bearer.account_name})
@@ -132,7 +136,7 @@ async fn listens(
     );
     let slice =
         if after.is_some() { Slice::Oldest { limit } } else { Slice::Newest { limit, skip: 0 } };
-    let store = &app.rationed_store;
+    let store = &app.store;
     let plays = store.visible_plays(account.id, span, slice).await?;
     let oldest = store
         .visible_plays(account.id, seconds_span(None, None), Slice::Oldest { limit: 1 })
@@ -147,7 +151,7 @@ async fn listens(
             "listened_at": play.seen_at.timestamp(),
             "recording_msid": play.id,
             "user_name": account.name,
-            "track_metadata": play.track.listenbrainz_metadata(),
+            "track_metadata": track_metadata(&play.track),
         })
     };
     Ok(Json(json!({"payload": {
@@ -166,8 +170,8 @@ async fn listens(
 )]
 async fn playing_now(State(app): State<App>, reader: Reader) -> Result<Json<Value>, Failure> {
     let account = reader.account(&app, |account| account.public || account.public_history).await?;
-    let track = app.rationed_store.now_playing(account.id).await?;
-    let listen = |track: &Track| json!({"playing_now": true, "user_name": account.name, "track_metadata": track.listenbrainz_metadata()});
+    let track = app.store.now_playing(account.id).await?;
+    let listen = |track: &Track| json!({"playing_now": true, "user_name": account.name, "track_metadata": track_metadata(track)});
     Ok(Json(json!({"payload": {
         "count": track.iter().count(),
         "user_id": account.name,
@@ -183,6 +187,6 @@ async fn playing_now(State(app): State<App>, reader: Reader) -> Result<Json<Valu
 )]
 async fn listen_count(State(app): State<App>, reader: Reader) -> Result<Json<Value>, Failure> {
     let account = reader.account(&app, |account| account.public_history).await?;
-    let count = app.rationed_store.count_plays(account.id, seconds_span(None, None)).await?;
+    let count = app.store.count_plays(account.id, seconds_span(None, None)).await?;
     Ok(Json(json!({"payload": {"count": count}})))
 }

@@ -11,13 +11,16 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{Failure, presented_token};
-use crate::json::Fields;
+use crate::ingest::CheckedScrobbles;
+use crate::json::{Fields, mended, one_or_many};
+use crate::model::Track;
 use crate::server::App;
-use crate::server::compat::listen::{Listen, MAX_LISTENS, announce, submit};
+use crate::server::compat::sender::authenticate_sender;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::read_body;
-use crate::server::routing::unrouted::wrong_path;
-use crate::wire::Batch;
+use crate::server::http::paths::wrong_path;
+use crate::services::MAX_SCROBBLES;
+use crate::services::listenbrainz::{SOURCE, Submission, read_listen};
 
 /// ListenBrainz's own limit.
 const MAX_BODY_BYTES: usize = 10_240_000;
@@ -26,7 +29,7 @@ pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(submit_listens)).routes(routes!(delete_playing_now))
 }
 
-// What is documented. More is taken: see `parse` and `read_listen`.
+// The document shows only the usual fields. `read_listen` takes more.
 #[derive(ToSchema)]
 #[schema(as = Submission)]
 #[expect(dead_code)]
@@ -54,10 +57,10 @@ struct TrackSchema {
     release_name: Option<String>,
 }
 
-enum Submission<'a> {
-    Listens(Vec<&'a RawValue>),
-    PlayingNow(&'a RawValue),
-    /// A phone's batch, at the wrong URL.
+enum Request<'a> {
+    Listens(CheckedScrobbles<'a>),
+    PlayingNow(Box<Track>),
+    /// A phone has sent its batch to the wrong URL.
     Misaddressed,
 }
 
@@ -73,8 +76,7 @@ async fn submit_listens(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Value>, Failure> {
-    let (bearer, mut reservation) =
-        app.authenticate_and_reserve(presented_token(&headers)?).await?;
+    let (bearer, mut reservation) = authenticate_sender(&app, presented_token(&headers)?).await?;
     let body =
         read_body(body, Some(&mut reservation), MAX_BODY_BYTES, app.settings.stall_timeout).await?;
     let too_large = || {
@@ -85,19 +87,17 @@ async fn submit_listens(
     };
     let body = body.ok_or_else(too_large)?;
 
-    match parse(&Batch::mended(&body)) {
-        Ok(Submission::Listens(items)) => {
-            let listens: Vec<_> = items.iter().copied().map(read_listen).collect();
-            submit(&app, &bearer, "listenbrainz", &listens, |index| {
-                Some(items[index].get().to_owned())
-            })
-            .await?;
+    match parse(&body) {
+        Ok(Request::Listens(listens)) => {
+            _ = app.ingest.add_scrobbles(&bearer, SOURCE, listens).await?
         }
-        Ok(Submission::PlayingNow(item)) => _ = announce(&app, &bearer, &read_listen(item)).await?,
-        Ok(Submission::Misaddressed) => return Err(wrong_path(&app).into()),
+        Ok(Request::PlayingNow(track)) => _ = app.ingest.set_now_playing(&bearer, *track).await?,
+        Ok(Request::Misaddressed) => {
+            return Err(wrong_path(app.settings.public_url.as_deref()).into());
+        }
         Err(problem) => {
-            let error = format!("{problem} (sent through the listenbrainz API)");
-            app.keep_rejected(&bearer, &body, &error).await?;
+            let error = format!("{problem} (sent through the {SOURCE} API)");
+            app.ingest.reject(&bearer, &body, &error).await?;
             return Err(ApiError::bad_request(problem).into());
         }
     }
@@ -113,49 +113,31 @@ async fn delete_playing_now(
     State(app): State<App>,
     headers: HeaderMap,
 ) -> Result<Json<Value>, Failure> {
-    let (bearer, _reservation) = app.authenticate_and_reserve(presented_token(&headers)?).await?;
+    let (bearer, _reservation) = authenticate_sender(&app, presented_token(&headers)?).await?;
     app.store.clear_now_playing(bearer.account_id).await?;
     Ok(Json(json!({"status": "ok"})))
 }
 
 /// Anything but `playing_now` is stored, however many listens its type should have.
-fn parse(body: &str) -> Result<Submission<'_>, String> {
-    let body = serde_json::from_str(body)
+fn parse(body: &[u8]) -> Result<Request<'_>, String> {
+    let text = mended(body);
+    let json: &RawValue = serde_json::from_str(&text)
         .map_err(|error| format!("the body is not valid JSON: {error}"))?;
-    let fields = Fields::of(body).ok_or("the body must be a JSON object")?;
-    let Some(payload) = fields.raw("payload") else {
+    let fields = Fields::of(json).ok_or("the body must be a JSON object")?;
+    let Some(Submission { is_playing_now, payload }) = Submission::read(&fields) else {
         let is_batch = fields.raw("plays").or(fields.raw("song_stats")).is_some();
-        return if is_batch {
-            Ok(Submission::Misaddressed)
-        } else {
-            Err("payload is required".to_owned())
-        };
+        return is_batch.then_some(Request::Misaddressed).ok_or("payload is required".to_owned());
     };
-    // A lone listen needs no list around it.
-    let items: Vec<&RawValue> =
-        serde_json::from_str(payload.get()).unwrap_or_else(|_| vec![payload]);
-    if items.len() > MAX_LISTENS {
-        return Err(format!("payload has {} listens; the limit is {MAX_LISTENS}", items.len()));
+    let mut sent = one_or_many(payload);
+    let listens: Vec<_> = sent.by_ref().take(MAX_SCROBBLES).collect();
+    if sent.next().is_some() {
+        return Err(format!("payload has too many listens; the limit is {MAX_SCROBBLES}"));
     }
-    match (fields.scalar("listen_type").as_deref(), items.last()) {
-        (Some("playing_now"), Some(item)) => Ok(Submission::PlayingNow(item)),
-        _ => Ok(Submission::Listens(items)),
+    let read = |listen| read_listen(&Fields::of(listen).unwrap_or_default());
+    if let Some(listen) = listens.last().filter(|_| is_playing_now) {
+        return Ok(Request::PlayingNow(read(listen).track.into()));
     }
-}
-
-fn read_listen(item: &RawValue) -> Listen {
-    let listen = Fields::of(item).unwrap_or_default();
-    let metadata = listen.raw("track_metadata").and_then(Fields::of).unwrap_or_default();
-    let extra = metadata.raw("additional_info").and_then(Fields::of).unwrap_or_default();
-    Listen {
-        time: listen.scalar("listened_at"),
-        artist: metadata.scalar("artist_name"),
-        title: metadata.scalar("track_name"),
-        album: metadata.scalar("release_name"),
-        duration_ms: extra.scalar("duration_ms"),
-        duration_seconds: extra.scalar("duration"),
-        release_mbid: extra.scalar("release_mbid"),
-        url: extra.scalar("origin_url"),
-        isrc: extra.scalar("isrc"),
-    }
+    let mut checked = CheckedScrobbles::of_body(body);
+    listens.into_iter().for_each(|listen| checked.push(&read(listen), Some(listen.get())));
+    Ok(Request::Listens(checked))
 }

@@ -1,4 +1,4 @@
-//! Apple Music's list of recently played tracks.
+//! Fetching Apple Music's list of recently played tracks.
 
 use std::time::Duration;
 
@@ -8,9 +8,9 @@ use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{ListItem, parse_list};
 use crate::client::ServerUrl;
 use crate::client::http::{Http, Secret, excerpt};
+use crate::services::apple_music::{ListItem, parse_list};
 
 /// Asking for `songs` alone would miss tracks played from the library.
 const RECENT_TRACKS: &str = "/v1/me/recent/played/tracks?limit=30&types=songs,library-songs";

@@ -3,7 +3,6 @@
 //! Values stay unparsed until asked for, so nothing in an unknown field can fail a request, and
 //! whatever is wrong with a known one is reported under its name.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use chrono::{DateTime, Utc};
@@ -11,17 +10,22 @@ use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use crate::model::Fault;
-use crate::model::tidy_optional;
+use super::string::JsonString;
+use super::walk::{elements, one_or_many};
+use crate::model::{Fault, tidy_optional};
 
-/// A list, since for so few names a scan is quicker than building a map. Of equal names the last counts.
+/// An object with more is not read, since its entries would take eight times its size.
+const MAX_ENTRIES: usize = 100_000;
+
+/// This is a list, since for so few names a scan is quicker than building a map. Of two equal names
+/// the last counts.
 #[derive(Default)]
 pub struct Fields<'a>(Vec<(JsonString<'a>, &'a RawValue)>);
 
 impl<'a> Fields<'a> {
     /// `None` unless the value is an object.
     pub fn of(value: &'a RawValue) -> Option<Self> {
-        Self::parse(value.get())
+        value.get().starts_with('{').then(|| Self::parse(value.get())).flatten()
     }
 
     pub fn parse(json: &'a str) -> Option<Self> {
@@ -73,6 +77,48 @@ impl<'a> Fields<'a> {
         self.text(name).unwrap_or_else(|_| number())
     }
 
+    /// A finite number, written as a number or as a string.
+    pub fn scalar_number(&self, name: &'static str) -> Option<f64> {
+        self.scalar(name)?.parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
+    pub fn is_true(&self, name: &str) -> bool {
+        self.json(name) == Some("true")
+    }
+
+    /// Anything but an object reads as an empty one.
+    pub fn object(&self, name: &str) -> Self {
+        self.raw(name).and_then(Self::of).unwrap_or_default()
+    }
+
+    /// A lone value counts as a list of one.
+    pub fn list(&self, name: &str) -> impl Iterator<Item = &'a RawValue> + use<'a> {
+        self.raw(name).into_iter().flat_map(one_or_many)
+    }
+
+    /// The strings of a list, without its nulls and blanks. `None` if it is empty, is no list, has
+    /// more than `max` members, or has a member of another type.
+    pub fn texts(&self, name: &str, max: usize) -> Option<Vec<String>> {
+        let members = elements(self.raw(name)?)?;
+        let mut texts = Vec::new();
+        for (index, member) in members.enumerate() {
+            let text: Option<JsonString<'_>> = serde_json::from_str(member.get()).ok()?;
+            texts.extend(tidy_optional(text.map(|text| text.0.into_owned())));
+            (index < max).then_some(())?;
+        }
+        (!texts.is_empty()).then_some(texts)
+    }
+
+    /// Like `texts`, and also `None` if a member is no UUID.
+    pub fn uuids(&self, name: &str, max: usize) -> Option<Vec<Uuid>> {
+        self.texts(name, max)?.iter().map(|text| Uuid::try_parse(text).ok()).collect()
+    }
+
+    /// Anything but a UUID reads as absent.
+    pub fn uuid_if_valid(&self, name: &'static str) -> Option<Uuid> {
+        self.uuid(name).ok().flatten()
+    }
+
     /// The value unparsed, unless it is absent or null.
     pub fn raw(&self, name: &str) -> Option<&'a RawValue> {
         let (_, value) = self.0.iter().rfind(|(JsonString(key), _)| key == name)?;
@@ -99,44 +145,11 @@ impl<'de> Visitor<'de> for Fields<'de> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
         while let Some(entry) = entries.next_entry()? {
+            if self.0.len() == MAX_ENTRIES {
+                return Err(A::Error::custom("too many fields"));
+            }
             self.0.push(entry);
         }
         Ok(self)
-    }
-}
-
-/// A JSON string in which half a surrogate pair, left by a client that cut a title inside an
-/// emoji, reads as U+FFFD. `String` would refuse it, and cost the batch.
-struct JsonString<'a>(Cow<'a, str>);
-
-impl<'de> Deserialize<'de> for JsonString<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_bytes(JsonStringVisitor)
-    }
-}
-
-struct JsonStringVisitor;
-
-impl<'de> Visitor<'de> for JsonStringVisitor {
-    type Value = JsonString<'de>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a string")
-    }
-
-    fn visit_borrowed_bytes<E: Error>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-        str::from_utf8(bytes).map(|text| JsonString(text.into())).map_err(E::custom)
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-        const SURROGATE_LEAD_BYTE: u8 = 0xED;
-        let mut text = String::with_capacity(bytes.len());
-        for chunk in bytes.utf8_chunks() {
-            text.push_str(chunk.valid());
-            if chunk.invalid().first() == Some(&SURROGATE_LEAD_BYTE) {
-                text.push(char::REPLACEMENT_CHARACTER);
-            }
-        }
-        Ok(JsonString(text.into()))
     }
 }

@@ -1,16 +1,9 @@
-//! Where recently-played lists come from: Apple Music, or a saved reply of it.
-
-mod apple_music;
-
-use std::fmt;
+//! Apple Music's list of recently played tracks.
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-pub use apple_music::{AppleMusic, DeveloperKey};
-
-use super::http::excerpt;
-use crate::wire::Track;
+use crate::model::{Details, Track};
 
 /// Apple lists 30 items, but a feed file may hold more.
 const MAX_LIST_ITEMS: usize = 1000;
@@ -19,12 +12,6 @@ const MAX_LIST_ITEMS: usize = 1000;
 pub struct ListItem {
     pub id: String,
     pub track: Track,
-}
-
-impl fmt::Display for ListItem {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} \"{}\"", excerpt(&self.id), excerpt(&self.track.title))
-    }
 }
 
 /// Reads a reply of Apple's `/v1/me/recent/played/tracks`, in which every attribute is optional.
@@ -47,6 +34,7 @@ fn list_item(item: &Value) -> Option<ListItem> {
     // A song may be listed from the library in one reply and from the catalogue in the next.
     let track_id = text(&attributes["playParams"]["catalogId"]).or_else(|| text(&item["id"]));
     let duration_ms = attributes["durationInMillis"].as_f64();
+    let track_number = attributes["trackNumber"].as_i64().and_then(|it| i32::try_from(it).ok());
     let track = Track {
         title: text(&attributes["name"]).unwrap_or_default(),
         artist: text(&attributes["artistName"]).unwrap_or_default(),
@@ -56,6 +44,7 @@ fn list_item(item: &Value) -> Option<ListItem> {
         artwork_url: text(&attributes["artwork"]["url"]),
         url: text(&attributes["url"]),
         isrc: text(&attributes["isrc"]),
+        details: Details { track_number, ..Details::default() },
     };
     let by_name = || (!track.title.is_empty()).then(|| format!("{}/{}", track.artist, track.title));
     Some(ListItem { id: track_id.or_else(by_name)?, track })

@@ -7,8 +7,7 @@ use chrono::{DateTime, SecondsFormat};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::Nsid;
-use crate::wire::Play;
+use crate::model::Play;
 
 pub const PLAY_COLLECTION: &str = "fm.teal.feed.play";
 /// The lexicon's former name, under which one field is spelt otherwise.
@@ -16,11 +15,11 @@ const ALPHA_COLLECTION: &str = "fm.teal.alpha.feed.play";
 const MAX_NAME_BYTES: usize = 256;
 const MAX_DISCRIMINANT_BYTES: usize = 128;
 
-pub fn is_for_plays(collection: &Nsid) -> bool {
-    [PLAY_COLLECTION, ALPHA_COLLECTION].contains(&collection.as_str())
+pub fn is_for_plays(collection: &str) -> bool {
+    [PLAY_COLLECTION, ALPHA_COLLECTION].contains(&collection)
 }
 
-pub fn record(play: &Play, collection: &Nsid) -> Value {
+pub fn record(play: &Play, collection: &str) -> Value {
     let track = &play.track;
     let mut record = json!({
         "trackName": track.title,
@@ -28,8 +27,7 @@ pub fn record(play: &Play, collection: &Nsid) -> Value {
         "playedTime": play.seen_at.to_rfc3339_opts(SecondsFormat::Millis, true),
     });
     let page = track.url.as_deref().and_then(|url| Url::parse(url).ok()).filter(is_web_page);
-    let page_field =
-        if collection.as_str() == ALPHA_COLLECTION { "originUrl" } else { "originUri" };
+    let page_field = if collection == ALPHA_COLLECTION { "originUrl" } else { "originUri" };
     for (field, value) in [
         ("releaseName", json!(track.album)),
         ("duration", json!(track.duration_ms.map(|ms| (i64::from(ms) + 500) / 1000))),

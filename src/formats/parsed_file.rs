@@ -1,0 +1,99 @@
+//! What has been read from a file so far, format by format. A zip can hold several.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use anyhow::{Result, anyhow};
+
+use super::Format;
+use super::advice::JSON_NOT_RECOGNISED;
+use super::parsed_format::ParsedFormat;
+use super::play_activity::PlayActivity;
+use super::times::TimeReader;
+
+pub struct ParsedFile {
+    pub clock: TimeReader,
+    pub play_activity: PlayActivity,
+    /// The member of a zip that is being read.
+    pub member: Option<String>,
+    /// The members that were not recognised.
+    pub passed_over: Vec<String>,
+    /// Each format may write this much to its temporary file.
+    max_temporary_bytes: u64,
+    by_format: BTreeMap<Format, ParsedFormat>,
+    current: Option<Format>,
+}
+
+impl ParsedFile {
+    pub fn new(clock: TimeReader, max_temporary_bytes: u64) -> Self {
+        Self {
+            clock,
+            play_activity: PlayActivity::default(),
+            member: None,
+            passed_over: Vec::new(),
+            max_temporary_bytes,
+            by_format: BTreeMap::new(),
+            current: None,
+        }
+    }
+
+    /// Declares the format of the text that is being read.
+    pub fn recognised(&mut self, format: Format) -> Result<()> {
+        if let Entry::Vacant(entry) = self.by_format.entry(format) {
+            entry.insert(ParsedFormat::new(format, self.max_temporary_bytes)?);
+        }
+        self.current = Some(format);
+        self.current().rows.member = self.member.clone();
+        Ok(())
+    }
+
+    pub fn current(&mut self) -> &mut ParsedFormat {
+        self.current
+            .and_then(|format| self.by_format.get_mut(&format))
+            .expect("a format was recognised")
+    }
+
+    /// What was read before a text broke off is kept, with the reason beside it.
+    pub fn end_of_text(&mut self, outcome: Result<()>) -> Result<()> {
+        if self.current.is_none() {
+            return outcome.and(Err(anyhow!(JSON_NOT_RECOGNISED)));
+        }
+        if let Err(error) = outcome {
+            let place =
+                self.member.as_ref().map(|member| format!("{member}: ")).unwrap_or_default();
+            self.current().rows.broke_off.get_or_insert(format!("{place}{error:#}"));
+        }
+        self.current = None;
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_format.is_empty()
+    }
+
+    pub fn finish(mut self) -> Result<Vec<ParsedFormat>> {
+        if let Some(parsed) = self.by_format.get_mut(&Format::ApplePlayActivity) {
+            self.play_activity.settle(parsed)?;
+        }
+        // A service's zip has other tables too, such as its library, that can pass for a history.
+        let table =
+            (self.by_format.len() > 1).then(|| self.by_format.remove(&Format::Csv)).flatten();
+        if let Some(ParsedFormat { rows, .. }) = self.by_format.values_mut().next() {
+            if let Some(name) = table.and_then(|table| table.rows.member) {
+                rows.warn(&format!(
+                    "plain tables in the zip, such as {name}, were left out; if one is a history, import it by itself"
+                ));
+            }
+            if !self.passed_over.is_empty() {
+                let (named, rest) = self.passed_over.split_at(self.passed_over.len().min(3));
+                let rest = if rest.is_empty() {
+                    String::new()
+                } else {
+                    format!(" and {} more", rest.len())
+                };
+                rows.warn(&format!("no history was found in {}{rest}", named.join(", ")));
+            }
+        }
+        self.by_format.into_values().map(ParsedFormat::finish).collect()
+    }
+}

@@ -1,0 +1,51 @@
+//! Telling a table from JSON, in a file or in a member of a zip.
+
+use std::io::{BufReader, Cursor, Read};
+
+use anyhow::{Result, bail, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::advice::{IS_SPREADSHEET, NEEDED_COLUMNS};
+use super::parsed_file::ParsedFile;
+use super::{json, table};
+
+/// This much of a file is looked at to recognise it.
+const HEAD_BYTES: u64 = 64 << 10;
+
+/// Fails for a file that is not recognised. Trouble after that is noted with its rows.
+pub fn read_text(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
+    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    let head = head_of(&mut text)?;
+    ensure!(
+        !head.starts_with(b"\x1f\x8b"),
+        "this is a .gz or .tgz; unpack it and import the history"
+    );
+    ensure!(!head.starts_with(b"\xd0\xcf\x11\xe0"), IS_SPREADSHEET);
+    let start = String::from_utf8_lossy(&head).into_owned();
+    let whole = BufReader::with_capacity(1 << 16, Cursor::new(head).chain(text));
+
+    let lower = start.trim_start().to_ascii_lowercase();
+    if lower.starts_with("<html") || lower.starts_with("<!doctype html") {
+        bail!(
+            "this is a web page; in Google Takeout, set the history's format to JSON and export again"
+        );
+    }
+    // A table comes first, since an artist's name may start with a bracket.
+    let outcome = match table::recognise(&start) {
+        Some(layout) => table::read(whole, &layout, parsed_file),
+        None if lower.starts_with(['[', '{']) => json::read(whole, &start, parsed_file),
+        None => match table::missing_column(&start) {
+            Some(column) => bail!("its header has no {column} column; {NEEDED_COLUMNS}"),
+            None => bail!(
+                "this is not a listening history that spinslip knows; {NEEDED_COLUMNS}, and JSON nothing before its first bracket"
+            ),
+        },
+    };
+    parsed_file.end_of_text(outcome)
+}
+
+pub fn head_of(input: &mut impl Read) -> std::io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    input.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}

@@ -1,0 +1,34 @@
+//! What is left of a deleted play, and recognising that play when it comes again under a new id.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use uuid::Uuid;
+
+use super::play::Play;
+
+/// Two plays of one track that are less than this apart are one listen.
+pub const COLLAPSE_WINDOW: TimeDelta = TimeDelta::seconds(1);
+
+pub struct Deletion {
+    pub id: Uuid,
+    pub seen_at: DateTime<Utc>,
+    pub source: String,
+    pub sender: Option<String>,
+    /// A deletion without its track's key matches by id alone.
+    pub track_key: Option<i64>,
+}
+
+/// The ids of the plays that collapse with a tombstone, directly or through one another. A
+/// tombstone is a track's key and a time.
+pub fn deleted_again<'a>(
+    plays: impl Iterator<Item = &'a Play>,
+    tombstones: &[(i64, DateTime<Utc>)],
+) -> Vec<Uuid> {
+    let plays = plays.map(|play| (play.track.key(), play.seen_at, Some(play.id)));
+    let mut rows: Vec<_> =
+        tombstones.iter().map(|&(key, seen_at)| (key, seen_at, None)).chain(plays).collect();
+    rows.sort_unstable();
+    rows.chunk_by(|earlier, later| earlier.0 == later.0 && later.1 - earlier.1 < COLLAPSE_WINDOW)
+        .filter(|listen| listen.iter().any(|(.., id)| id.is_none()))
+        .flat_map(|listen| listen.iter().filter_map(|(.., id)| *id))
+        .collect()
+}

@@ -1,0 +1,64 @@
+//! What every handler can reach.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_rustls::TlsAcceptor;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::admin::AdminKey;
+use super::card::{CardCache, Live};
+use super::limits::body_budget::BodyBudget;
+use super::limits::token_auth::TokenAuth;
+use super::operations::metrics::Metrics;
+use crate::ingest::Ingest;
+use crate::jobs::covers::CoverHosts;
+use crate::store::Store;
+
+pub struct Settings {
+    /// Where clients reach this server, without a trailing slash, if the owner said.
+    pub public_url: Option<String>,
+    /// Requests a minute for each token.
+    pub rate_limit: Option<NonZeroU32>,
+    /// How long a connection may make no progress.
+    pub stall_timeout: Duration,
+    pub tls: Option<TlsAcceptor>,
+    pub cover_hosts: CoverHosts,
+}
+
+pub struct Shared {
+    pub store: Store,
+    pub ingest: Ingest,
+    pub token_auth: TokenAuth,
+    pub body_budget: BodyBudget,
+    pub admin_key: AdminKey,
+    pub live: Live,
+    pub card_cache: CardCache,
+    pub metrics: Metrics,
+    pub connections: TaskTracker,
+    pub settings: Settings,
+    pub stopping: CancellationToken,
+}
+
+pub type App = Arc<Shared>;
+
+impl Shared {
+    pub fn new(store: Store, admin_key: AdminKey, settings: Settings, max_viewers: usize) -> Self {
+        let ingest = Ingest::new(store.clone());
+        Self {
+            token_auth: TokenAuth::new(store.clone(), settings.rate_limit),
+            body_budget: BodyBudget::default(),
+            live: Live::new(max_viewers),
+            card_cache: CardCache::new(),
+            metrics: Metrics::new(ingest.metrics()),
+            connections: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+            store,
+            ingest,
+            admin_key,
+            settings,
+        }
+    }
+}

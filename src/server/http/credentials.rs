@@ -1,0 +1,41 @@
+//! Finding a credential in a request's headers.
+
+use axum::http::HeaderMap;
+use axum::http::header::AUTHORIZATION;
+
+use super::error::Retryable;
+use crate::store::{TokenHash, TokenSecret};
+
+pub const TOKEN_HEADER: &str = "x-ingest-token";
+
+/// The scheme and the credential of `Authorization`.
+pub fn authorization(headers: &HeaderMap) -> Option<(&str, &str)> {
+    headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')
+}
+
+pub fn bearer_credential(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, credential) = authorization(headers)?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| credential.trim())
+}
+
+/// Only ListenBrainz clients write `Authorization: Token`.
+pub fn has_token_scheme(headers: &HeaderMap) -> bool {
+    authorization(headers).is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("token"))
+}
+
+/// `X-Ingest-Token` comes first, because Supabase clients fill `Authorization` with their anon key.
+pub fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Retryable> {
+    let text = match headers.get(TOKEN_HEADER) {
+        Some(value) => value.to_str().unwrap_or_default(),
+        None => bearer_credential(headers)
+            .ok_or(Retryable::Unauthorized("send an ingest token in the X-Ingest-Token header"))?,
+    };
+    hash_of(text)
+}
+
+pub fn hash_of(text: &str) -> Result<TokenHash, Retryable> {
+    let misshapen = Retryable::Unauthorized(
+        "that is no ingest token, which starts with spinslip_ and has 36 characters, or 49 if it is older",
+    );
+    Ok(TokenSecret::parse(text).ok_or(misshapen)?.hash())
+}

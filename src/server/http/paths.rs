@@ -1,0 +1,25 @@
+//! The paths that take plays.
+
+use axum::http::StatusCode;
+
+use super::error::ApiError;
+
+pub const INGEST: &str = "/v1/ingest";
+
+/// The last two have the shape of a Supabase function's URL.
+pub const INGEST_ALIASES: [&str; 3] =
+    ["/v1/ingest/", "/functions/v1/ingest", "/functions/v1/ingest/"];
+
+pub const LISTENBRAINZ_SUBMIT: &str = "/1/submit-listens";
+
+pub const LASTFM: &str = "/2.0/";
+
+/// The answer to plays that were sent anywhere else. A phone keeps its batch on a 401.
+pub fn wrong_path(public_url: Option<&str>) -> ApiError {
+    let base = public_url.unwrap_or_default();
+    let message = format!(
+        "nothing was stored: plays go in a POST to {base}{INGEST}, ListenBrainz listens to \
+         {base}{LISTENBRAINZ_SUBMIT}, and Last.fm calls to {base}{LASTFM}"
+    );
+    ApiError::new(StatusCode::UNAUTHORIZED, message).with_retry_code()
+}

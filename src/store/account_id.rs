@@ -1,0 +1,16 @@
+//! An account's key, and the lock on its data.
+
+use sqlx::PgConnection;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, sqlx::Type)]
+#[sqlx(transparent)]
+pub struct AccountId(i64);
+
+/// Waits for the account's batches in flight, and holds off new ones until the transaction ends.
+pub(super) async fn lock_exclusively(
+    db: &mut PgConnection,
+    account: AccountId,
+) -> sqlx::Result<()> {
+    let query = sqlx::query("SELECT pg_advisory_xact_lock(spinslip.account_lock($1))");
+    query.bind(account).execute(db).await.map(drop)
+}

@@ -1,0 +1,42 @@
+//! Why the store could not do something.
+
+use std::sync::Arc;
+
+pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum StoreError {
+    #[error("there is no {0}")]
+    NotFound(String),
+    #[error("the account {0} already exists")]
+    NameTaken(String),
+    /// The token or its account has gone since it was looked up.
+    #[error("the token or its account no longer exists")]
+    WriterGone,
+    #[error("another import into this account is running")]
+    ImportRunning,
+    #[error("the job's lease ran out, and another worker has taken it")]
+    LeaseLost,
+    #[error("the database did not answer in time")]
+    TimedOut,
+    #[error("the database failed: {}", describe(.0))]
+    Database(Arc<sqlx::Error>),
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        match error {
+            sqlx::Error::PoolTimedOut => Self::TimedOut,
+            error => Self::Database(error.into()),
+        }
+    }
+}
+
+/// The error without the line of PostgreSQL's source that raised it.
+pub(super) fn describe(error: &sqlx::Error) -> String {
+    error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().to_owned())
+}
+
+pub(super) fn is_lock_timeout(error: &sqlx::Error) -> bool {
+    error.as_database_error().is_some_and(|error| error.code().as_deref() == Some("55P03"))
+}

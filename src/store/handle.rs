@@ -1,0 +1,102 @@
+//! The handle on the database. Each of the store's methods picks its own pool here, so that no
+//! caller has to.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use sqlx::PgConnection;
+use sqlx::postgres::PgConnectOptions;
+use tokio::sync::Notify;
+use tokio::time::timeout;
+
+use super::account_mutex::AccountMutex;
+use super::changes::{Changes, STALE_AFTER};
+use super::pools::{Connections, HeldConnection, Pools, Work};
+use super::{AccountId, Result};
+
+/// It is cheap to clone.
+#[derive(Clone)]
+pub struct Store {
+    pub(super) pools: Arc<Pools>,
+    pub(super) changes: Arc<Changes>,
+    pub(super) job_added: Arc<Notify>,
+    /// An account's writes other than batches take turns, and so hold one connection.
+    pub(super) write_mutex: AccountMutex,
+    /// An account's long reads do the same.
+    pub(super) history_mutex: AccountMutex,
+}
+
+impl Store {
+    pub(super) fn connect_lazily(options: &PgConnectOptions, connections: Connections) -> Self {
+        Self {
+            pools: Arc::new(Pools::connect_lazily(options, connections)),
+            changes: Arc::new(Changes::new()),
+            job_added: Arc::default(),
+            write_mutex: AccountMutex::new(),
+            history_mutex: AccountMutex::new(),
+        }
+    }
+
+    pub fn write_connections(&self) -> usize {
+        self.pools.size(Work::Write)
+    }
+
+    pub fn busy_connections(&self) -> usize {
+        self.pools.busy_connections()
+    }
+
+    /// Whether a read of the account that began at `read_at` will do for a request of `asked_at`.
+    pub fn is_current(&self, account: AccountId, read_at: Instant, asked_at: Instant) -> bool {
+        asked_at < read_at + STALE_AFTER && !self.changes.has_changed_since(account, read_at)
+    }
+
+    /// Closes the connections, unless that would mean waiting for the database. Once this returns,
+    /// every server's cards show what was written.
+    pub async fn close(&self) {
+        let _ = timeout(Duration::from_secs(1), self.pools.close()).await;
+        self.changes.until_seen_everywhere().await;
+    }
+
+    pub(super) async fn write<T>(
+        &self,
+        statements: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
+    ) -> Result<T> {
+        self.pools.run(Work::Write, &mut HeldConnection::default(), statements).await
+    }
+
+    pub(super) async fn read<T>(
+        &self,
+        statements: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
+    ) -> Result<T> {
+        self.pools.run(Work::Read, &mut HeldConnection::default(), statements).await
+    }
+
+    pub(super) async fn read_history<T>(
+        &self,
+        account: AccountId,
+        statements: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
+    ) -> Result<T> {
+        let mut held = HeldConnection::default();
+        let read = self.pools.run(Work::History, &mut held, statements);
+        self.history_mutex.hold(account, Work::History.time_limit(), read).await
+    }
+
+    pub(super) async fn background<T>(
+        &self,
+        statements: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
+    ) -> Result<T> {
+        self.pools.run(Work::Background, &mut HeldConnection::default(), statements).await
+    }
+
+    /// Awaits a write that can change the account's card, and then invalidates the cached cards.
+    /// A write that failed may still have committed.
+    pub(super) async fn changing<T>(
+        &self,
+        account: AccountId,
+        write: impl Future<Output = T>,
+    ) -> T {
+        let outcome = write.await;
+        self.changes.note(account);
+        outcome
+    }
+}

@@ -1,0 +1,62 @@
+//! Bringing the schema up to date, also while other instances serve from it.
+
+use std::time::{Duration, Instant};
+
+use sqlx::PgConnection;
+use sqlx::migrate::{MigrateError, Migrator};
+
+use super::error::is_lock_timeout;
+
+/// While a migration waits for a table, the batches of other instances queue behind it. It must
+/// give way well before their own time limit, or they would be refused.
+const SET_LOCK_TIMEOUT: &str = "SET lock_timeout = '1500ms'";
+
+/// In this time the batches that queued are stored.
+const PAUSE: Duration = Duration::from_secs(1);
+
+const PATIENCE: Duration = Duration::from_secs(15 * 60);
+
+pub(super) async fn migrate(db: &mut PgConnection) -> Result<(), MigrateError> {
+    let mut migrator: Migrator = sqlx::migrate!();
+    migrator.dangerous_set_table_name("spinslip.migrations");
+
+    let (has_schema, has_table): (bool, bool) = sqlx::query_as(
+        "SELECT to_regnamespace('spinslip') IS NOT NULL,
+                to_regclass('spinslip.migrations') IS NOT NULL",
+    )
+    .fetch_one(&mut *db)
+    .await?;
+
+    // Even `IF NOT EXISTS` needs the right to create, which a read-only database or a role that
+    // was only handed the schema does not have.
+    if has_table && is_up_to_date(db, &migrator).await? {
+        return Ok(());
+    }
+    if !has_schema {
+        migrator.create_schema("spinslip");
+    }
+    sqlx::raw_sql(SET_LOCK_TIMEOUT).execute(&mut *db).await?;
+    let started = Instant::now();
+    loop {
+        // The migrator holds an advisory lock throughout, also while it creates the schema.
+        match migrator.run(&mut *db).await {
+            Err(MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _))
+                if is_lock_timeout(&error) && started.elapsed() < PATIENCE =>
+            {
+                tracing::warn!("upgrading the database has to wait for other work in it");
+                // This also sends the failed migration's rollback.
+                sqlx::Connection::ping(db).await?;
+                tokio::time::sleep(PAUSE).await;
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+async fn is_up_to_date(db: &mut PgConnection, migrator: &Migrator) -> sqlx::Result<bool> {
+    let applied: Vec<Vec<u8>> =
+        sqlx::query_scalar("SELECT checksum FROM spinslip.migrations ORDER BY version")
+            .fetch_all(db)
+            .await?;
+    Ok(migrator.iter().map(|migration| &*migration.checksum).eq(applied.iter().map(Vec::as_slice)))
+}

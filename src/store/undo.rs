@@ -1,0 +1,117 @@
+//! Undoing an import. It withdraws its own claims, and a play goes only with its last claim.
+
+use serde::Serialize;
+use sqlx::{Connection, PgConnection};
+
+use super::account_id::lock_exclusively;
+use super::changed_days::mark_changed_days;
+use super::{AccountId, Result, Store, StoreError};
+
+#[derive(Serialize)]
+pub struct Undone {
+    pub removed: i64,
+    /// The plays that it added and that stay, since a player or another import also brought them.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub kept: i64,
+    /// This is always empty, since no other import loses a play. Scripts may still read it.
+    import_again: [(); 0],
+}
+
+fn is_zero(count: &i64) -> bool {
+    *count == 0
+}
+
+const FORGET_IMPORT: &str = "DELETE FROM spinslip.imports WHERE account_id = $1 AND id = $2";
+
+/// A match that the first release made, or one of an interrupted import, has no claim yet.
+const CLAIM_MATCHES: &str = "
+    UPDATE spinslip.plays play
+    SET other_claims = spinslip.with_claims((coalesce(sender, source), import_id), other_claims, claims)
+    FROM (
+        SELECT play_id, array_agg((source, import_id)::spinslip.claim ORDER BY import_id) AS claims
+        FROM spinslip.import_matches
+        WHERE account_id = $1 AND import_id IN (SELECT id FROM spinslip.imports WHERE account_id = $1)
+        GROUP BY play_id
+    ) matched
+    WHERE account_id = $1 AND id = play_id AND import_id = $2";
+
+/// The oldest claim that is left becomes the row's own.
+const WITHDRAW_SHARED_CLAIMS: &str = "
+    WITH shared AS (
+        SELECT id, import_id = $2 AND NOT deleted AS was_added, ARRAY(
+            SELECT (claim.sender, claim.import_id)::spinslip.claim
+            FROM unnest((sender, import_id)::spinslip.claim || other_claims) claim
+            WHERE claim.import_id IS DISTINCT FROM $2
+        ) AS rest
+        FROM spinslip.plays
+        WHERE account_id = $1 AND other_claims IS NOT NULL
+          AND (import_id = $2 OR $2 IN (SELECT claim.import_id FROM unnest(other_claims) claim))
+    ),
+    withdrawn AS (
+        UPDATE spinslip.plays play
+        SET sender = (rest[1]).sender, import_id = (rest[1]).import_id, other_claims = nullif(rest[2:], '{}')
+        FROM shared WHERE account_id = $1 AND play.id = shared.id AND rest <> '{}'
+        RETURNING was_added
+    )
+    SELECT count(*) FROM withdrawn WHERE was_added";
+
+const REMOVE_UNCLAIMED: &str = concat!(
+    "WITH changed AS (
+         DELETE FROM spinslip.plays WHERE account_id = $1 AND import_id = $2 RETURNING id, seen_at, deleted
+     ),
+     tombstones AS (
+         DELETE FROM spinslip.tombstones
+         WHERE account_id = $1 AND play_id IN (SELECT id FROM changed WHERE deleted)
+     ),
+     stats AS (DELETE FROM spinslip.song_stats WHERE account_id = $1 AND import_id = $2),
+     marks AS (",
+    mark_changed_days!(),
+    ") SELECT count(*) FROM changed WHERE NOT deleted"
+);
+
+/// A match outlives its import while a later file of the same source relies on it.
+const FORGET_MATCHES: &str = "
+    DELETE FROM spinslip.import_matches match
+    WHERE account_id = $1
+      AND (import_id = $2 OR import_id NOT IN (SELECT id FROM spinslip.imports WHERE account_id = $1))
+      AND NOT EXISTS (
+          SELECT FROM spinslip.plays play WHERE play.account_id = $1 AND play.id = play_id
+            AND match.source IN (
+                SELECT claim.sender FROM unnest((play.sender, play.import_id)::spinslip.claim || other_claims) claim
+            )
+      )";
+
+impl Store {
+    /// Leaves no trace that would stop the import from being run again.
+    pub async fn undo_import(&self, account: AccountId, import: i64) -> Result<Undone> {
+        let _alone = self.lock_imports(account).await?;
+        let undone = self.background(async |db| {
+            let mut transaction = db.begin().await?;
+            lock_exclusively(&mut transaction, account).await?;
+            let undone = undo(&mut transaction, account, import).await?;
+            transaction.commit().await?;
+            Ok(undone)
+        });
+        let undone = self.changing(account, undone).await?;
+        undone.ok_or_else(|| StoreError::NotFound(format!("import {import} in this account")))
+    }
+}
+
+async fn undo(
+    db: &mut PgConnection,
+    account: AccountId,
+    import: i64,
+) -> sqlx::Result<Option<Undone>> {
+    let statement = |sql: &'static str| sqlx::query(sql).bind(account).bind(import);
+    let count = |sql: &'static str| sqlx::query_scalar(sql).bind(account).bind(import);
+    if statement(FORGET_IMPORT).execute(&mut *db).await?.rows_affected() == 0 {
+        return Ok(None);
+    }
+    // Just after a large import the planner takes it for a few rows, and would join by loops.
+    sqlx::raw_sql("SET LOCAL enable_nestloop = off").execute(&mut *db).await?;
+    statement(CLAIM_MATCHES).execute(&mut *db).await?;
+    let kept = count(WITHDRAW_SHARED_CLAIMS).fetch_one(&mut *db).await?;
+    let removed = count(REMOVE_UNCLAIMED).fetch_one(&mut *db).await?;
+    statement(FORGET_MATCHES).execute(db).await?;
+    Ok(Some(Undone { removed, kept, import_again: [] }))
+}

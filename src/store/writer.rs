@@ -1,0 +1,19 @@
+//! On whose authority something is written.
+
+use uuid::Uuid;
+
+use super::AccountId;
+
+/// The write itself checks that the token, or else the account, still exists.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Writer {
+    pub account: AccountId,
+    pub(super) token: Option<Uuid>,
+}
+
+impl Writer {
+    /// The server's owner, who needs no ingest token.
+    pub fn owner(account: AccountId) -> Self {
+        Self { account, token: None }
+    }
+}
