@@ -71,10 +71,11 @@ enum Flaw {
     WantsJsonContentType,
     GarblesFullBatches,
     HangsUpOnNul,
+    IgnoresUnknownLists,
 }
 
 /// Each flaw, a case that must catch it, and part of what that case must say it saw.
-const CATCHES: [(Flaw, &str, &str); 19] = [
+const CATCHES: [(Flaw, &str, &str); 20] = [
     (Flaw::LimitOffByOne, "limit/100", "400"),
     (Flaw::NoLimit, "limit/101", "200"),
     (Flaw::KeepsGoodItems, "bad/atomic", "0 new, 1 dup"),
@@ -94,6 +95,7 @@ const CATCHES: [(Flaw, &str, &str); 19] = [
     (Flaw::GarblesFullBatches, "ingest/full-batch", "Garbled"),
     (Flaw::GarblesFullBatches, "read/full-page", "Garbled"),
     (Flaw::HangsUpOnNul, "odd/nul", "none, twice"),
+    (Flaw::IgnoresUnknownLists, "bad/misspelt-key", "200"),
 ];
 
 impl Flaw {
@@ -148,6 +150,7 @@ impl Flaw {
             }
             // Unwinding ends the connection's task, and unlike a panic prints nothing.
             Self::HangsUpOnNul if call.body.contains("\\u0000") => resume_unwind(Box::new(())),
+            Self::IgnoresUnknownLists if call.body.contains("\"play\"") => receipt(0),
             _ => call.pass().await,
         }
     }

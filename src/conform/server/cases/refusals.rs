@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::conform::case::CaseResult;
+use crate::conform::case::{CaseResult, require_equal};
 use crate::conform::samples::{play, plays, stat, stats, text, with, without};
 use crate::conform::server::target::{CONNECTION_TEST, Case, Target};
 
 pub const CASES: &[Case] =
-    &[HUNDRED, HUNDRED_AND_ONE, BODY_SIZE, ATOMIC, NO_LIST, BAD_PLAYS, BAD_STATS];
+    &[HUNDRED, HUNDRED_AND_ONE, BODY_SIZE, ATOMIC, NO_LIST, MISSPELT_KEY, BAD_PLAYS, BAD_STATS];
 
 pub const MAX_BODY_BYTES: usize = 4 << 20;
 pub const INVALID_ACCEPTED: &str = "what can never be stored looks delivered, or blocks the tray";
@@ -77,6 +77,22 @@ pub const NO_LIST: Case = Case {
     check: |target| {
         let bodies = ["", "{", "[]", "{}", r#"{"play":[]}"#, r#"{"plays":7}"#, r#"{"plays":[7]}"#];
         bodies.into_iter().try_for_each(|body| target.ingest(body)?.expect_error(400))
+    },
+};
+
+pub const MISSPELT_KEY: Case = Case {
+    id: "bad/misspelt-key",
+    claim: "Plays under another key get 400 and are kept, even beside a list of stats",
+    harm: "an app with a typo gets 200, and deletes plays that were never stored",
+    check: |target| {
+        let body = json!({"play": [play()], "song_stats": []});
+        target.ingest(&body)?.expect_error(400)?;
+        // The rejected batches can be listed only with the admin token.
+        if target.throwaway().is_err() {
+            return Ok(());
+        }
+        let kept = target.rejected_batches()?.len();
+        require_equal(format_args!("{body}; then count the rejected batches"), 1, kept)
     },
 };
 

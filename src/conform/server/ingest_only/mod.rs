@@ -44,6 +44,7 @@ pub fn prerequisites(id: &str) -> impl Iterator<Item = &'static str> {
         "auth/headers" | "auth/token-first" | "reply/challenge" => &["auth/bad-token"],
         "reply/error" => &["bad/values", "limit/101"],
         "bad/named" | "bad/body" => &["reply/error"],
+        "bad/misspelt-key" => &["bad/body"],
         "bad/ranges" => &["bad/values"],
         "ingest/stats" => &["ingest/optional"],
         "bad/stats" => &["ingest/stats", "bad/ranges", "limit/101"],

@@ -20,6 +20,7 @@ pub const CASES: &[Case] = &[
     ERROR,
     NAMED,
     refusals::NO_LIST,
+    refusals::MISSPELT_KEY,
     RANGES,
     refusals::BODY_SIZE,
     STATS,
