@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::binaries::{self, Wanted};
+use super::binaries;
 use super::folder::{DataFolder, SUPERUSER};
+use super::wanted::Wanted;
 
 const STAGING_PREFIX: &str = "initdb-";
 

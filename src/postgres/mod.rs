@@ -10,6 +10,7 @@ mod folder;
 mod leftovers;
 mod postmaster;
 mod runner;
+mod wanted;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};

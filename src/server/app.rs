@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::admin::AdminKey;
-use super::card::{CardCache, Live};
+use super::card::{CardCache, Viewers};
 use super::limits::body_budget::BodyBudget;
 use super::limits::token_auth::TokenAuth;
 use super::operations::metrics::Metrics;
@@ -34,7 +34,7 @@ pub struct Shared {
     pub token_auth: TokenAuth,
     pub body_budget: BodyBudget,
     pub admin_key: AdminKey,
-    pub live: Live,
+    pub viewers: Viewers,
     pub card_cache: CardCache,
     pub metrics: Metrics,
     pub connections: TaskTracker,
@@ -47,12 +47,13 @@ pub type App = Arc<Shared>;
 impl Shared {
     pub fn new(store: Store, admin_key: AdminKey, settings: Settings, max_viewers: usize) -> Self {
         let ingest = Ingest::new(store.clone());
+        let metrics = Metrics::new(ingest.metrics());
         Self {
             token_auth: TokenAuth::new(store.clone(), settings.rate_limit),
             body_budget: BodyBudget::default(),
-            live: Live::new(max_viewers),
-            card_cache: CardCache::new(),
-            metrics: Metrics::new(ingest.metrics()),
+            viewers: Viewers::new(max_viewers),
+            card_cache: CardCache::new(store.clone(), metrics.reused_cards.clone()),
+            metrics,
             connections: TaskTracker::new(),
             stopping: CancellationToken::new(),
             store,

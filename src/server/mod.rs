@@ -20,7 +20,7 @@ pub use self::admin::AdminKey;
 pub use self::app::Settings;
 use self::app::{App, Shared};
 pub use self::connection::load_tls;
-use self::operations::metrics;
+use self::operations::scrape;
 pub use self::pages::SIGN_IN_PATH;
 use crate::jobs;
 use crate::store::Store;
@@ -38,9 +38,7 @@ pub async fn serve(
     // Viewers stay connected, so they get no more than half of the connections.
     let app = Arc::new(Shared::new(store, admin_key, settings, connection::limit() / 2));
     if let Some(listener) = metrics_listener {
-        tokio::spawn(
-            axum::serve(listener, metrics::routes().with_state(app.clone())).into_future(),
-        );
+        tokio::spawn(axum::serve(listener, scrape::routes().with_state(app.clone())).into_future());
     }
     tokio::join!(
         connection::serve(listener, routing::router(&app), &app, stop),

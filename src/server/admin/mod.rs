@@ -19,14 +19,14 @@ use crate::server::App;
 use crate::server::http::credentials::bearer_credential;
 use crate::server::http::error::{ApiError, Retryable};
 use crate::server::http::extract::Path;
-use crate::server::operations::metrics;
+use crate::server::operations::scrape;
 use crate::store::{Account, AccountName};
 
 pub(super) fn routes(app: &App) -> OpenApiRouter<App> {
     let routes = accounts::routes().merge(tokens::routes()).merge(rejected::routes());
     OpenApiRouter::new()
         .nest("/admin/v1", routes)
-        .merge(metrics::routes().into())
+        .merge(scrape::routes().into())
         .route_layer(from_fn_with_state(app.clone(), require_admin))
 }
 

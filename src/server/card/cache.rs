@@ -12,9 +12,9 @@ use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, IF_NONE_MATCH};
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::Response;
 use moka::sync::Cache;
+use prometheus_client::metrics::counter::Counter;
 use tokio::sync::RwLock;
 
-use crate::server::Shared;
 use crate::server::http::revalidate::is_unchanged;
 use crate::store::{AccountId, Store};
 
@@ -67,52 +67,54 @@ struct Reply {
 
 type Slot = Arc<RwLock<Option<Reply>>>;
 
-pub struct CardCache(Cache<Key, (Slot, u32)>);
+pub struct CardCache {
+    /// Each slot has the weight that it was last given.
+    slots: Cache<Key, (Slot, u32)>,
+    store: Store,
+    hits: Counter,
+}
 
 impl CardCache {
-    pub fn new() -> Self {
+    pub fn new(store: Store, hits: Counter) -> Self {
         let cache = Cache::builder()
             .weigher(|_, (_, bytes): &(Slot, u32)| *bytes)
             .max_capacity(MAX_KEPT_BYTES)
             .time_to_live(TIME_TO_LIVE);
-        Self(cache.build())
+        Self { slots: cache.build(), store, hits }
     }
 
-    fn slot(&self, key: &Key) -> (Slot, u32) {
-        self.0.get_with_by_ref(key, || (Slot::default(), weight(key, &[])))
-    }
-}
+    /// Answers with a cached reply that is fresh, or else with what `route` makes of the request.
+    pub async fn cached_or<B, F: Future<Output = Response>>(
+        &self,
+        key: Key,
+        mut request: Request<B>,
+        route: impl FnOnce(Request<B>) -> F,
+    ) -> Response {
+        let asked_at = Instant::now();
+        let (slot, weighed) =
+            self.slots.get_with_by_ref(&key, || (Slot::default(), weight(&key, &[])));
+        let hit = |kept: &Option<Reply>| {
+            let reply = kept.as_ref().filter(|reply| reply.is_fresh(&self.store, asked_at))?;
+            self.hits.inc();
+            Some(reply.to(request.headers()))
+        };
+        if let Some(response) = hit(&*slot.read().await) {
+            return response;
+        }
+        let mut kept = slot.write().await;
+        if let Some(response) = hit(&kept) {
+            return response;
+        }
 
-/// Answers with a recent reply that will do, or else with what `route` makes of the request.
-pub async fn cached_or<B, F: Future<Output = Response>>(
-    app: &Shared,
-    key: Key,
-    mut request: Request<B>,
-    route: impl FnOnce(Request<B>) -> F,
-) -> Response {
-    let asked_at = Instant::now();
-    let (slot, weighed) = app.card_cache.slot(&key);
-    let hit = |kept: &Option<Reply>| {
-        let reply = kept.as_ref().filter(|reply| reply.is_fresh(&app.store, asked_at))?;
-        app.metrics.count_cache_hit();
-        Some(reply.to(request.headers()))
-    };
-    if let Some(response) = hit(&*slot.read().await) {
-        return response;
+        // Others may need the body that this visitor already has.
+        let headers = request.headers().clone();
+        request.headers_mut().remove(IF_NONE_MATCH);
+        let reply = kept.insert(Reply::read(route(request)).await);
+        if weight(&key, &reply.body) != weighed {
+            self.slots.insert(key.clone(), (slot.clone(), weight(&key, &reply.body)));
+        }
+        reply.to(&headers)
     }
-    let mut kept = slot.write().await;
-    if let Some(response) = hit(&kept) {
-        return response;
-    }
-
-    // Others may need the body that this visitor already has.
-    let headers = request.headers().clone();
-    request.headers_mut().remove(IF_NONE_MATCH);
-    let reply = kept.insert(Reply::read(route(request)).await);
-    if weight(&key, &reply.body) != weighed {
-        app.card_cache.0.insert(key.clone(), (slot.clone(), weight(&key, &reply.body)));
-    }
-    reply.to(&headers)
 }
 
 fn weight(key: &Key, body: &[u8]) -> u32 {

@@ -3,17 +3,17 @@
 //! Polling sees every kind of change alike: a batch on another instance, a command, a cover that
 //! has arrived, a track that has ended. There is no notification to miss.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::StatusCode;
 use futures_util::Stream;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio::time::sleep;
 
 use super::load::{CoversAs, load_card};
-use crate::card::{Card, MAX_LIMIT};
+use super::viewers::Latest;
+use crate::card::MAX_LIMIT;
 use crate::mutex::lock;
 use crate::server::App;
 use crate::server::http::error::{ApiError, Retryable};
@@ -21,33 +21,10 @@ use crate::store::{AccountName, STALE_AFTER};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// `None` until the first poll.
-type Latest = Option<Arc<Card>>;
-
-pub struct Live {
-    watched: Mutex<HashMap<AccountName, watch::Sender<Latest>>>,
-    permits: Arc<Semaphore>,
-    max_viewers: usize,
-}
-
 struct Viewer {
     latest: watch::Receiver<Latest>,
     sent: String,
     _permit: OwnedSemaphorePermit,
-}
-
-impl Live {
-    pub fn new(max_viewers: usize) -> Self {
-        Self {
-            watched: Mutex::default(),
-            permits: Arc::new(Semaphore::new(max_viewers)),
-            max_viewers,
-        }
-    }
-
-    pub fn viewers(&self) -> usize {
-        self.max_viewers - self.permits.available_permits()
-    }
 }
 
 /// The card's JSON now and after each change, until it goes private or the server stops.
@@ -56,10 +33,10 @@ pub fn changes(
     name: AccountName,
     limit: u32,
 ) -> Result<impl Stream<Item = String> + use<>, ApiError> {
-    let permit = app.live.permits.clone().try_acquire_owned();
+    let permit = app.viewers.permits.clone().try_acquire_owned();
     let permit =
         permit.map_err(|_| Retryable::Unavailable("too many live viewers; poll now.json"))?;
-    let mut latest = lock(&app.live.watched)
+    let mut latest = lock(&app.viewers.watched)
         .entry(name.clone())
         .or_insert_with(|| {
             let sender = watch::Sender::new(None);
@@ -104,7 +81,7 @@ async fn poll(app: App, name: AccountName, sender: watch::Sender<Latest>) {
         };
         {
             // Under the lock, so that no viewer joins a poller that is leaving.
-            let mut watched = lock(&app.live.watched);
+            let mut watched = lock(&app.viewers.watched);
             if is_over || sender.is_closed() || app.stopping.is_cancelled() {
                 watched.remove(&name);
                 return;

@@ -3,6 +3,7 @@
 pub mod cache;
 mod live;
 mod load;
+mod viewers;
 
 use std::convert::Infallible;
 
@@ -22,8 +23,8 @@ use utoipa_axum::routes;
 
 pub use self::cache::CardCache;
 use self::cache::is_opened_alone;
-pub use self::live::Live;
 use self::load::{CoversAs, load_card, public_account};
+pub use self::viewers::Viewers;
 use crate::card::{CardJson, Look, LookParameters, Setting};
 use crate::server::App;
 use crate::server::http::error::ApiError;

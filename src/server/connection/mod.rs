@@ -183,7 +183,7 @@ impl Service {
             response
         };
         let mut response = match cache::Key::of(&request) {
-            Some(key) => cache::cached_or(&self.app, key, request, route).await,
+            Some(key) => self.app.card_cache.cached_or(key, request, route).await,
             None => {
                 let request = resolve_alias(request);
                 // Last.fm's reads can be POSTs, and its writes are safe to send again.

@@ -2,12 +2,7 @@
 
 use std::time::Duration;
 
-use axum::Router;
-use axum::extract::State;
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
-use axum::routing::get;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -16,9 +11,6 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
 use crate::ingest::IngestMetrics;
-use crate::server::App;
-
-const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
@@ -26,11 +18,11 @@ pub struct Metrics {
     registry: Registry,
     requests: Family<Labels<2>, Counter>,
     request_seconds: Family<Labels<1>, Histogram>,
-    reused_cards: Counter,
-    connections: Gauge,
-    live_viewers: Gauge,
-    request_bytes: Gauge,
-    busy_database_connections: Gauge,
+    pub reused_cards: Counter,
+    pub(super) connections: Gauge,
+    pub(super) live_viewers: Gauge,
+    pub(super) request_bytes: Gauge,
+    pub(super) busy_database_connections: Gauge,
 }
 
 impl Metrics {
@@ -87,27 +79,9 @@ impl Metrics {
         self.request_seconds.get_or_create(&[route()]).observe(elapsed.as_secs_f64());
     }
 
-    pub fn count_cache_hit(&self) {
-        self.reused_cards.inc();
+    pub fn to_text(&self) -> String {
+        let mut text = String::new();
+        encode(&mut text, &self.registry).expect("a string takes any text");
+        text
     }
-}
-
-/// These routes check no credential, so they need a private listener or the admin layer.
-pub fn routes() -> Router<App> {
-    Router::new().route("/metrics", get(scrape))
-}
-
-async fn scrape(State(app): State<App>) -> impl IntoResponse {
-    let metrics = &app.metrics;
-    for (gauge, value) in [
-        (&metrics.connections, app.connections.len()),
-        (&metrics.live_viewers, app.live.viewers()),
-        (&metrics.request_bytes, app.body_budget.bytes_taken()),
-        (&metrics.busy_database_connections, app.store.busy_connections()),
-    ] {
-        gauge.set(value as i64);
-    }
-    let mut text = String::new();
-    encode(&mut text, &metrics.registry).expect("a string takes any text");
-    ([(CONTENT_TYPE, OPEN_METRICS)], text)
 }

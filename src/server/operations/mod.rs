@@ -3,3 +3,4 @@
 pub mod health;
 pub mod metrics;
 pub mod openapi;
+pub mod scrape;
