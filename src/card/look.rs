@@ -136,7 +136,7 @@ impl Look {
         self.theme.palette.with(self.colours)
     }
 
-    /// An own background or text colour suits only one of light and dark, so it ends the following.
+    /// A custom background or text colour suits only one scheme, so it turns off the dark palette.
     pub fn dark_palette(&self) -> Option<Palette> {
         let follows = (self.colours.background, self.colours.text) == (None, None);
         self.theme.dark_palette.filter(|_| follows).map(|palette| palette.with(self.colours))

@@ -51,7 +51,7 @@ enum Command {
     AdminToken(admin_token::Args),
     #[command(flatten)]
     Client(client::Command),
-    /// Prove a server, or a phone app, against the table
+    /// Test that a server, or a phone app, loses no play
     Conform(conform::Args),
     /// Print a script that completes commands and flags in your shell
     Completions(completions::Args),

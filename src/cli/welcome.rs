@@ -27,7 +27,7 @@ pub async fn welcome(store: &Store, database: &DatabaseArgs, base_url: &str) -> 
     if store.claim_first_start().await? {
         text += &first_steps(store, database, base_url).await?;
     }
-    // A server has no need of its standard output.
+    // A failed write is ignored, since a closed stdout must not stop the server.
     let _ = stdout().write_all(text.as_bytes());
     Ok(())
 }

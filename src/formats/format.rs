@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-/// In the order in which a zip's are imported: of two that hold the same listening, the one with
-/// the better times goes first.
+/// A zip's formats are imported in this order, so that the most precise times are stored first when
+/// two formats hold the same plays.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(into = "&str")]
 pub enum Format {

@@ -238,8 +238,8 @@ fn serial_time(days: f64) -> NaiveDateTime {
     DateTime::UNIX_EPOCH.naive_utc() + TimeDelta::seconds(seconds)
 }
 
-/// Also with its thousands grouped, or a decimal comma. No column that is read has a fraction of
-/// three digits after at most three, so `215.000` is thousands.
+/// Parses a number that may have thousands separators or a decimal comma. `215.000` is read as
+/// 215000, since no column that we read has small values with three decimals.
 pub fn number(text: &str) -> Option<f64> {
     if !text.bytes().next_back()?.is_ascii_digit() || text.contains([':', '/']) {
         return None;

@@ -32,7 +32,7 @@ const SETTINGS: &[&str] = &[
     "fsync=on",
     "synchronous_commit=on",
     "full_page_writes=on",
-    // Plain fsync there leaves data in the drive's cache.
+    // On macOS, plain fsync leaves data in the drive's cache.
     #[cfg(target_os = "macos")]
     "wal_sync_method=fsync_writethrough",
     "listen_addresses=",
@@ -90,7 +90,8 @@ impl Postmaster {
         let quoted_socket_dir =
             format!("\"{}\"", socket_dir.to_string_lossy().replace('"', "\"\""));
         command.args(["-k", &quoted_socket_dir, "-p", &PORT.to_string()]);
-        // PostgreSQL prints nothing on its standard output, which all its processes inherit.
+        // The lock file is passed as stdout, which is unused, so that
+        // every child inherits the lock.
         command.stdin(Stdio::piped()).stdout(inherited_lock).stderr(open_for_append(&log)?);
 
         let log_start = fs::metadata(&log)?.len() as usize;

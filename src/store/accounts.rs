@@ -147,7 +147,7 @@ impl Store {
 
     /// Deletes the account with all its data.
     pub async fn delete_account(&self, account: AccountId) -> Result<()> {
-        // The row goes first, since that waits for whoever is updating the totals.
+        // The account's row is deleted first, since its lock waits for any update of the totals.
         let delete_row = sqlx::query("DELETE FROM spinslip.accounts WHERE id = $1").bind(account);
         let delete_data = sqlx::query(
             "WITH plays AS (DELETE FROM spinslip.plays WHERE account_id = $1),

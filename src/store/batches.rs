@@ -25,7 +25,7 @@ pub struct BatchWrite<'a> {
     pub song_stats: Vec<&'a Checked<SongStat>>,
     /// An import's song stats are only added and never replace any, so that it can be undone.
     pub import_id: Option<i64>,
-    /// When it was sent, unless that is now. Its song stats then leave later ones alone.
+    /// A replay keeps its original time here, so that its song stats do not overwrite newer ones.
     pub sent_at: Option<DateTime<Utc>>,
 }
 
@@ -42,7 +42,7 @@ macro_rules! enriched {
     };
 }
 
-/// Only a row that was inserted, not updated, has no `xmax`.
+/// `xmax = 0` tells an inserted row from one that `ON CONFLICT` updated.
 const ON_DUPLICATE_PLAY: &str = concat!(
     "ON CONFLICT (account_id, id) DO UPDATE SET (isrc, details, other_claims) = ",
     enriched!(),
@@ -90,7 +90,7 @@ impl Store {
 }
 
 impl BatchWrite<'_> {
-    /// One statement is one transaction and one round trip.
+    /// Checks the token and inserts in one statement, so that a batch costs one round trip.
     async fn store(
         &self,
         db: &mut PgConnection,
@@ -195,7 +195,7 @@ impl BatchWrite<'_> {
             .sql("plays")
     }
 
-    /// One more member of the `WITH` list, or nothing. Of two stats for one track, the last wins.
+    /// Returns the CTE that upserts the song stats, if any. Of two for one track, the last wins.
     fn insert_stats(&self, account: &str, parameters: &mut Parameters) -> String {
         if self.song_stats.is_empty() {
             return String::new();

@@ -23,8 +23,8 @@ pub(super) use mark_changed_days;
 impl Store {
     /// Leaves each day with one mark.
     ///
-    /// An account that is being counted is skipped. The count may have taken the mark that we
-    /// would keep, and have missed the write whose mark we would delete.
+    /// An account whose totals are being recounted is skipped: the recount may already have
+    /// consumed the mark that we keep, without seeing the write whose mark we delete.
     pub async fn compact_changed_days(&self, lease: Lease) -> Result<()> {
         let lock = sqlx::query_scalar(
             "SELECT id FROM spinslip.accounts WHERE id IN (

@@ -28,8 +28,8 @@ macro_rules! play_is_visible {
     };
 }
 
-/// For `FROM`: the rows that people see, of the account `$1`, from `$2` up to `$3` or between
-/// the times given. Nearly every row follows a second of silence, and is then visible without a probe.
+/// A `FROM` clause for the visible plays of account `$1`, from `$2` to `$3` by default. A play with
+/// no other in the second before it cannot be hidden, so it skips the index probe.
 macro_rules! visible_plays_in_span {
     () => {
         $crate::store::collapse::visible_plays_in_span!("$2", "$3")

@@ -7,7 +7,7 @@ use sqlx::Connection;
 use super::jobs::commit_if_leased;
 use super::{AccountId, Lease, Result, Store};
 
-/// A card shows at most 51, so this holds the recent ones many times over.
+/// A card shows at most 51 covers, so this limit keeps those of many recent cards.
 const MAX_COVERS: i64 = 500;
 
 /// The hash of an artwork URL. In a path it is in hex.

@@ -41,7 +41,7 @@ impl Store {
         let deleted = self.write(async |db| {
             let mut transaction = db.begin().await?;
             lock_exclusively(&mut transaction, account).await?;
-            // Deleting a hidden row leaves its listen, which must then get no tombstone.
+            // Deleting a collapsed duplicate leaves the visible play, so it writes no tombstone.
             let (ids, is_whole_listen) = find.fetch_one(&mut *transaction).await?;
             erase(&mut transaction, account, &ids, is_whole_listen).await?;
             transaction.commit().await?;
@@ -114,8 +114,8 @@ impl Store {
     }
 }
 
-/// Removes what these plays say. They leave their imports, so that undoing one and running it again
-/// does not bring them back. The caller holds the account's exclusive lock.
+/// Blanks these plays and marks them deleted. Their import ids are cleared, so that undoing and
+/// repeating an import cannot restore them. The caller holds the account's exclusive lock.
 pub(super) async fn erase(
     db: &mut PgConnection,
     account: AccountId,

@@ -45,7 +45,7 @@ impl Store {
         self.pools.busy_connections()
     }
 
-    /// Whether a read of the account that began at `read_at` will do for a request of `asked_at`.
+    /// Whether data read at `read_at` is fresh enough for a request that arrived at `asked_at`.
     pub fn is_current(&self, account: AccountId, read_at: Instant, asked_at: Instant) -> bool {
         asked_at < read_at + STALE_AFTER && !self.changes.has_changed_since(account, read_at)
     }

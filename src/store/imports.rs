@@ -43,7 +43,7 @@ impl Store {
         }
     }
 
-    /// Importing the same plays again goes on with their import, so one undo takes them all out.
+    /// A file with the same fingerprint reuses its earlier import, so that one undo covers both.
     pub async fn begin_import(
         &self,
         account: AccountId,
@@ -106,7 +106,7 @@ impl Store {
         self.read_history(account, async |db| query.fetch_all(db).await).await
     }
 
-    /// The id of each play of this source that was matched, and of the stored play that it is.
+    /// Returns the (imported id, stored id) pairs that imports of this source have matched.
     pub async fn import_matches(
         &self,
         account: AccountId,

@@ -14,7 +14,8 @@ impl Parameters {
     }
 }
 
-/// Each column travels as one array. In a select list, `unnest` does not copy its rows aside.
+/// Each column is bound as one array. `unnest` is in the select list because in `FROM` it would
+/// materialise its rows.
 pub(super) struct Insert<'a, R> {
     rows: &'a [R],
     parameters: &'a mut Parameters,

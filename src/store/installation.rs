@@ -47,8 +47,8 @@ impl Store {
         self.write(async |db| query.execute(db).await.map(drop)).await
     }
 
-    /// Commits a real write. That one fits in space that the database already has, even on a full
-    /// disk, so the statement also spills a mebibyte to a temporary file.
+    /// Checks that the database takes writes. A small update can succeed on a full disk, so the
+    /// statement also spills 1 MiB to a temporary file.
     pub async fn probe_writes(&self) -> Result<()> {
         let probe = sqlx::raw_sql(
             "SET LOCAL work_mem = '64kB';

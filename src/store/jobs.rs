@@ -124,8 +124,8 @@ impl Store {
     }
 }
 
-/// Commits a job's writes, unless another worker has taken the job. The row's lock keeps one from
-/// doing so before the commit. It comes last because deleting an account also takes it last.
+/// Commits a job's writes only if its lease still holds, locking the job's row until the commit.
+/// That lock is taken last, as it is when an account is deleted, to avoid a deadlock.
 pub(super) async fn commit_if_leased(
     mut transaction: PgTransaction<'_>,
     lease: Lease,

@@ -11,7 +11,7 @@ use super::error::is_lock_timeout;
 /// give way well before their own time limit, or they would be refused.
 const SET_LOCK_TIMEOUT: &str = "SET lock_timeout = '1500ms'";
 
-/// In this time the batches that queued are stored.
+/// The pause between attempts lets the batches that were blocked by the migration commit.
 const PAUSE: Duration = Duration::from_secs(1);
 
 const PATIENCE: Duration = Duration::from_secs(15 * 60);

@@ -6,7 +6,7 @@ use crate::model::Track;
 
 const DEFAULT_LENGTH_MS: i32 = 10 * 60 * 1000;
 
-/// So that a length in the wrong unit cannot hold the card for days.
+/// The duration is capped, so that one in the wrong unit cannot show "now playing" for days.
 const MAX_LENGTH_MS: i32 = 6 * 60 * 60 * 1000;
 
 impl Store {

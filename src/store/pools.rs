@@ -67,7 +67,7 @@ impl Work {
 pub enum Connections {
     /// A server divides them among the kinds of work.
     Divided(u32),
-    /// A command has nobody to protect from itself, and needs only one pool.
+    /// A CLI command runs only one kind of work at a time, so one pool is enough.
     Shared(u32),
 }
 
@@ -149,7 +149,7 @@ fn busy_connections(pool: &PgPool) -> usize {
 }
 
 fn pool(options: PgConnectOptions, size: u32, time_limit: Duration) -> PgPool {
-    // We give up first. The database's own limit is for when it cannot see that we have.
+    // Our timeout fires first. `statement_timeout` is a backstop for an unnoticed disconnect.
     let seconds = time_limit.as_secs() + 1;
     PgPoolOptions::new()
         .max_connections(size)

@@ -54,8 +54,8 @@ fn plain(text: &str) -> String {
     plain
 }
 
-/// SQL settles the ASCII rows. It passes on the others, since how it would fold them depends on
-/// the database's locale.
+/// SQL filters only the ASCII rows. The others are all returned and matched in Rust, since
+/// PostgreSQL's case folding depends on the database's locale.
 const CANDIDATES: &str = concat!(
     "SELECT ",
     play_columns!(),

@@ -52,7 +52,7 @@ impl Store {
         self.finds_credential(sql, credential, secret).await
     }
 
-    /// Ends the credential, and says whether it was good. Of two who use it at once, one is told so.
+    /// Deletes the credential and returns whether it was valid, so that it works only once.
     pub async fn consume_credential(
         &self,
         credential: OwnerCredential,

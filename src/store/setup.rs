@@ -97,8 +97,8 @@ async fn connect(options: &PgConnectOptions) -> Result<PgConnection, OpenError> 
     Err(OpenError::Unreachable { address, reason })
 }
 
-/// A pooler in transaction mode hands an idle session to the next client, so two connections that
-/// are both open meet in one, or one changes its own. No prepared statement is left behind here.
+/// Detects a transaction-mode pooler: two open connections share a backend pid, or one's pid
+/// changes. The queries are unprepared, so that nothing is left in a pooled session.
 async fn check_sessions_are_kept(
     first: &mut PgConnection,
     options: &PgConnectOptions,
@@ -112,7 +112,7 @@ async fn check_sessions_are_kept(
         let session = session_of(&mut second).await?;
         second.close().await.map(|()| session)
     };
-    // A database that has no second session to give is not sharing the first.
+    // A failed second connection is no evidence of pooling, so the error is ignored.
     let other = timeout(SECOND_SESSION_TIMEOUT, ask_second).await.ok().and_then(Result::ok);
     if other == Some(session) || session_of(first).await? != session {
         return Err(OpenError::TransactionPooling);
@@ -129,7 +129,7 @@ async fn check_suitable(db: &mut PgConnection) -> Result<(), OpenError> {
     if version_num < OLDEST_VERSION_NUM {
         return Err(OpenError::TooOld(version_num / 10_000));
     }
-    // SQL_ASCII stores the bytes it is given. Any other would fail some batch for ever.
+    // UTF8 and SQL_ASCII can store any text. Another encoding would fail some batch on every retry.
     match encoding.as_str() {
         "UTF8" | "SQL_ASCII" => Ok(()),
         _ => Err(OpenError::Encoding(encoding)),

@@ -173,7 +173,7 @@ impl Store {
         .bind(account)
         .bind(id)
         .bind(grace.0);
-        // The sweep takes this token too if it has no grace, so that no step of the clock can revive it.
+        // A token with no grace is deleted here too, so that a clock set back cannot revive it.
         let sweep = sqlx::query(
             "DELETE FROM spinslip.tokens WHERE account_id = $1 AND expires_at <= now()",
         )
@@ -237,7 +237,7 @@ impl Store {
     }
 }
 
-/// Without a sender, the database makes the token a new one.
+/// If `sender` is `None`, the database gives the token a new sender id.
 async fn insert_token(
     db: &mut PgConnection,
     account: AccountId,

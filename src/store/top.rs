@@ -56,8 +56,8 @@ macro_rules! counted {
     };
 }
 
-/// Every spelling of the `$3` most played, and of any that tie with the last of them. Only the
-/// largest totals can be among those, and the ones whose twins add to them.
+/// Selects every spelling of the `$3` most played names, ties included. Totals with `has_twins` are
+/// always candidates, since a name's several spellings are summed before ranking.
 const LEADING_TOTALS: &str = "
     SELECT name, artist, plays FROM spinslip.totals
     WHERE account_id = $1 AND folded_key = ANY (ARRAY(

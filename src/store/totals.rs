@@ -55,7 +55,7 @@ impl Spelling<'_> {
 #[derive(Default)]
 struct Change {
     plays: i64,
-    /// Zero, like the names, for a spelling that is only taken away and so has its row.
+    /// This and the fields below stay empty for a pure decrement, since its row already exists.
     folded_key: i64,
     kind: i16,
     name: String,
@@ -71,8 +71,8 @@ struct DayCount {
 }
 
 impl Store {
-    /// Takes in every write that is committed by now. False if the database will not let it, as
-    /// when it is read-only: the caller then counts the plays themselves.
+    /// Brings the totals up to date with all committed writes. Returns false on failure, as on a
+    /// read-only database, so that the caller can count from the plays instead.
     pub(super) async fn update_totals(&self, account: AccountId) -> bool {
         let marked = sqlx::query_scalar(
             "SELECT DISTINCT day FROM spinslip.changed_days WHERE account_id = $1 ORDER BY day",
@@ -93,8 +93,8 @@ impl Store {
     }
 }
 
-/// Takes no lock that a batch needs. One that commits after the marks are taken has its own marks,
-/// so its days are counted once more later.
+/// Recounts the days without blocking ingest. A batch that commits meanwhile marks its days again,
+/// so the next recount includes it.
 async fn count_again(
     db: &mut PgConnection,
     account: AccountId,

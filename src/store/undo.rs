@@ -107,7 +107,7 @@ async fn undo(
     if statement(FORGET_IMPORT).execute(&mut *db).await?.rows_affected() == 0 {
         return Ok(None);
     }
-    // Just after a large import the planner takes it for a few rows, and would join by loops.
+    // After a large import the statistics are stale, so the planner would pick nested loops.
     sqlx::raw_sql("SET LOCAL enable_nestloop = off").execute(&mut *db).await?;
     statement(CLAIM_MATCHES).execute(&mut *db).await?;
     let kept = count(WITHDRAW_SHARED_CLAIMS).fetch_one(&mut *db).await?;

@@ -100,7 +100,7 @@ impl Import {
             source: format.source(),
             progress: &|done, total| (self.progress)(Stage::Comparing, done, total),
         };
-        // Our own export is restored as it is, twins and all.
+        // Our own export skips matching, so that near-duplicates are restored exactly.
         let matches = match format {
             Format::Spinslip => Matches::default(),
             _ => comparison.matches(match_keys, report.import_id).await?,

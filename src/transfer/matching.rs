@@ -70,7 +70,7 @@ impl<'a> Pairing<'a> {
         candidates
     }
 
-    /// Finds it a partner, by the shortest chain of others giving theirs up for another.
+    /// Matches an imported play by a breadth-first search for an augmenting path.
     fn place(&mut self, index: u32) {
         let mut seekers = VecDeque::from([index]);
         while let Some(seeker) = seekers.pop_front() {
@@ -85,7 +85,7 @@ impl<'a> Pairing<'a> {
                 }
             }
         }
-        // The search keeps its number: what it found to be a dead end still is one.
+        // `self.search` is not advanced after a failure, so later searches skip these dead ends.
     }
 
     fn shift_towards(&mut self, free: u32) {

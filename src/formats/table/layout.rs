@@ -87,7 +87,7 @@ fn with_header(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> {
         } else if has(&["albumid"]) && row.iter().any(|cell| cell.contains('#')) {
             Format::LastfmStats
         } else if columns.len() == 4 && rows[index + 1..].iter().any(has_lastfm_date) {
-            // People give that export a header by hand.
+            // Users add a header by hand to the headerless Last.fm export.
             Format::LastfmHeaderless
         } else {
             Format::Csv

@@ -8,7 +8,7 @@ use serde_json::json;
 const MIN_SECRET_BYTES: usize = 32;
 const LIFETIME: TimeDelta = TimeDelta::hours(1);
 
-/// Ours opens nothing at Supabase, even when signed with the project's secret.
+/// Supabase does not know this role, so our tokens grant nothing there even with a shared secret.
 const OWN_ROLE: &str = "spinslip_admin";
 
 /// Supabase signs its public anon key with the same secret, so the role alone tells them apart.

@@ -88,8 +88,8 @@ async fn ingest(
     outcome.map(Json)
 }
 
-/// The token may have been revoked since it was cached, so each way to a status that ends a
-/// batch goes past the database once more.
+/// A cached token may have been revoked, so it is checked again in the database before any 200, 400
+/// or 413: the phone deletes its batch on those.
 async fn store_body(app: &App, token: TokenHash, body: Body) -> Result<Receipt, IngestError> {
     let bearer = app.token_auth.verify_cached(token).await?;
     app.token_auth.check_rate(&bearer)?;

@@ -68,7 +68,7 @@ struct Reply {
 type Slot = Arc<RwLock<Option<Reply>>>;
 
 pub struct CardCache {
-    /// Each slot has the weight that it was last given.
+    /// The weight is kept beside each slot, since moka weighs an entry only on insertion.
     slots: Cache<Key, (Slot, u32)>,
     store: Store,
     hits: Counter,
@@ -106,7 +106,7 @@ impl CardCache {
             return response;
         }
 
-        // Others may need the body that this visitor already has.
+        // `If-None-Match` is removed so that the cache gets a full body, not this visitor's 304.
         let headers = request.headers().clone();
         request.headers_mut().remove(IF_NONE_MATCH);
         let reply = kept.insert(Reply::read(route(request)).await);
@@ -128,7 +128,8 @@ impl Reply {
         Self {
             body: to_bytes(body, usize::MAX).await.expect("a card is rendered in memory"),
             account: head.extensions.get().map(|CardOf(account)| *account),
-            // A failure goes to all who waited for it. In turn, each would wait as long again.
+            // A 5xx is dated at its end so that all waiting requests share it, and do not each
+            // retry the database in turn.
             read_at: if head.status.is_server_error() { Instant::now() } else { started_at },
             status: head.status,
             headers: head.headers,

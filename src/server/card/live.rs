@@ -68,7 +68,7 @@ async fn poll(app: App, name: AccountName, sender: watch::Sender<Latest>) {
             Ok((_, card)) => {
                 let json = card.to_json(MAX_LIMIT);
                 if json != published {
-                    // The element fetches the card when told, and must not get one from before.
+                    // `<spinslip-card>` refetches on each event, so cached cards must expire first.
                     if !published.is_empty() {
                         sleep(STALE_AFTER).await;
                     }

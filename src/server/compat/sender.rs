@@ -1,4 +1,4 @@
-//! Letting in a player that sends.
+//! Authenticating a player that submits plays.
 
 use crate::server::Shared;
 use crate::server::http::error::Retryable;

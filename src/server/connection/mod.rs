@@ -186,7 +186,7 @@ impl Service {
             Some(key) => self.app.card_cache.cached_or(key, request, route).await,
             None => {
                 let request = resolve_alias(request);
-                // Last.fm's reads can be POSTs, and its writes are safe to send again.
+                // A Last.fm POST may be a read. Cancelling a write is safe, as it is idempotent.
                 let may_be_read =
                     request.method().is_safe() || request.uri().path() == paths::LASTFM;
                 tokio::select! {

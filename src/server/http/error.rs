@@ -83,7 +83,7 @@ impl ApiError {
         if let Some(seconds) = self.retry_after_seconds() {
             headers.insert(RETRY_AFTER, seconds.into());
         }
-        // These can precede the end of the request's body, after which the connection is no good.
+        // These errors may leave the request body unread, so the connection cannot be reused.
         if self.is_retryable() || self.status == StatusCode::PAYLOAD_TOO_LARGE {
             headers.insert(CONNECTION, HeaderValue::from_static("close"));
         }

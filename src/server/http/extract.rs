@@ -25,8 +25,8 @@ const MAX_SMALL_BODY_BYTES: usize = 64 * 1024;
 /// An upload that keeps trickling gets this many stall timeouts in all.
 const STALLS_PER_UPLOAD: u32 = 4;
 
-/// The whole body, or `None` if it is over `max_bytes`. It is counted against the reservation as it
-/// comes, since a length costs nothing to declare.
+/// Returns the body, or `None` if it is over `max_bytes`. The reservation grows as bytes arrive,
+/// since a client can declare a `Content-Length` that it never sends.
 pub async fn read_body(
     body: Body,
     mut reservation: Option<&mut Reservation<'_>>,

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use crate::server::http::error::Retryable;
 use crate::store::{Bearer, Scope, Store, TokenHash};
 
-/// A token in use is looked up this often, which is what notes its use.
+/// A cached token is looked up again this often, which also updates its `last_used_at`.
 const VERIFY_EVERY: Duration = Duration::from_secs(60);
 const MAX_CACHED: u64 = 10_000;
 
@@ -69,8 +69,8 @@ impl TokenAuth {
         within_scope(bearer, access)
     }
 
-    /// Verifies a sender's token from the cache, if it was good a moment ago. It may have been
-    /// revoked since, so the request must still reach the database as this bearer.
+    /// Verifies a token from the cache if possible. It may have been revoked since, so the caller's
+    /// write must check it again in the database.
     pub async fn verify_cached(&self, token: TokenHash) -> Result<Bearer, Retryable> {
         match self.cache.get(&token) {
             Some((bearer, verified_at)) if verified_at.elapsed() < VERIFY_EVERY => {

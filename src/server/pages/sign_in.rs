@@ -67,7 +67,7 @@ pub async fn sign_out(
     Ok(([(SET_COOKIE, cookie("", 0, &base_url))], Redirect::to("sign-in")).into_response())
 }
 
-/// With no `Path`, a browser sends it only under this page's own folder, whatever the prefix.
+/// The cookie has no `Path`, so the browser scopes it to `/admin` under any proxy prefix.
 fn cookie(session: &str, seconds: i32, base_url: &str) -> String {
     let secure = if base_url.starts_with("https:") { "; Secure" } else { "" };
     format!("{COOKIE}={session}; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}")

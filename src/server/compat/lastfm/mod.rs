@@ -58,7 +58,7 @@ async fn call(State(app): State<App>, uri: Uri, body: Body) -> Response {
         Ok(call) => call,
         Err(error) => return early_failure(&uri, error),
     };
-    // A batch for another API, or one that a redirect has stripped of its body.
+    // `method` is missing if the body was meant for another API, or a redirect dropped it.
     let Some(method) = parameters.get("method") else {
         return wrong_path(app.settings.public_url.as_deref()).into_response();
     };

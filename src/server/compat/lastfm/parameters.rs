@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::reply::Format;
 
-/// This is ten for each of the most scrobbles that a call may have.
+/// The limit allows ten parameters per scrobble in the largest call.
 const MAX_PARAMETERS: usize = 100_000;
 
 /// A parameter takes about this much memory beyond its text.

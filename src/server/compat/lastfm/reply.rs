@@ -25,7 +25,7 @@ pub enum Code {
     BadParameter = 6,
     OperationFailed = 8,
     BadSession = 9,
-    /// Also for a rate limit, on whose own code, 29, some clients drop their plays.
+    /// Rate limiting uses this code too, since some clients drop their plays on code 29.
     Temporary = 16,
     SignInRequired = 17,
 }

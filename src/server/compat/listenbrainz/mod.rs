@@ -38,7 +38,7 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let Self(error) = self;
         let status = error.status();
-        // The Jellyfin plugin waits out a 429 only if it is told so in these.
+        // The Jellyfin plugin retries after a 429 only if it gets these rate-limit headers.
         let limit = error.retry_after_seconds().filter(|_| status == StatusCode::TOO_MANY_REQUESTS);
         let limit =
             limit.map(|seconds| [("x-ratelimit-remaining", 0), ("x-ratelimit-reset-in", seconds)]);
