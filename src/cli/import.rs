@@ -12,7 +12,7 @@ use serde_json::json;
 use super::account::AccountArg;
 use super::arguments::validated;
 use super::database::DatabaseArgs;
-use super::output::{Output, inert, table, time};
+use super::output::{Output, escape_controls, table, time};
 use crate::formats::{DateOrder, MAX_FILE_BYTES, Options};
 use crate::ingest::Ingest;
 use crate::store::{Account, Store, TimeZone};
@@ -109,7 +109,9 @@ async fn import(store: &Store, account: &Account, args: &Args) -> Result<()> {
     }
     let failures: Vec<_> = reports
         .iter()
-        .filter_map(|report| Some(inert(&format!("{}: {}", report.file, report.error.as_ref()?))))
+        .filter_map(|report| {
+            Some(escape_controls(&format!("{}: {}", report.file, report.error.as_ref()?)))
+        })
         .collect();
     if !failures.is_empty() {
         bail!(failures.join("\nerror: "));
@@ -150,7 +152,7 @@ fn describe(report: &FileReport, account: &Account) -> String {
     let undo = report.import_id.map(|id| {
         format!("\n  This is import {id}; `spinslip import --undo {id}{flag}` removes it.")
     });
-    inert(&report.to_string()) + &undo.unwrap_or_default()
+    escape_controls(&report.to_string()) + &undo.unwrap_or_default()
 }
 
 async fn list(store: &Store, account: &Account, output: &Output) -> Result<()> {
@@ -162,7 +164,7 @@ async fn list(store: &Store, account: &Account, output: &Output) -> Result<()> {
             finished,
             import.format.clone(),
             import.plays.to_string(),
-            inert(&import.file_name),
+            escape_controls(&import.file_name),
         ]
     });
     output.print(

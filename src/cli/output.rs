@@ -51,7 +51,7 @@ pub fn time(time: impl Into<Option<DateTime<Utc>>>) -> String {
 }
 
 /// Somebody else's text, with whatever could steer a terminal spelt out as an escape.
-pub fn inert(text: &str) -> String {
+pub fn escape_controls(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         if character.is_control() && !matches!(character, '\n' | '\t') {

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::account::AccountArg;
 use super::arguments::listed_id;
 use super::database::DatabaseArgs;
-use super::output::{Output, inert, table, time};
+use super::output::{Output, escape_controls, table, time};
 use crate::ingest::Ingest;
 use crate::store::{Account, RejectedBatch, Store};
 
@@ -59,7 +59,7 @@ async fn perform(action: Action, store: &Store, account: Account, output: &Outpu
                     batch.id.to_string(),
                     time(batch.received_at),
                     time(batch.replayed_at),
-                    inert(&batch.error),
+                    escape_controls(&batch.error),
                 ]
             });
             output.print(
@@ -90,10 +90,10 @@ fn show(batch: &RejectedBatch, output: &Output) -> Result<()> {
     output.note(format!(
         "Rejected at {}: {}",
         time(batch.summary.received_at),
-        inert(&batch.summary.error)
+        escape_controls(&batch.summary.error)
     ));
     if output.json || stdout().is_terminal() {
-        return output.print(batch, inert(&String::from_utf8_lossy(&batch.body)));
+        return output.print(batch, escape_controls(&String::from_utf8_lossy(&batch.body)));
     }
     stdout().write_all(&batch.body)?;
     Ok(stdout().flush()?)

@@ -8,7 +8,7 @@ use super::spool::EntryName;
 use super::verdict::{Cause, SendError, Verdict};
 use super::{Credential, Entry, EntryState, FlushReport, Http, Profile, Spool};
 
-pub struct Sender<'a> {
+pub struct Flusher<'a> {
     pub spool: &'a Spool,
     /// The sender uses this profile's credential, or else the account's latest.
     pub profile: Option<&'a Profile>,
@@ -16,7 +16,7 @@ pub struct Sender<'a> {
     pub never_waits_for_pace: bool,
 }
 
-impl Sender<'_> {
+impl Flusher<'_> {
     /// Flushes the spool once any other flush has ended, and logs that as part of `run`.
     pub fn flush(&self, run: Run) -> FlushReport {
         let mut report = FlushReport::default();

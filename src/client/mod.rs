@@ -35,7 +35,7 @@ pub use credential::Credential;
 pub use destination::{Pds, Server};
 pub use enqueue::{Enqueuer, Validated};
 pub use entry::Entry;
-pub use flush::Sender;
+pub use flush::Flusher;
 pub use flush_report::FlushReport;
 pub use http::{Http, Secret};
 pub use limits::Limits;

@@ -47,7 +47,7 @@ pub struct Options {
 
 /// Whether a cell needs an apostrophe before it, for a spreadsheet not to take it for a formula.
 /// One that has apostrophes of its own there gets another, so that reading can take one off.
-pub fn needs_guard(cell: &str) -> bool {
+pub fn needs_formula_escape(cell: &str) -> bool {
     cell.trim_start_matches('\'').starts_with(['=', '+', '-', '@'])
 }
 

@@ -46,12 +46,12 @@ pub enum DateOrder {
 
 /// A time as written, which may not say where.
 #[derive(Clone, Copy)]
-pub enum Written {
+pub enum ParsedTime {
     Absolute(DateTime<Utc>),
     Local(NaiveDateTime),
 }
 
-impl Written {
+impl ParsedTime {
     pub fn in_zone(self, zone: Tz) -> DateTime<Utc> {
         match self {
             Self::Absolute(time) => time,
@@ -106,10 +106,10 @@ impl TimeReader {
         Ok(self.time(text)?.in_zone(Tz::UTC))
     }
 
-    pub fn time(&mut self, text: Option<&str>) -> Result<Written, Reason> {
+    pub fn time(&mut self, text: Option<&str>) -> Result<ParsedTime, Reason> {
         let text = text.ok_or(Reason::NoTime)?;
         if let Ok(time) = DateTime::parse_from_rfc3339(text) {
-            return Ok(Written::Absolute(time.to_utc()));
+            return Ok(ParsedTime::Absolute(time.to_utc()));
         }
         if let Some(number) = number(text) {
             return numeric_time(text, number);
@@ -117,10 +117,10 @@ impl TimeReader {
         self.spelt_time(text)
     }
 
-    fn spelt_time(&mut self, text: &str) -> Result<Written, Reason> {
+    fn spelt_time(&mut self, text: &str) -> Result<ParsedTime, Reason> {
         let Some((date, rest)) = self.leading_date(text) else {
             return DateTime::parse_from_rfc2822(text)
-                .map(|time| Written::Absolute(time.to_utc()))
+                .map(|time| ParsedTime::Absolute(time.to_utc()))
                 .or(Err(Reason::BadTime));
         };
         let rest = rest.trim_start_matches([',', 'T', ' ']).trim_start_matches("at ");
@@ -133,25 +133,25 @@ impl TimeReader {
         let (time_of_day, zone) = parsed.ok_or(Reason::BadTime)?;
         let local = date.and_time(time_of_day);
         let offset = match zone.trim().trim_start_matches("UTC").trim_start_matches("GMT") {
-            _ if zone.trim().is_empty() => return Ok(Written::Local(local)),
+            _ if zone.trim().is_empty() => return Ok(ParsedTime::Local(local)),
             "" | "Z" => Some(Utc.fix()),
             offset => {
                 offset.parse::<FixedOffset>().or_else(|_| format!("{offset}:00").parse()).ok()
             }
         };
-        Ok(Written::Absolute((local - offset.ok_or(Reason::BadTime)?).and_utc()))
+        Ok(ParsedTime::Absolute((local - offset.ok_or(Reason::BadTime)?).and_utc()))
     }
 
     /// A date column and a time column. The second may hold the whole moment, the time of that day,
     /// or the track's length.
-    pub fn day_and_time(&mut self, day: &str, time: &str) -> Result<Written, Reason> {
+    pub fn day_and_time(&mut self, day: &str, time: &str) -> Result<ParsedTime, Reason> {
         let mut whole = |text| {
             let written = self.time(Some(text)).ok()?;
             (written.in_zone(Tz::UTC).timestamp() >= FIRST_REAL_SECOND).then_some(written)
         };
         let whole = whole(time).or_else(|| whole(day));
         // A spreadsheet may give a date by itself the time 00:00.
-        let is_midnight = |written: &Written| matches!(written, Written::Local(local) if local.time() == NaiveTime::MIN);
+        let is_midnight = |written: &ParsedTime| matches!(written, ParsedTime::Local(local) if local.time() == NaiveTime::MIN);
         if let Some(written) = whole.filter(|written| !is_midnight(written)) {
             return Ok(written);
         }
@@ -159,7 +159,7 @@ impl TimeReader {
             match time.replace(',', ".").parse::<f64>() {
                 Ok(fraction) if (0.0..1.0).contains(&fraction) => {
                     let seconds = TimeDelta::seconds((fraction * 86_400.0).round() as i64);
-                    Ok(Written::Local(day.and_time(NaiveTime::MIN) + seconds))
+                    Ok(ParsedTime::Local(day.and_time(NaiveTime::MIN) + seconds))
                 }
                 _ => self.spelt_time(&format!("{day} {time}")),
             }
@@ -214,15 +214,15 @@ fn date_as<'a>(text: &'a str, format: &str) -> Option<(NaiveDate, &'a str)> {
     }
 }
 
-fn numeric_time(text: &str, number: f64) -> Result<Written, Reason> {
+fn numeric_time(text: &str, number: f64) -> Result<ParsedTime, Reason> {
     if SERIAL_DAYS.contains(&number) && text.contains(['.', ',']) {
-        return Ok(Written::Local(serial_time(number)));
+        return Ok(ParsedTime::Local(serial_time(number)));
     }
     // As milliseconds, fourteen digits would be centuries ahead.
     if text.len() == 14
         && let Ok(local) = NaiveDateTime::parse_from_str(text, "%Y%m%d%H%M%S")
     {
-        return Ok(Written::Local(local));
+        return Ok(ParsedTime::Local(local));
     }
     // A spreadsheet that writes 1.70925E+09 has thrown the hours and minutes away.
     let digits_kept =
@@ -230,7 +230,7 @@ fn numeric_time(text: &str, number: f64) -> Result<Written, Reason> {
     if digits_kept.is_some_and(|digits| digits < 10) {
         return Err(Reason::BadTime);
     }
-    unix_time(number).map(Written::Absolute).ok_or(Reason::BadTime)
+    unix_time(number).map(ParsedTime::Absolute).ok_or(Reason::BadTime)
 }
 
 fn serial_time(days: f64) -> NaiveDateTime {

@@ -35,11 +35,11 @@ pub struct GroupCommit {
 /// An account has a queue only while it has a worker.
 #[derive(Default)]
 struct Queue {
-    waiting: VecDeque<Request>,
+    waiting: VecDeque<PendingBatch>,
     workers: usize,
 }
 
-struct Request {
+struct PendingBatch {
     writer: Writer,
     sender: String,
     source: &'static str,
@@ -51,11 +51,11 @@ impl Queue {
     /// An account always gets one worker, and gets more only while enough items are waiting.
     fn needs_worker(&self, other_workers: usize) -> bool {
         other_workers == 0
-            || self.waiting.iter().map(Request::items).sum::<usize>() >= WORTH_A_WORKER
+            || self.waiting.iter().map(PendingBatch::items).sum::<usize>() >= WORTH_A_WORKER
     }
 }
 
-impl Request {
+impl PendingBatch {
     fn items(&self) -> usize {
         self.batch.plays.len() + self.batch.song_stats.len()
     }
@@ -79,7 +79,7 @@ impl GroupCommit {
         {
             let mut queues = lock(&self.queues);
             let queue = queues.entry(writer.account).or_default();
-            queue.waiting.push_back(Request { writer, sender, source, batch, reply });
+            queue.waiting.push_back(PendingBatch { writer, sender, source, batch, reply });
             if queue.workers < self.max_workers && queue.needs_worker(queue.workers) {
                 queue.workers += 1;
                 tokio::spawn(self.clone().work(writer.account));
@@ -97,7 +97,7 @@ impl GroupCommit {
     }
 
     /// Each request gets the receipt that it would have got had they been stored one by one.
-    async fn commit(&self, held: &mut HeldConnection, group: Vec<Request>) {
+    async fn commit(&self, held: &mut HeldConnection, group: Vec<PendingBatch>) {
         let provenance = Provenance {
             source: group[0].source.to_owned(),
             sender: Some(group[0].sender.clone()),
@@ -105,7 +105,7 @@ impl GroupCommit {
             ..Provenance::default()
         };
         let (mut plays, mut song_stats) = (Vec::new(), Vec::new());
-        for Request { batch, .. } in &group {
+        for PendingBatch { batch, .. } in &group {
             plays.extend(batch.plays.iter().map(|play| (play, &provenance)));
             song_stats.extend(&batch.song_stats);
         }
@@ -113,7 +113,7 @@ impl GroupCommit {
         let write = BatchWrite { writer, plays, song_stats, import_id: None, sent_at: None };
         let mut new_ids = self.store.add_batch(held, &write).await;
 
-        for Request { batch, reply, .. } in group {
+        for PendingBatch { batch, reply, .. } in group {
             let receipt = new_ids.as_mut().map_err(|error| error.clone()).map(|new_ids| {
                 let inserted = batch.plays.iter().filter(|play| new_ids.remove(&play.id)).count();
                 Receipt::new(batch.plays.len(), inserted, batch.song_stats.len())
@@ -124,12 +124,12 @@ impl GroupCommit {
 
     /// Takes the oldest request and those of the same token and source that follow it. `None`
     /// means that the worker is no longer needed, and has been counted out.
-    fn next_group(&self, account: AccountId) -> Option<Vec<Request>> {
+    fn next_group(&self, account: AccountId) -> Option<Vec<PendingBatch>> {
         let mut queues = lock(&self.queues);
         let queue = queues.get_mut(&account)?;
         // These were answered 503, and will be sent again.
         queue.waiting.retain(|request| !request.reply.is_closed());
-        let origin_of = |request: &Request| (request.writer, request.source);
+        let origin_of = |request: &PendingBatch| (request.writer, request.source);
         let next = queue.waiting.front().filter(|_| queue.needs_worker(queue.workers - 1));
         let Some(origin) = next.map(origin_of) else {
             queue.workers -= 1;

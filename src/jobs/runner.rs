@@ -23,9 +23,9 @@ const POLL_INTERVAL_AFTER_ERROR: Duration = Duration::from_secs(5);
 const MAX_ATTEMPTS: i32 = 8;
 
 /// A stopping server waits this long for its jobs to be handed back.
-const STOP_PATIENCE: Duration = Duration::from_secs(2);
+const STOP_TIMEOUT: Duration = Duration::from_secs(2);
 
-struct Runner<'a> {
+struct JobRunner<'a> {
     store: Store,
     kinds: &'a [Arc<dyn Job>],
     stop: CancellationToken,
@@ -35,13 +35,13 @@ struct Runner<'a> {
 
 pub async fn run(store: Store, kinds: &[Arc<dyn Job>], stop: CancellationToken) {
     let (tasks, concurrency_keys) = Default::default();
-    let mut runner = Runner { store, kinds, stop: stop.clone(), tasks, concurrency_keys };
+    let mut runner = JobRunner { store, kinds, stop: stop.clone(), tasks, concurrency_keys };
     while stop.run_until_cancelled(runner.step()).await.is_some() {}
     let handed_back = async { while runner.tasks.join_next().await.is_some() {} };
-    let _ = timeout(STOP_PATIENCE, handed_back).await;
+    let _ = timeout(STOP_TIMEOUT, handed_back).await;
 }
 
-impl Runner<'_> {
+impl JobRunner<'_> {
     /// Starts every job that may start, and then waits until there may be another.
     async fn step(&mut self) {
         let pause = match self.start_due_jobs().await {

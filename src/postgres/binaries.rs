@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::download::download;
 use super::folder::DataFolder;
-use super::wanted::Wanted;
+use super::version::RequiredVersion;
 
 /// Where packages put it: Debian, Red Hat, Homebrew on either processor, Postgres.app.
 const INSTALL_PATTERNS: [&str; 5] = [
@@ -19,7 +19,11 @@ const INSTALL_PATTERNS: [&str; 5] = [
 
 /// The folder with `postgres` and `initdb`: the chosen one, else an earlier download, else an
 /// installed one, else a new download.
-pub async fn find(folder: &DataFolder, chosen: Option<&Path>, wanted: Wanted) -> Result<PathBuf> {
+pub async fn find(
+    folder: &DataFolder,
+    chosen: Option<&Path>,
+    wanted: RequiredVersion,
+) -> Result<PathBuf> {
     if let Some(chosen) = chosen {
         let chosen = std::path::absolute(chosen)?;
         ensure!(

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::binaries;
 use super::folder::{DataFolder, SUPERUSER};
-use super::wanted::Wanted;
+use super::version::RequiredVersion;
 
 const STAGING_PREFIX: &str = "initdb-";
 
@@ -31,8 +31,11 @@ impl Cluster {
             "{} has gone; put it back, or delete {folder} to start with no plays",
             folder.cluster().display()
         );
-        let wanted =
-            if exists { Wanted::Exactly(major_version(&folder)?) } else { Wanted::AnySupported };
+        let wanted = if exists {
+            RequiredVersion::Exactly(major_version(&folder)?)
+        } else {
+            RequiredVersion::AnySupported
+        };
         let binaries = binaries::find(&folder, binaries, wanted).await?;
         let cluster = Self { folder, binaries };
         if !exists {

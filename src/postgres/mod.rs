@@ -10,7 +10,7 @@ mod folder;
 mod leftovers;
 mod postmaster;
 mod runner;
-mod wanted;
+mod version;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};

@@ -28,7 +28,7 @@ pub struct Settings {
     pub cover_hosts: CoverHosts,
 }
 
-pub struct Shared {
+pub struct AppState {
     pub store: Store,
     pub ingest: Ingest,
     pub token_auth: TokenAuth,
@@ -42,9 +42,9 @@ pub struct Shared {
     pub stopping: CancellationToken,
 }
 
-pub type App = Arc<Shared>;
+pub type App = Arc<AppState>;
 
-impl Shared {
+impl AppState {
     pub fn new(store: Store, admin_key: AdminKey, settings: Settings, max_viewers: usize) -> Self {
         let ingest = Ingest::new(store.clone());
         let metrics = Metrics::new(ingest.metrics());

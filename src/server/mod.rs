@@ -18,7 +18,7 @@ use tokio::net::TcpListener;
 
 pub use self::admin::AdminKey;
 pub use self::app::Settings;
-use self::app::{App, Shared};
+use self::app::{App, AppState};
 pub use self::connection::load_tls;
 use self::operations::scrape;
 pub use self::pages::SIGN_IN_PATH;
@@ -36,7 +36,7 @@ pub async fn serve(
 ) {
     connection::raise_file_limit();
     // Viewers stay connected, so they get no more than half of the connections.
-    let app = Arc::new(Shared::new(store, admin_key, settings, connection::limit() / 2));
+    let app = Arc::new(AppState::new(store, admin_key, settings, connection::limit() / 2));
     if let Some(listener) = metrics_listener {
         tokio::spawn(axum::serve(listener, scrape::routes().with_state(app.clone())).into_future());
     }

@@ -141,7 +141,7 @@ impl Store {
         .bind(changes.time_zone.map(<&str>::from));
         let changed = self.write(async |db| query.fetch_optional(db).await).await?;
         let account: Account = changed.ok_or_else(|| no_account(name))?;
-        self.changes.note(account.id);
+        self.last_writes.note(account.id);
         Ok(account)
     }
 
@@ -167,7 +167,7 @@ impl Store {
             transaction.commit().await
         })
         .await?;
-        self.changes.note(account);
+        self.last_writes.note(account);
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::account_id::lock_exclusively;
 use super::changed_days::mark_changed_days;
 use super::deletions::{erase, tombstones_between};
-use super::insert::{Insert, Parameters};
+use super::insert::{Binds, Insert};
 use super::pools::{HeldConnection, Work};
 use super::senders::claims_after_conflict;
 use super::song_stats::track_id_sha256;
@@ -63,7 +63,7 @@ enum Outcome {
 }
 
 /// The first play with an id, enriched by any later ones in the same write.
-struct Row<'a> {
+struct MergedPlay<'a> {
     play: &'a Play,
     provenance: &'a Provenance,
     isrc: Option<&'a str>,
@@ -82,7 +82,7 @@ impl Store {
             (Outcome::NearTombstone, _) => write.store_beside_tombstones(db).await,
             outcome => Ok(outcome),
         });
-        match self.changing(write.writer.account, stored).await? {
+        match self.invalidating_cards(write.writer.account, stored).await? {
             (Outcome::Stored, new) => Ok(new),
             _ => Err(StoreError::WriterGone),
         }
@@ -96,13 +96,13 @@ impl BatchWrite<'_> {
         db: &mut PgConnection,
         stop_at_tombstones: bool,
     ) -> sqlx::Result<(Outcome, HashSet<Uuid>)> {
-        let mut parameters = Parameters::default();
-        let account = parameters.bind(self.writer.account);
-        let token = parameters.bind(self.writer.token);
-        let (after, before) = self.reach().filter(|_| stop_at_tombstones).unzip();
-        let (after, before) = (parameters.bind(after), parameters.bind(before));
-        let plays = self.insert_plays(&account, &mut parameters);
-        let stats = self.insert_stats(&account, &mut parameters);
+        let mut binds = Binds::default();
+        let account = binds.bind(self.writer.account);
+        let token = binds.bind(self.writer.token);
+        let (after, before) = self.tombstone_range().filter(|_| stop_at_tombstones).unzip();
+        let (after, before) = (binds.bind(after), binds.bind(before));
+        let plays = self.insert_plays(&account, &mut binds);
+        let stats = self.insert_stats(&account, &mut binds);
         let sql = format!(
             "WITH checked AS (
                  SELECT CASE WHEN NOT spinslip.admit({account}, {token}) THEN 'writer_gone'
@@ -117,7 +117,7 @@ impl BatchWrite<'_> {
         // The row can arrive before the commit. `fetch_one` reads on to the end of the exchange,
         // which follows the commit, and so reports one that fails. A stream would not.
         let (outcome, new): (Outcome, Vec<Uuid>) =
-            sqlx::query_as_with(AssertSqlSafe(sql), parameters.0).fetch_one(db).await?;
+            sqlx::query_as_with(AssertSqlSafe(sql), binds.0).fetch_one(db).await?;
         Ok((outcome, new.into_iter().collect()))
     }
 
@@ -130,8 +130,12 @@ impl BatchWrite<'_> {
         let mut transaction = db.begin().await?;
         lock_exclusively(&mut transaction, account).await?;
         let (outcome, mut new) = self.store(&mut transaction, false).await?;
-        let tombstones =
-            tombstones_between(&mut transaction, account, self.reach().unwrap_or_default()).await?;
+        let tombstones = tombstones_between(
+            &mut transaction,
+            account,
+            self.tombstone_range().unwrap_or_default(),
+        )
+        .await?;
         let rows = self.rows();
         let new_plays = rows.iter().map(|row| row.play).filter(|play| new.contains(&play.id));
         let deleted = deleted_again(new_plays, &tombstones);
@@ -142,19 +146,19 @@ impl BatchWrite<'_> {
     }
 
     /// The times between which a tombstone could collapse with one of the plays.
-    fn reach(&self) -> Option<(DateTime<Utc>, DateTime<Utc>)> {
+    fn tombstone_range(&self) -> Option<(DateTime<Utc>, DateTime<Utc>)> {
         let times = || self.plays.iter().map(|(play, _)| play.seen_at);
         Some((times().min()? - COLLAPSE_WINDOW, times().max()? + COLLAPSE_WINDOW))
     }
 
     /// Rows go in once each and in key order, or two overlapping batches could deadlock.
-    fn rows(&self) -> Vec<Row<'_>> {
+    fn rows(&self) -> Vec<MergedPlay<'_>> {
         let mut plays = self.plays.clone();
         plays.sort_by_key(|(play, _)| play.id);
         let rows = plays.chunk_by(|(a, _), (b, _)| a.id == b.id).map(|versions| {
             let tracks = || versions.iter().map(|&(play, _)| &play.track);
             let details = tracks().rev().map(|track| &track.details).filter(|it| !it.is_empty());
-            Row {
+            MergedPlay {
                 play: versions[0].0,
                 provenance: versions[0].1,
                 isrc: tracks().find_map(|track| track.isrc.as_deref()),
@@ -164,13 +168,14 @@ impl BatchWrite<'_> {
         rows.collect()
     }
 
-    fn insert_plays(&self, account: &str, parameters: &mut Parameters) -> String {
-        let import = parameters.bind(self.import_id);
-        let details = |row: &Row<'_>| (!row.details.is_empty()).then(|| to_json(&row.details));
-        let other_senders = |row: &Row<'_>| {
+    fn insert_plays(&self, account: &str, binds: &mut Binds) -> String {
+        let import = binds.bind(self.import_id);
+        let details =
+            |row: &MergedPlay<'_>| (!row.details.is_empty()).then(|| to_json(&row.details));
+        let other_senders = |row: &MergedPlay<'_>| {
             Some(&row.provenance.other_senders).filter(|senders| !senders.is_empty()).map(to_json)
         };
-        Insert::new(&self.rows(), parameters)
+        Insert::new(&self.rows(), binds)
             .expression("account_id", account)
             .expression("import_id", &import)
             .column("id", |row| row.play.id)
@@ -196,7 +201,7 @@ impl BatchWrite<'_> {
     }
 
     /// Returns the CTE that upserts the song stats, if any. Of two for one track, the last wins.
-    fn insert_stats(&self, account: &str, parameters: &mut Parameters) -> String {
+    fn insert_stats(&self, account: &str, binds: &mut Binds) -> String {
         if self.song_stats.is_empty() {
             return String::new();
         }
@@ -204,8 +209,8 @@ impl BatchWrite<'_> {
             self.song_stats.iter().rev().map(|stat| (track_id_sha256(stat), &***stat)).collect();
         stats.sort_by_key(|(key, _)| *key);
         stats.dedup_by_key(|(key, _)| *key);
-        let (import, sent_at) = (parameters.bind(self.import_id), parameters.bind(self.sent_at));
-        let insert = Insert::new(&stats, parameters)
+        let (import, sent_at) = (binds.bind(self.import_id), binds.bind(self.sent_at));
+        let insert = Insert::new(&stats, binds)
             .expression("account_id", account)
             .expression("import_id", &import)
             .expression("reported_at", format!("coalesce({sent_at}, now())"))

@@ -83,6 +83,6 @@ impl Store {
             trim.execute(&mut *transaction).await?;
             commit_if_leased(transaction, lease).await
         });
-        self.changing(account, kept).await?
+        self.invalidating_cards(account, kept).await?
     }
 }

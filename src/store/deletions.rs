@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::account_id::lock_exclusively;
 use super::changed_days::mark_changed_days;
 use super::collapse::{earlier_hides_play, play_is_visible};
-use super::insert::{Insert, Parameters};
+use super::insert::{Binds, Insert};
 use super::plays::no_play;
 use super::senders::claims_after_conflict;
 use super::{AccountId, Result, Store};
@@ -47,7 +47,7 @@ impl Store {
             transaction.commit().await?;
             Ok(!ids.is_empty())
         });
-        if self.changing(account, deleted).await? { Ok(()) } else { Err(no_play(id)) }
+        if self.invalidating_cards(account, deleted).await? { Ok(()) } else { Err(no_play(id)) }
     }
 
     pub async fn deletions(&self, account: AccountId) -> Result<Vec<Deletion>> {
@@ -80,11 +80,11 @@ impl Store {
         let mut rows: Vec<_> = deletions.iter().collect();
         rows.sort_by_key(|deletion| deletion.id);
         rows.dedup_by_key(|deletion| deletion.id);
-        let mut parameters = Parameters::default();
-        let (account, import) = (parameters.bind(account), parameters.bind(import));
-        let ids = parameters.bind(rows.iter().map(|row| row.id).collect::<Vec<_>>());
-        let keys = parameters.bind(rows.iter().map(|row| row.track_key).collect::<Vec<_>>());
-        let insert = Insert::new(&rows, &mut parameters)
+        let mut binds = Binds::default();
+        let (account, import) = (binds.bind(account), binds.bind(import));
+        let ids = binds.bind(rows.iter().map(|row| row.id).collect::<Vec<_>>());
+        let keys = binds.bind(rows.iter().map(|row| row.track_key).collect::<Vec<_>>());
+        let insert = Insert::new(&rows, &mut binds)
             .expression("account_id", &account)
             .expression("import_id", import)
             .expression("deleted", "true")
@@ -109,7 +109,7 @@ impl Store {
              WHERE track_key IS NOT NULL ON CONFLICT DO NOTHING",
             claims = claims_after_conflict!()
         );
-        let query = sqlx::query_with(AssertSqlSafe(sql), parameters.0);
+        let query = sqlx::query_with(AssertSqlSafe(sql), binds.0);
         self.background(async |db| query.execute(db).await.map(drop)).await
     }
 }

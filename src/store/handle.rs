@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 use tokio::time::timeout;
 
 use super::account_mutex::AccountMutex;
-use super::changes::{Changes, STALE_AFTER};
+use super::last_writes::{LastWrites, STALE_AFTER};
 use super::pools::{Connections, HeldConnection, Pools, Work};
 use super::{AccountId, Result};
 
@@ -18,7 +18,7 @@ use super::{AccountId, Result};
 #[derive(Clone)]
 pub struct Store {
     pub(super) pools: Arc<Pools>,
-    pub(super) changes: Arc<Changes>,
+    pub(super) last_writes: Arc<LastWrites>,
     pub(super) job_added: Arc<Notify>,
     /// An account's writes other than batches take turns, and so hold one connection.
     pub(super) write_mutex: AccountMutex,
@@ -30,7 +30,7 @@ impl Store {
     pub(super) fn connect_lazily(options: &PgConnectOptions, connections: Connections) -> Self {
         Self {
             pools: Arc::new(Pools::connect_lazily(options, connections)),
-            changes: Arc::new(Changes::new()),
+            last_writes: Arc::new(LastWrites::new()),
             job_added: Arc::default(),
             write_mutex: AccountMutex::new(),
             history_mutex: AccountMutex::new(),
@@ -47,14 +47,14 @@ impl Store {
 
     /// Whether data read at `read_at` is fresh enough for a request that arrived at `asked_at`.
     pub fn is_current(&self, account: AccountId, read_at: Instant, asked_at: Instant) -> bool {
-        asked_at < read_at + STALE_AFTER && !self.changes.has_changed_since(account, read_at)
+        asked_at < read_at + STALE_AFTER && !self.last_writes.has_changed_since(account, read_at)
     }
 
     /// Closes the connections, unless that would mean waiting for the database. Once this returns,
     /// every server's cards show what was written.
     pub async fn close(&self) {
         let _ = timeout(Duration::from_secs(1), self.pools.close()).await;
-        self.changes.until_seen_everywhere().await;
+        self.last_writes.until_seen_everywhere().await;
     }
 
     pub(super) async fn write<T>(
@@ -90,13 +90,13 @@ impl Store {
 
     /// Awaits a write that can change the account's card, and then invalidates the cached cards.
     /// A write that failed may still have committed.
-    pub(super) async fn changing<T>(
+    pub(super) async fn invalidating_cards<T>(
         &self,
         account: AccountId,
         write: impl Future<Output = T>,
     ) -> T {
         let outcome = write.await;
-        self.changes.note(account);
+        self.last_writes.note(account);
         outcome
     }
 }

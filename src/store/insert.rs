@@ -4,9 +4,9 @@ use sqlx::postgres::{PgArguments, PgHasArrayType};
 use sqlx::{Arguments, Encode, Postgres, Type};
 
 #[derive(Default)]
-pub(super) struct Parameters(pub(super) PgArguments);
+pub(super) struct Binds(pub(super) PgArguments);
 
-impl Parameters {
+impl Binds {
     /// Returns the value's placeholder, such as `$3`.
     pub(super) fn bind<'a>(&mut self, value: impl Encode<'a, Postgres> + Type<Postgres>) -> String {
         self.0.add(value).expect("checked values can be encoded");
@@ -18,14 +18,14 @@ impl Parameters {
 /// materialise its rows.
 pub(super) struct Insert<'a, R> {
     rows: &'a [R],
-    parameters: &'a mut Parameters,
+    binds: &'a mut Binds,
     names: Vec<&'static str>,
     values: Vec<String>,
 }
 
 impl<'a, R> Insert<'a, R> {
-    pub(super) fn new(rows: &'a [R], parameters: &'a mut Parameters) -> Self {
-        Self { rows, parameters, names: Vec::with_capacity(20), values: Vec::with_capacity(20) }
+    pub(super) fn new(rows: &'a [R], binds: &'a mut Binds) -> Self {
+        Self { rows, binds, names: Vec::with_capacity(20), values: Vec::with_capacity(20) }
     }
 
     /// Adds a column whose value is this SQL in every row.
@@ -40,7 +40,7 @@ impl<'a, R> Insert<'a, R> {
         name: &'static str,
         field: impl Fn(&'a R) -> V,
     ) -> &mut Self {
-        let array = self.parameters.bind(self.rows.iter().map(field).collect::<Vec<_>>());
+        let array = self.binds.bind(self.rows.iter().map(field).collect::<Vec<_>>());
         self.expression(name, format!("unnest({array})"))
     }
 
@@ -63,7 +63,7 @@ impl<'a, R> Insert<'a, R> {
         if self.rows.iter().all(|row| field(row).is_none()) {
             return self;
         }
-        let array = self.parameters.bind(self.rows.iter().map(field).collect::<Vec<_>>());
+        let array = self.binds.bind(self.rows.iter().map(field).collect::<Vec<_>>());
         self.expression(name, convert(format!("unnest({array})")))
     }
 
@@ -75,7 +75,7 @@ impl<'a, R> Insert<'a, R> {
     ) -> &mut Self {
         match self.rows.first().map(&field) {
             Some(first) if self.rows.iter().all(|row| field(row) == first) => {
-                let value = self.parameters.bind(first);
+                let value = self.binds.bind(first);
                 self.expression(name, value)
             }
             _ => self.column(name, field),

@@ -14,7 +14,7 @@ const SET_LOCK_TIMEOUT: &str = "SET lock_timeout = '1500ms'";
 /// The pause between attempts lets the batches that were blocked by the migration commit.
 const PAUSE: Duration = Duration::from_secs(1);
 
-const PATIENCE: Duration = Duration::from_secs(15 * 60);
+const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
 
 pub(super) async fn migrate(db: &mut PgConnection) -> Result<(), MigrateError> {
     let mut migrator: Migrator = sqlx::migrate!();
@@ -41,7 +41,7 @@ pub(super) async fn migrate(db: &mut PgConnection) -> Result<(), MigrateError> {
         // The migrator holds an advisory lock throughout, also while it creates the schema.
         match migrator.run(&mut *db).await {
             Err(MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _))
-                if is_lock_timeout(&error) && started.elapsed() < PATIENCE =>
+                if is_lock_timeout(&error) && started.elapsed() < MAX_WAIT =>
             {
                 tracing::warn!("upgrading the database has to wait for other work in it");
                 // This also sends the failed migration's rollback.

@@ -33,7 +33,8 @@ impl Store {
         .bind(&track.artwork_url)
         .bind(&track.url)
         .bind(&track.isrc);
-        let set = self.changing(writer.account, self.write(async |db| query.execute(db).await));
+        let set =
+            self.invalidating_cards(writer.account, self.write(async |db| query.execute(db).await));
         match self.write_mutex.hold(writer.account, SHORT_LIMIT, set).await?.rows_affected() {
             0 => Err(StoreError::WriterGone),
             _ => Ok(()),
@@ -43,8 +44,8 @@ impl Store {
     pub async fn clear_now_playing(&self, account: AccountId) -> Result<()> {
         let query =
             sqlx::query("DELETE FROM spinslip.now_playing WHERE account_id = $1").bind(account);
-        let clear =
-            self.changing(account, self.write(async |db| query.execute(db).await.map(drop)));
+        let clear = self
+            .invalidating_cards(account, self.write(async |db| query.execute(db).await.map(drop)));
         self.write_mutex.hold(account, SHORT_LIMIT, clear).await
     }
 

@@ -53,7 +53,7 @@ impl Spelling<'_> {
 
 /// What is to be added to one total.
 #[derive(Default)]
-struct Change {
+struct Delta {
     plays: i64,
     /// This and the fields below stay empty for a pure decrement, since its row already exists.
     folded_key: i64,
@@ -62,7 +62,7 @@ struct Change {
     artist: Option<String>,
 }
 
-type Changes = HashMap<i64, Change>;
+type Deltas = HashMap<i64, Delta>;
 
 #[derive(Default)]
 struct DayCount {
@@ -105,7 +105,7 @@ async fn count_again(
         .bind(account)
         .execute(&mut *transaction)
         .await?;
-    let (days, mut changes) = take_out(&mut transaction, account, days).await?;
+    let (days, mut changes) = subtract_old_counts(&mut transaction, account, days).await?;
     if !days.is_empty() {
         let counts = count(&mut transaction, account, &days, &mut changes).await?;
         keep_days(&mut transaction, account, counts).await?;
@@ -115,11 +115,11 @@ async fn count_again(
 }
 
 /// The days that are still marked, and the changes that take their old counts out of the totals.
-async fn take_out(
+async fn subtract_old_counts(
     db: &mut PgConnection,
     account: AccountId,
     days: &[NaiveDate],
-) -> sqlx::Result<(Vec<NaiveDate>, Changes)> {
+) -> sqlx::Result<(Vec<NaiveDate>, Deltas)> {
     let query = sqlx::query_as::<_, (NaiveDate, Vec<i64>, Vec<i32>)>(
         "WITH marks AS (
              DELETE FROM spinslip.changed_days WHERE account_id = $1 AND day = ANY ($2) RETURNING day
@@ -133,7 +133,7 @@ async fn take_out(
          FROM (SELECT DISTINCT day FROM marks) marked LEFT JOIN counted USING (day)",
     );
     let mut rows = query.bind(account).bind(days).fetch(db);
-    let (mut marked, mut changes) = (Vec::new(), Changes::new());
+    let (mut marked, mut changes) = (Vec::new(), Deltas::new());
     while let Some((day, keys, counts)) = rows.try_next().await? {
         marked.push(day);
         for (key, plays) in keys.into_iter().zip(counts) {
@@ -147,7 +147,7 @@ async fn count(
     db: &mut PgConnection,
     account: AccountId,
     days: &[NaiveDate],
-    changes: &mut Changes,
+    changes: &mut Deltas,
 ) -> sqlx::Result<HashMap<NaiveDate, DayCount>> {
     let query = sqlx::query(concat!(
         "SELECT day, counted.* FROM unnest($2) day, LATERAL (
@@ -174,7 +174,7 @@ async fn count(
             let spelling = Spelling { kind, name, artist };
             let key = spelling.key();
             *day.by_key.entry(key).or_default() += plays;
-            let change = changes.entry(key).or_insert_with(|| Change {
+            let change = changes.entry(key).or_insert_with(|| Delta {
                 plays: 0,
                 folded_key: spelling.folded_key(),
                 kind: kind as i16,
@@ -210,11 +210,7 @@ async fn keep_days(
     Ok(())
 }
 
-async fn apply(
-    db: &mut PgConnection,
-    account: AccountId,
-    mut changes: Changes,
-) -> sqlx::Result<()> {
+async fn apply(db: &mut PgConnection, account: AccountId, mut changes: Deltas) -> sqlx::Result<()> {
     changes.retain(|_, change| change.plays != 0);
     let add = sqlx::query_as(
         "INSERT INTO spinslip.totals AS total (account_id, key, folded_key, plays, kind, name, artist)

@@ -92,7 +92,7 @@ impl Store {
             transaction.commit().await?;
             Ok(undone)
         });
-        let undone = self.changing(account, undone).await?;
+        let undone = self.invalidating_cards(account, undone).await?;
         undone.ok_or_else(|| StoreError::NotFound(format!("import {import} in this account")))
     }
 }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
-use crate::formats::{Record, needs_guard, write_header, write_trailer};
+use crate::formats::{Record, needs_formula_escape, write_header, write_trailer};
 use crate::model::{Play, Provenance, SongStat, StoredPlay};
 use crate::services::listenbrainz::track_metadata;
 use crate::store::{Account, Cursor, Span, Store};
@@ -132,5 +132,5 @@ fn write_csv_row(page: &mut Vec<u8>, play: &Play, source: &str) -> Result<()> {
 
 /// An apostrophe makes a spreadsheet take the cell as text.
 fn guarded(cell: &str) -> Cow<'_, str> {
-    if needs_guard(cell) { format!("'{cell}").into() } else { cell.into() }
+    if needs_formula_escape(cell) { format!("'{cell}").into() } else { cell.into() }
 }

@@ -9,10 +9,10 @@ use clap::builder::BoolishValueParser;
 
 use super::settings::SettingArgs;
 use crate::cli::arguments::validated;
-use crate::cli::output::inert;
+use crate::cli::output::escape_controls;
 use crate::client::log::Run;
 use crate::client::{
-    Cause, Credential, Enqueuer, FlushReport, Http, Profile, ProfileName, SendError, Sender,
+    Cause, Credential, Enqueuer, FlushReport, Flusher, Http, Profile, ProfileName, SendError,
     Settings, Spool, SpoolId, StateDir, drainer,
 };
 
@@ -87,7 +87,7 @@ impl Context {
 
     /// Flushes in the foreground. No drainer follows a refused token, as it would be refused too.
     pub fn flush(&mut self, spool: &Spool, run: Run) -> FlushReport {
-        let report = Sender {
+        let report = Flusher {
             spool,
             profile: Some(&self.profile),
             never_waits_for_pace: self.never_waits_for_pace,
@@ -138,7 +138,7 @@ pub fn remark(kind: &str, text: impl Display) {
 }
 
 pub fn one_line(text: impl Display) -> String {
-    inert(&text.to_string()).replace(['\n', '\t'], " ")
+    escape_controls(&text.to_string()).replace(['\n', '\t'], " ")
 }
 
 /// macOS has no state folder, and there `spinslip` is the server's data folder.

@@ -14,7 +14,7 @@ pub use detach::{Detached, detach};
 
 use super::log::Run;
 use super::spool::EntryName;
-use super::{Cause, EntryState, Profile, Sender, Spool, SpoolId, StateDir, sign_in};
+use super::{Cause, EntryState, Flusher, Profile, Spool, SpoolId, StateDir, sign_in};
 
 /// Cleans up every abandoned sign-in, and starts a drainer for each spool that has work
 /// and is `wanted`. Trouble with one profile is returned, and does not hold up the others.
@@ -38,7 +38,7 @@ fn start(spool: &Spool) -> io::Result<()> {
 
 /// Sends until the queue is empty, the credential fails or an outage has lasted too long.
 pub fn run(spool: &Spool) -> io::Result<()> {
-    let sender = Sender { spool, profile: None, never_waits_for_pace: false };
+    let sender = Flusher { spool, profile: None, never_waits_for_pace: false };
     while let Some(lock) = spool.lock_drainer()? {
         let stuck_on = flush_with_retries(&sender)?;
         // A command that ran until now saw the lock and started no drainer. The lock is
@@ -53,7 +53,7 @@ pub fn run(spool: &Spool) -> io::Result<()> {
 }
 
 /// Flushes with backoff. If it gives up, it returns the backlog that the last flush began with.
-fn flush_with_retries(sender: &Sender) -> io::Result<Option<Backlog>> {
+fn flush_with_retries(sender: &Flusher) -> io::Result<Option<Backlog>> {
     let (mut failing_since, mut failures) = (Instant::now(), 0);
     loop {
         let backlog = Backlog::of(sender)?;
@@ -103,7 +103,7 @@ struct Backlog {
 }
 
 impl Backlog {
-    fn of(sender: &Sender) -> io::Result<Self> {
+    fn of(sender: &Flusher) -> io::Result<Self> {
         let queue = sender.spool.names(EntryState::Queued)?;
         Ok(Self { queue, signed_in_at: sender.signed_in().ok().map(|signed_in| signed_in.at) })
     }

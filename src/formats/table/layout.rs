@@ -14,7 +14,7 @@ const ROWS_SEARCHED: usize = 50;
 const ROCKBOX_COLUMNS: &str = "artist album title number length rating timestamp";
 const LASTFM_COLUMNS: &str = "artist album title date";
 
-pub struct Layout {
+pub struct TableLayout {
     pub format: Format,
     pub dialect: Dialect,
     pub rows_before_data: usize,
@@ -26,7 +26,7 @@ pub struct Layout {
     columns: Vec<String>,
 }
 
-pub fn recognise(head: &str) -> Option<Layout> {
+pub fn recognise(head: &str) -> Option<TableLayout> {
     let is_json = ["{\"", "[{", "[\n", "[\r", "{\n", "{\r"]
         .iter()
         .any(|start| head.trim_start().starts_with(start));
@@ -72,7 +72,7 @@ fn first_rows(dialect: Dialect, head: &str) -> Vec<StringRecord> {
     std::iter::from_fn(next).take(ROWS_SEARCHED).collect()
 }
 
-fn with_header(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> {
+fn with_header(dialect: Dialect, rows: &[StringRecord]) -> Option<TableLayout> {
     rows.iter().enumerate().find_map(|(index, row)| {
         let columns: Vec<_> = row.iter().map(column_name).collect();
         let has = |names: &[&str]| columns.iter().any(|column| names.contains(&column.as_str()));
@@ -92,7 +92,7 @@ fn with_header(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> {
         } else {
             Format::Csv
         };
-        Some(Layout {
+        Some(TableLayout {
             format,
             dialect,
             rows_before_data: index + 1,
@@ -118,7 +118,7 @@ fn has_lastfm_date(row: &StringRecord) -> bool {
     })
 }
 
-fn lastfm_headerless(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> {
+fn lastfm_headerless(dialect: Dialect, rows: &[StringRecord]) -> Option<TableLayout> {
     let mut clock = TimeReader::new(Options { time_zone: Tz::UTC, date_order: None });
     let mut is_play = |row: &StringRecord| {
         let is_dated = row
@@ -132,7 +132,7 @@ fn lastfm_headerless(dialect: Dialect, rows: &[StringRecord]) -> Option<Layout> 
         row.get(3).is_some_and(|cell| cell.contains(char::is_alphabetic))
             && !row.iter().skip(3).any(|cell| cell.contains(':'))
     };
-    (!rows[..first_play].iter().any(is_header)).then(|| Layout {
+    (!rows[..first_play].iter().any(is_header)).then(|| TableLayout {
         assumption: (!has_lastfm_date(&rows[first_play])).then_some(
             "it has no header, so it was read as Last.fm's: artist, album, title and time in UTC",
         ),
@@ -154,7 +154,7 @@ fn is_resaved_rockbox(head: &str) -> bool {
     })
 }
 
-fn rockbox(dialect: Dialect, head: &str) -> Option<Layout> {
+fn rockbox(dialect: Dialect, head: &str) -> Option<TableLayout> {
     let dialect =
         Dialect { quoted: dialect.separator != b'\t' || is_resaved_rockbox(head), ..dialect };
     let rows = first_rows(dialect, head);
@@ -167,18 +167,23 @@ fn rockbox(dialect: Dialect, head: &str) -> Option<Layout> {
     let is_empty_log = !dialect.quoted
         && head.starts_with("#AUDIOSCROBBLER/")
         && rows.iter().all(|row| row[0].starts_with('#'));
-    (rows.iter().any(is_play) || is_empty_log).then(|| Layout {
+    (rows.iter().any(is_play) || is_empty_log).then(|| TableLayout {
         is_utc: rows.iter().any(|row| row[0].trim().eq_ignore_ascii_case("#TZ/UTC")),
         ..headerless(Format::Rockbox, dialect, ROCKBOX_COLUMNS, &rows)
     })
 }
 
 /// Rows at the top with only one cell filled are a title.
-fn headerless(format: Format, dialect: Dialect, columns: &str, rows: &[StringRecord]) -> Layout {
+fn headerless(
+    format: Format,
+    dialect: Dialect,
+    columns: &str,
+    rows: &[StringRecord],
+) -> TableLayout {
     let is_title =
         |row: &&StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count() <= 1;
     let columns = columns.split(' ').map(str::to_owned).collect();
-    Layout {
+    TableLayout {
         format,
         dialect,
         rows_before_data: rows.iter().take_while(is_title).count(),
@@ -188,7 +193,7 @@ fn headerless(format: Format, dialect: Dialect, columns: &str, rows: &[StringRec
     }
 }
 
-impl Layout {
+impl TableLayout {
     pub fn column(&self, name: &str) -> Option<usize> {
         self.columns.iter().position(|column| column == name)
     }

@@ -11,7 +11,7 @@ use std::io::{BufReader, Read};
 use anyhow::Result;
 use csv::{ByteRecord, StringRecord};
 
-pub use self::layout::{Layout, missing_column, recognise};
+pub use self::layout::{TableLayout, missing_column, recognise};
 use self::rows::Rows;
 use super::limits::MAX_TABLE_ROW_BYTES;
 use super::metered::Meter;
@@ -21,7 +21,7 @@ use super::{Format, Reason};
 
 /// One row, with its cells by name.
 struct Row<'a> {
-    layout: &'a Layout,
+    layout: &'a TableLayout,
     cells: StringRecord,
 }
 
@@ -41,7 +41,7 @@ impl Row<'_> {
     }
 }
 
-pub fn read(input: impl Read, layout: &Layout, parsed_file: &mut ParsedFile) -> Result<()> {
+pub fn read(input: impl Read, layout: &TableLayout, parsed_file: &mut ParsedFile) -> Result<()> {
     parsed_file.recognised(layout.format)?;
     if let Some(assumption) = layout.assumption {
         parsed_file.current().rows.warn(assumption);

@@ -9,8 +9,8 @@ use super::columns::{
     RELEASE_GROUP_MBID, RELEASE_MBID, TITLE, TRACK_NUMBER,
 };
 use crate::formats::parsed_file::ParsedFile;
-use crate::formats::times::{TimeReader, Written};
-use crate::formats::{Format, Reason, needs_guard};
+use crate::formats::times::{ParsedTime, TimeReader};
+use crate::formats::{Format, Reason, needs_formula_escape};
 use crate::model::{Details, Draft, Track, positive_ms};
 use crate::services::track_number;
 
@@ -41,9 +41,9 @@ pub fn rockbox(row: &Row<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Rea
     // Unless the log says UTC, the number is the player's wall clock, written as if it were UTC.
     let written = parsed_file.clock.utc(row.text(MOMENT))?;
     let written = if row.layout.is_utc {
-        Written::Absolute(written)
+        ParsedTime::Absolute(written)
     } else {
-        Written::Local(written.naive_utc())
+        ParsedTime::Local(written.naive_utc())
     };
     let duration_ms = row.number(&["length"]).and_then(|seconds| positive_ms(seconds * 1000.0));
     let mut track = Track { duration_ms, ..track_of(row) };
@@ -101,9 +101,9 @@ fn mbid(row: &Row<'_>, names: &[&str]) -> Option<Uuid> {
     Uuid::try_parse(row.text(names)?).ok()
 }
 
-fn placed(written: Written, parsed_file: &mut ParsedFile) -> Result<DateTime<Utc>, Reason> {
+fn placed(written: ParsedTime, parsed_file: &mut ParsedFile) -> Result<DateTime<Utc>, Reason> {
     let zone = parsed_file.clock.time_zone;
-    if let Written::Local(local) = written {
+    if let ParsedTime::Local(local) = written {
         if !(1970..=9999).contains(&chrono::Datelike::year(&local)) {
             return Err(Reason::BadTime);
         }
@@ -116,7 +116,7 @@ fn placed(written: Written, parsed_file: &mut ParsedFile) -> Result<DateTime<Utc
 
 /// Removes the apostrophe that kept a spreadsheet from taking the text for a formula.
 fn unguard(text: &mut String) {
-    if text.strip_prefix('\'').is_some_and(needs_guard) {
+    if text.strip_prefix('\'').is_some_and(needs_formula_escape) {
         text.remove(0);
     }
 }

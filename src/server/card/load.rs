@@ -5,12 +5,12 @@ use chrono::Utc;
 use super::cache::CardOf;
 use crate::card::{Card, Cover};
 use crate::jobs::covers::ready_covers;
-use crate::server::Shared;
+use crate::server::AppState;
 use crate::server::http::error::ApiError;
 use crate::store::{Account, AccountName, Slice, Span, StoreError};
 
 /// One reply for a private account and an unknown one, so that it does not tell which exist.
-pub async fn public_account(app: &Shared, name: &AccountName) -> Result<Account, ApiError> {
+pub async fn public_account(app: &AppState, name: &AccountName) -> Result<Account, ApiError> {
     match app.store.account(name).await {
         Ok(account) if account.public => Ok(account),
         Ok(_) | Err(StoreError::NotFound(_)) => {
@@ -27,7 +27,7 @@ pub enum CoversAs {
 }
 
 pub async fn load_card(
-    app: &Shared,
+    app: &AppState,
     name: &AccountName,
     limit: u32,
     covers_as: CoversAs,

@@ -58,13 +58,13 @@ pub fn routes() -> OpenApiRouter<App> {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
-struct Whose {
+struct CardPath {
     #[serde(default = "AccountName::me")]
     account: AccountName,
 }
 
 #[derive(Deserialize)]
-struct WhichCover {
+struct CoverPath {
     key: CoverKey,
 }
 
@@ -77,7 +77,7 @@ impl FromRequestParts<App> for CardRequest {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
-        let Path(Whose { account }) = Path::from_request_parts(parts, app).await?;
+        let Path(CardPath { account }) = Path::from_request_parts(parts, app).await?;
         let Query(typed) = Query::<LookParameters>::from_request_parts(parts, app).await?;
         Ok(Self { account, look: Look::try_from(&typed).map_err(ApiError::bad_request)? })
     }
@@ -85,7 +85,7 @@ impl FromRequestParts<App> for CardRequest {
 
 /// The card as a page, for a browser or an iframe
 #[utoipa::path(
-    get, path = "/u/{account}/now", tag = "card", params(Whose, LookParameters),
+    get, path = "/u/{account}/now", tag = "card", params(CardPath, LookParameters),
     responses((status = 200, body = String, content_type = "text/html")),
 )]
 async fn card_html(
@@ -104,7 +104,7 @@ async fn card_html(
 
 /// The card as JSON
 #[utoipa::path(
-    get, path = "/u/{account}/now.json", tag = "card", params(Whose, LookParameters),
+    get, path = "/u/{account}/now.json", tag = "card", params(CardPath, LookParameters),
     responses((status = 200, body = CardJson)),
 )]
 async fn card_json(
@@ -119,7 +119,7 @@ async fn card_json(
 
 /// The card as a self-contained image
 #[utoipa::path(
-    get, path = "/u/{account}/now.svg", tag = "card", params(Whose, LookParameters),
+    get, path = "/u/{account}/now.svg", tag = "card", params(CardPath, LookParameters),
     responses((status = 200, body = String, content_type = "image/svg+xml")),
 )]
 async fn card_svg(
@@ -134,7 +134,7 @@ async fn card_svg(
 
 /// The card's JSON as server-sent events: at once, and after each change
 #[utoipa::path(
-    get, path = "/u/{account}/now.events", tag = "card", params(Whose, LookParameters),
+    get, path = "/u/{account}/now.events", tag = "card", params(CardPath, LookParameters),
     responses((status = 200, body = String, content_type = "text/event-stream")),
 )]
 async fn card_events(
@@ -159,8 +159,8 @@ async fn element_script(headers: HeaderMap) -> Response {
 
 async fn cover(
     State(app): State<App>,
-    Path(whose): Path<Whose>,
-    Path(WhichCover { key }): Path<WhichCover>,
+    Path(whose): Path<CardPath>,
+    Path(CoverPath { key }): Path<CoverPath>,
 ) -> Result<Response, ApiError> {
     let account = public_account(&app, &whose.account).await?;
     let stored = app.store.covers(account.id, &[key], true).await?.pop();

@@ -3,13 +3,13 @@
 use axum::http::StatusCode;
 use chrono::{DateTime, Utc};
 
-use crate::server::Shared;
+use crate::server::AppState;
 use crate::server::http::error::ApiError;
 use crate::store::{Account, AccountName, Bearer, Span, StoreError};
 
 /// The named account, if it is the bearer's own or `is_open` to anybody.
 pub async fn readable_account(
-    app: &Shared,
+    app: &AppState,
     bearer: Option<&Bearer>,
     name: &str,
     is_open: fn(&Account) -> bool,

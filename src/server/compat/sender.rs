@@ -1,6 +1,6 @@
 //! Authenticating a player that submits plays.
 
-use crate::server::Shared;
+use crate::server::AppState;
 use crate::server::http::error::Retryable;
 use crate::server::limits::body_budget::{Holder, Reservation};
 use crate::server::limits::token_auth::Access;
@@ -9,7 +9,7 @@ use crate::store::{Bearer, TokenHash};
 /// The request counts against its account's body budget before it waits for the database, so that
 /// one account's flood cannot queue without bound.
 pub async fn authenticate_sender(
-    app: &Shared,
+    app: &AppState,
     token: TokenHash,
 ) -> Result<(Bearer, Reservation<'_>), Retryable> {
     let account = app.token_auth.verify_cached(token).await?.account_id;

@@ -43,7 +43,7 @@ const RESERVED_FILES: u64 = 128;
 /// This bounds a request's head, and each read of its body.
 const MAX_BUFFER_BYTES: usize = 64 * 1024;
 
-const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(20);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// How long a client may be silent before we take it that its upload has ended.
 const LINGER_SILENCE: Duration = Duration::from_millis(500);
@@ -83,7 +83,7 @@ pub async fn serve(
     );
     app.stopping.cancel();
     connections.close();
-    if timeout(SHUTDOWN_PATIENCE, connections.wait()).await.is_err() {
+    if timeout(SHUTDOWN_TIMEOUT, connections.wait()).await.is_err() {
         tracing::warn!(connections = connections.len(), "cutting the connections that are left");
     }
 }

@@ -31,11 +31,11 @@ use crate::server::{App, admin, card, pages};
 const MAX_REQUESTS_IN_FLIGHT: usize = 256;
 
 pub fn router(app: &App) -> Router {
-    let group = |routes| shedding(routes, as_it_is);
+    let group = |routes| with_load_shedding(routes, native_error);
     let (cross_origin, document) = ingest::routes()
         .merge(listenbrainz::submit::routes())
         .merge(lastfm::routes())
-        .merge(shedding(listenbrainz::reads::routes(), with_code))
+        .merge(with_load_shedding(listenbrainz::reads::routes(), listenbrainz_error))
         .merge(group(reads::routes()))
         .merge(group(card::routes()))
         .split_for_parts();
@@ -72,7 +72,10 @@ pub fn router(app: &App) -> Router {
 }
 
 /// Answers 503 at once when the group is full, in the shape that its clients understand.
-fn shedding(routes: OpenApiRouter<App>, shape: fn(ApiError) -> Response) -> OpenApiRouter<App> {
+fn with_load_shedding(
+    routes: OpenApiRouter<App>,
+    shape: fn(ApiError) -> Response,
+) -> OpenApiRouter<App> {
     let overloaded = move |_: BoxError| async move { shape(Retryable::OVERLOADED.into()) };
     routes.route_layer(
         ServiceBuilder::new()
@@ -82,11 +85,11 @@ fn shedding(routes: OpenApiRouter<App>, shape: fn(ApiError) -> Response) -> Open
     )
 }
 
-fn as_it_is(error: ApiError) -> Response {
+fn native_error(error: ApiError) -> Response {
     error.into_response()
 }
 
-fn with_code(error: ApiError) -> Response {
+fn listenbrainz_error(error: ApiError) -> Response {
     error.with_retry_code().into_response()
 }
 

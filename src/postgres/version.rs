@@ -9,13 +9,13 @@ const OLDEST_MAJOR: u32 = 15;
 
 /// Which major versions will do.
 #[derive(Clone, Copy)]
-pub enum Wanted {
+pub enum RequiredVersion {
     AnySupported,
     /// The one that wrote the existing data. No other can open it.
     Exactly(u32),
 }
 
-impl Wanted {
+impl RequiredVersion {
     /// Whether `folder` holds such a PostgreSQL, and `runner` can really run it.
     pub async fn is_in(self, folder: &Path, runner: &Runner) -> bool {
         match (self, major_version(folder, runner).await) {
@@ -37,7 +37,7 @@ impl Wanted {
     }
 }
 
-impl fmt::Display for Wanted {
+impl fmt::Display for RequiredVersion {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::AnySupported => write!(formatter, "PostgreSQL {OLDEST_MAJOR} or later"),

@@ -14,12 +14,12 @@ pub const STALE_AFTER: Duration = Duration::from_millis(100);
 const SLOTS: usize = 256;
 
 /// When this process last changed what each account's card shows.
-pub(super) struct Changes {
+pub(super) struct LastWrites {
     hasher: RandomState,
     latest: [Mutex<Option<Instant>>; SLOTS],
 }
 
-impl Changes {
+impl LastWrites {
     pub(super) fn new() -> Self {
         Self { hasher: RandomState::new(), latest: std::array::from_fn(|_| Mutex::default()) }
     }
