@@ -43,12 +43,36 @@ CREATE TABLE spinslip.tombstones (
     PRIMARY KEY (account_id, seen_at, play_id)
 );
 
--- It is volatile so that it sees a deletion that committed while its caller waited in admit().
-CREATE FUNCTION spinslip.has_tombstones(account bigint, after timestamptz, before timestamptz)
-RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
+-- Does what admit() does for a batch, and also says whether one of its times is within a second of
+-- a tombstone. Being volatile, it sees a deletion that committed while it waited for the lock.
+-- Every batch pays for it, so it runs one query, which usually ends at the range of the times.
+CREATE FUNCTION spinslip.admit_batch(
+    account bigint, token uuid, after timestamptz, before timestamptz, times timestamptz[]
+) RETURNS text LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    -- An assignment is evaluated without starting the executor, which PERFORM is not.
+    locked text := pg_advisory_xact_lock_shared(spinslip.account_lock(account));
 BEGIN
-    RETURN EXISTS (
+    IF token IS NOT NULL AND EXISTS (
+        SELECT FROM spinslip.live_tokens WHERE account_id = account AND id = token AND NOT EXISTS (
+            SELECT FROM spinslip.tombstones WHERE account_id = account AND seen_at > after AND seen_at < before
+        )
+    ) THEN
+        RETURN 'stored';
+    ELSIF NOT spinslip.admit(account, token) THEN
+        RETURN 'writer_gone';
+    ELSIF EXISTS (
         SELECT FROM spinslip.tombstones WHERE account_id = account AND seen_at > after AND seen_at < before
-    );
+    ) THEN
+        IF EXISTS (
+            SELECT FROM unnest(times) sent, LATERAL (
+                SELECT FROM spinslip.tombstones WHERE account_id = account
+                  AND seen_at > sent - interval '1 second' AND seen_at < sent + interval '1 second' LIMIT 1
+            ) near
+        ) THEN
+            RETURN 'near_tombstone';
+        END IF;
+    END IF;
+    RETURN 'stored';
 END
 $$;

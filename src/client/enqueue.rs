@@ -18,7 +18,7 @@ pub struct Enqueuer<'a> {
 
 /// A play or a record that the destination would accept.
 pub enum Validated {
-    Play(Checked<Play>),
+    Play(Box<Checked<Play>>),
     Record(Content),
 }
 
@@ -51,7 +51,7 @@ impl<'a> Enqueuer<'a> {
         if self.is_to_pds() {
             Content::of_play(self.play_collection.clone(), play).map(Validated::Record)
         } else {
-            Ok(Validated::Play(play))
+            Ok(Validated::Play(play.into()))
         }
     }
 

@@ -10,7 +10,7 @@ use crate::model::{Checked, Play};
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
-    Play(Checked<Play>),
+    Play(Box<Checked<Play>>),
     Record(RepoRecord),
 }
 

@@ -111,14 +111,14 @@ impl ParsedFormat {
         })
     }
 
-    /// The records again, from the start.
-    pub fn into_records(self) -> Result<impl Iterator<Item = Result<Record>> + Send> {
+    /// The records again, from the start, each with its size in bytes.
+    pub fn into_records(self) -> Result<impl Iterator<Item = Result<(Record, usize)>> + Send> {
         let mut file = self.file.into_inner()?;
         file.rewind()?;
         Ok(BufReader::with_capacity(1 << 16, file).lines().map(|line| {
             let line = line?;
             let record = Fields::parse(&line).as_ref().and_then(Record::read);
-            record.context("a temporary file is damaged")
+            Ok((record.context("a temporary file is damaged")?, line.len()))
         }))
     }
 }

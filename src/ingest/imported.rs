@@ -14,6 +14,12 @@ pub struct ImportedChunk {
     pub senders: Vec<Sender>,
 }
 
+impl ImportedChunk {
+    pub fn records(&self) -> usize {
+        self.plays.len() + self.song_stats.len() + self.deletions.len() + self.senders.len()
+    }
+}
+
 impl Ingest {
     /// The import claims each play, also one that the account already has.
     pub async fn add_imported(

@@ -25,6 +25,14 @@ pub struct Provenance {
     pub played_ms: Option<i32>,
 }
 
+impl Provenance {
+    /// Whether the play came from this source of imports, and that import has not been undone.
+    pub fn belongs_to(&self, source: &str) -> bool {
+        let first = self.sender.as_ref().unwrap_or(&self.source);
+        self.source == source && self.other_senders.iter().chain([first]).any(|it| it == source)
+    }
+}
+
 pub struct StoredPlay<P = Play> {
     pub play: P,
     pub provenance: Provenance,

@@ -13,6 +13,7 @@ use super::card::{CardCache, Viewers};
 use super::limits::body_budget::BodyBudget;
 use super::limits::token_auth::TokenAuth;
 use super::operations::metrics::Metrics;
+use super::operations::readiness::Readiness;
 use crate::ingest::Ingest;
 use crate::jobs::covers::CoverHosts;
 use crate::store::Store;
@@ -37,6 +38,7 @@ pub struct AppState {
     pub viewers: Viewers,
     pub card_cache: CardCache,
     pub metrics: Metrics,
+    pub readiness: Readiness,
     pub connections: TaskTracker,
     pub settings: Settings,
     pub stopping: CancellationToken,
@@ -54,6 +56,7 @@ impl AppState {
             viewers: Viewers::new(max_viewers),
             card_cache: CardCache::new(store.clone(), metrics.reused_cards.clone()),
             metrics,
+            readiness: Readiness::default(),
             connections: TaskTracker::new(),
             stopping: CancellationToken::new(),
             store,

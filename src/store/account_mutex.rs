@@ -14,11 +14,14 @@ use super::{AccountId, Result, StoreError};
 const MAX_ACCOUNTS: u64 = 10_000;
 
 #[derive(Clone)]
-pub(super) struct AccountMutex(Cache<AccountId, Arc<Mutex<()>>>);
+pub(super) struct AccountMutex {
+    mutexes: Cache<AccountId, Arc<Mutex<()>>>,
+    max_waiting: usize,
+}
 
 impl AccountMutex {
-    pub(super) fn new() -> Self {
-        Self(Cache::new(MAX_ACCOUNTS))
+    pub(super) fn new(max_waiting: usize) -> Self {
+        Self { mutexes: Cache::new(MAX_ACCOUNTS), max_waiting }
     }
 
     /// The wait and the work share the time limit.
@@ -28,7 +31,11 @@ impl AccountMutex {
         time_limit: Duration,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let mutex = self.0.get_with(account, Arc::default);
+        let mutex = self.mutexes.get_with(account, Arc::default);
+        // The cache has one reference, and so has each piece of work.
+        if Arc::strong_count(&mutex) - 1 > self.max_waiting {
+            return Err(StoreError::AccountBusy);
+        }
         let in_turn = async {
             let _guard = mutex.lock().await;
             work.await

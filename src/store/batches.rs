@@ -1,14 +1,13 @@
 //! The statement that stores plays and song stats. Only `ingest` calls it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use serde_json::{Map, Value};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use uuid::Uuid;
 
 use super::account_id::lock_exclusively;
-use super::changed_days::mark_changed_days;
 use super::deletions::{erase, tombstones_between};
 use super::insert::{Binds, Insert};
 use super::pools::{HeldConnection, Work};
@@ -48,7 +47,7 @@ const ON_DUPLICATE_PLAY: &str = concat!(
     enriched!(),
     " WHERE NOT stored.deleted AND (stored.isrc, stored.details, stored.other_claims) IS DISTINCT FROM ",
     enriched!(),
-    " RETURNING id, seen_at, xmax = 0 AS is_new"
+    " RETURNING id, xmax = 0 AS is_new"
 );
 
 const IF_STORING: &str = "WHERE (SELECT outcome FROM checked) = 'stored'";
@@ -101,18 +100,21 @@ impl BatchWrite<'_> {
         let token = binds.bind(self.writer.token);
         let (after, before) = self.tombstone_range().filter(|_| stop_at_tombstones).unzip();
         let (after, before) = (binds.bind(after), binds.bind(before));
-        let plays = self.insert_plays(&account, &mut binds);
+        let rows = self.rows();
+        let times = binds.bind(rows.iter().map(|row| row.play.seen_at).collect::<Vec<_>>());
+        let days = binds.bind(self.days());
+        let plays = self.insert_plays(&rows, &account, &times, &mut binds);
         let stats = self.insert_stats(&account, &mut binds);
         let sql = format!(
             "WITH checked AS (
-                 SELECT CASE WHEN NOT spinslip.admit({account}, {token}) THEN 'writer_gone'
-                     WHEN spinslip.has_tombstones({account}, {after}, {before}) THEN 'near_tombstone'
-                     ELSE 'stored' END AS outcome
+                 SELECT spinslip.admit_batch({account}, {token}, {after}, {before}, {times}) AS outcome
              ),
              changed AS ({plays} {IF_STORING} {ON_DUPLICATE_PLAY}), {stats}
-             marks AS ({marks})
-             SELECT outcome, ARRAY(SELECT id FROM changed WHERE is_new) FROM checked",
-            marks = mark_changed_days!()
+             marks AS (
+                 INSERT INTO spinslip.changed_days (account_id, day)
+                 SELECT {account}, unnest({days}) WHERE EXISTS (TABLE changed)
+             )
+             SELECT outcome, ARRAY(SELECT id FROM changed WHERE is_new) FROM checked"
         );
         // The row can arrive before the commit. `fetch_one` reads on to the end of the exchange,
         // which follows the commit, and so reports one that fails. A stream would not.
@@ -151,6 +153,13 @@ impl BatchWrite<'_> {
         Some((times().min()? - COLLAPSE_WINDOW, times().max()? + COLLAPSE_WINDOW))
     }
 
+    /// The days to mark as changed. A play in the last second of a day can hide one in the next.
+    fn days(&self) -> Vec<NaiveDate> {
+        let times =
+            self.plays.iter().flat_map(|(play, _)| [play.seen_at, play.seen_at + COLLAPSE_WINDOW]);
+        times.map(|time| time.date_naive()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
     /// Rows go in once each and in key order, or two overlapping batches could deadlock.
     fn rows(&self) -> Vec<MergedPlay<'_>> {
         let mut plays = self.plays.clone();
@@ -168,18 +177,24 @@ impl BatchWrite<'_> {
         rows.collect()
     }
 
-    fn insert_plays(&self, account: &str, binds: &mut Binds) -> String {
+    fn insert_plays(
+        &self,
+        rows: &[MergedPlay<'_>],
+        account: &str,
+        times: &str,
+        binds: &mut Binds,
+    ) -> String {
         let import = binds.bind(self.import_id);
         let details =
             |row: &MergedPlay<'_>| (!row.details.is_empty()).then(|| to_json(&row.details));
         let other_senders = |row: &MergedPlay<'_>| {
             Some(&row.provenance.other_senders).filter(|senders| !senders.is_empty()).map(to_json)
         };
-        Insert::new(&self.rows(), binds)
+        Insert::new(rows, binds)
             .expression("account_id", account)
             .expression("import_id", &import)
             .column("id", |row| row.play.id)
-            .column("seen_at", |row| row.play.seen_at)
+            .expression("seen_at", format!("unnest({times})"))
             .column("track_key", |row| row.play.track.key())
             .column("title", |row| row.play.track.title.as_str())
             .column("artist", |row| row.play.track.artist.as_str())

@@ -67,7 +67,7 @@ impl Store {
                 track_key: row.try_get("track_key")?,
             })
         });
-        self.read_history(account, async |db| query.fetch_all(db).await).await
+        self.background(async |db| query.fetch_all(db).await).await
     }
 
     /// Restores an export's deletions. A play that the account has under one of their ids stays.

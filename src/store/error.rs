@@ -15,6 +15,8 @@ pub enum StoreError {
     WriterGone,
     #[error("another import into this account is running")]
     ImportRunning,
+    #[error("too many of this account's requests are already waiting")]
+    AccountBusy,
     #[error("the job's lease ran out, and another worker has taken it")]
     LeaseLost,
     #[error("the database did not answer in time")]
@@ -37,6 +39,8 @@ pub(super) fn describe(error: &sqlx::Error) -> String {
     error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().to_owned())
 }
 
-pub(super) fn is_lock_timeout(error: &sqlx::Error) -> bool {
-    error.as_database_error().is_some_and(|error| error.code().as_deref() == Some("55P03"))
+/// Whether it gave up a lock, after its `lock_timeout` or to end a deadlock.
+pub(super) fn lost_a_lock(error: &sqlx::Error) -> bool {
+    let code = error.as_database_error().and_then(|error| error.code());
+    matches!(code.as_deref(), Some("55P03" | "40P01"))
 }

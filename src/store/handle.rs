@@ -14,6 +14,9 @@ use super::last_writes::{LastWrites, STALE_AFTER};
 use super::pools::{Connections, HeldConnection, Pools, Work};
 use super::{AccountId, Result};
 
+/// More are refused, since each that waits takes one of the places that all requests share.
+const MAX_LONG_READS_PER_ACCOUNT: usize = 32;
+
 /// It is cheap to clone.
 #[derive(Clone)]
 pub struct Store {
@@ -23,7 +26,9 @@ pub struct Store {
     /// An account's writes other than batches take turns, and so hold one connection.
     pub(super) write_mutex: AccountMutex,
     /// An account's long reads do the same.
-    pub(super) history_mutex: AccountMutex,
+    history_mutex: AccountMutex,
+    /// Updating its totals does too. That can take minutes, which its other reads must not wait for.
+    pub(super) totals_mutex: AccountMutex,
 }
 
 impl Store {
@@ -32,8 +37,10 @@ impl Store {
             pools: Arc::new(Pools::connect_lazily(options, connections)),
             last_writes: Arc::new(LastWrites::new()),
             job_added: Arc::default(),
-            write_mutex: AccountMutex::new(),
-            history_mutex: AccountMutex::new(),
+            // The body budget already bounds the writes that wait.
+            write_mutex: AccountMutex::new(usize::MAX),
+            history_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
+            totals_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
         }
     }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use sqlx::{FromRow, PgConnection};
 use uuid::Uuid;
 
-use super::error::is_lock_timeout;
+use super::error::lost_a_lock;
 use super::{AccountId, Result, Store, StoreError};
 
 #[derive(Serialize, FromRow)]
@@ -38,7 +38,7 @@ impl Store {
         let lock = sqlx::query("SELECT pg_advisory_lock(-spinslip.account_lock($1))").bind(account);
         match lock.execute(&mut connection).await {
             Ok(_) => Ok(ImportLock(connection)),
-            Err(error) if is_lock_timeout(&error) => Err(StoreError::ImportRunning),
+            Err(error) if lost_a_lock(&error) => Err(StoreError::ImportRunning),
             Err(error) => Err(error.into()),
         }
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use sqlx::PgConnection;
 use sqlx::migrate::{MigrateError, Migrator};
 
-use super::error::is_lock_timeout;
+use super::error::lost_a_lock;
 
 /// While a migration waits for a table, the batches of other instances queue behind it. It must
 /// give way well before their own time limit, or they would be refused.
@@ -41,7 +41,7 @@ pub(super) async fn migrate(db: &mut PgConnection) -> Result<(), MigrateError> {
         // The migrator holds an advisory lock throughout, also while it creates the schema.
         match migrator.run(&mut *db).await {
             Err(MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _))
-                if is_lock_timeout(&error) && started.elapsed() < MAX_WAIT =>
+                if lost_a_lock(&error) && started.elapsed() < MAX_WAIT =>
             {
                 tracing::warn!("upgrading the database has to wait for other work in it");
                 // This also sends the failed migration's rollback.

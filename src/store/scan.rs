@@ -65,8 +65,7 @@ impl Store {
                 .bind(id)
                 .bind(span.end)
                 .bind(ROWS_AT_ONCE);
-            let rows: Vec<PlayRow> =
-                self.read_history(account, async |db| query.fetch_all(db).await).await?;
+            let rows: Vec<PlayRow> = self.background(async |db| query.fetch_all(db).await).await?;
             let last = rows.last().map(|row| (row.play.seen_at, row.play.id));
             Ok(last.map(|last| (rows, last)))
         })

@@ -85,7 +85,7 @@ impl Store {
             }
             super::Result::<()>::Ok(())
         };
-        self.history_mutex
+        self.totals_mutex
             .hold(account, Work::Background.time_limit(), updated)
             .await
             .inspect_err(|error| tracing::warn!(%error, "cannot update the totals"))

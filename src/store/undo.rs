@@ -69,16 +69,17 @@ const REMOVE_UNCLAIMED: &str = concat!(
     ") SELECT count(*) FROM changed WHERE NOT deleted"
 );
 
-/// A match outlives its import while a later file of the same source relies on it.
+/// A match outlives its import while a later file of the same source relies on it. That of a
+/// deleted play stays for good, or importing the file again would bring the play back.
 const FORGET_MATCHES: &str = "
     DELETE FROM spinslip.import_matches match
     WHERE account_id = $1
       AND (import_id = $2 OR import_id NOT IN (SELECT id FROM spinslip.imports WHERE account_id = $1))
       AND NOT EXISTS (
           SELECT FROM spinslip.plays play WHERE play.account_id = $1 AND play.id = play_id
-            AND match.source IN (
+            AND (play.deleted OR match.source IN (
                 SELECT claim.sender FROM unnest((play.sender, play.import_id)::spinslip.claim || other_claims) claim
-            )
+            ))
       )";
 
 impl Store {

@@ -90,7 +90,7 @@ impl Comparison<'_> {
                 (last - first).num_seconds().unsigned_abs(),
             );
             for row in page {
-                if row.provenance.source == self.source {
+                if row.provenance.belongs_to(self.source) {
                     own.push(row.play.id);
                 } else {
                     others.push(MatchKey::new(&row.play, &row.provenance));

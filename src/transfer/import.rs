@@ -19,7 +19,9 @@ use crate::ingest::{ImportedChunk, Ingest};
 use crate::model::StoredPlay;
 use crate::store::{AccountId, Store};
 
+/// A chunk ends at whichever of these it reaches first.
 const RECORDS_AT_ONCE: usize = 2000;
+const BYTES_AT_ONCE: usize = 2 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stage {
@@ -143,7 +145,7 @@ impl Import {
             report.inserted += inserted;
             report.song_stats += chunk.song_stats.len() as u64;
             report.deletions += chunk.deletions.len() as u64;
-            done = total.min(done + RECORDS_AT_ONCE as u64);
+            done += chunk.records() as u64;
             (self.progress)(Stage::Storing, done, total);
         }
         reading.await?
@@ -176,14 +178,14 @@ fn why_no_plays(rows: &RowCounts) -> String {
 }
 
 fn next_chunk(
-    records: &mut impl Iterator<Item = Result<Record>>,
+    records: &mut impl Iterator<Item = Result<(Record, usize)>>,
     format: Format,
     matches: &Matches,
 ) -> Result<Option<ImportedChunk>> {
-    let (mut chunk, now) = (None::<ImportedChunk>, Utc::now());
+    let (mut chunk, mut bytes, now) = (ImportedChunk::default(), 0, Utc::now());
     for record in records.take(RECORDS_AT_ONCE) {
-        let chunk = chunk.get_or_insert_default();
-        match record? {
+        let (record, size) = record?;
+        match record {
             Record::Play(StoredPlay { play, mut provenance }) => {
                 // Our own export says who sent each play, and when.
                 if format != Format::Spinslip {
@@ -198,6 +200,10 @@ fn next_chunk(
             Record::Deletion(deletion) => chunk.deletions.push(deletion),
             Record::Sender(sender) => chunk.senders.push(sender),
         }
+        bytes += size;
+        if bytes >= BYTES_AT_ONCE {
+            break;
+        }
     }
-    Ok(chunk)
+    Ok((bytes > 0).then_some(chunk))
 }

@@ -43,6 +43,19 @@ async fn abandoned_reads_end_in_the_database_and_spare_other_accounts() {
 }
 
 #[tokio::test]
+async fn one_accounts_waiting_reads_leave_places_for_the_others() {
+    let app = with_a_slow_history().await;
+    let (token, _) = app.server.new_token("other").await;
+    let page = |token: &str| format!("/2.0/?method=user.getRecentTracks&sk={token}");
+    let read = |_| tokio::spawn(app.server.visitor.request(Method::GET, &page(&app.token)).send());
+    let reads: Vec<_> = (0..400).map(read).collect();
+    let waiting = || reads.iter().filter(|read| !read.is_finished()).count();
+    let refused = until("the rest are refused", async || waiting() <= 64);
+    timeout(ENDS_WITHIN, refused).await.expect("they are all waiting");
+    assert_eq!(app.server.visitor.get(&page(&token)).await.status, 200);
+}
+
+#[tokio::test]
 async fn a_read_whose_client_waits_gets_503_at_its_time_limit() {
     let app = with_a_slow_history().await;
     let owner = Owner::sign_in(&app).await;

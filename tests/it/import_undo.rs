@@ -96,6 +96,28 @@ async fn a_play_that_a_later_file_also_holds_goes_only_with_that_file() {
 }
 
 #[tokio::test]
+async fn a_deleted_play_that_a_file_matched_stays_away_when_the_file_is_undone_and_imported_again()
+{
+    let app = Fixture::start().await;
+    app.player.submit_listens("single", &[heard(1)]).await.json(200);
+    let import = app.import(file("time", &[1, 2], 40), &[]).await;
+    assert_eq!(app.delete_play(&app.phone.stored_plays().await[1]).await, 204);
+    app.undo(&import).await;
+    app.import(file("time", &[1, 2], 40), &[]).await;
+    assert_eq!(titles(&app).await, ["Track 2"]);
+}
+
+#[tokio::test]
+async fn a_play_that_outlived_its_file_is_not_doubled_by_a_corrected_file() {
+    let app = Fixture::start().await;
+    let first = app.import(file("time", &[1], 0), &[]).await;
+    app.import(file("uts", &[1], 40), &[]).await;
+    app.undo(&first).await;
+    app.import(file("time", &[1], 38), &[]).await;
+    assert_eq!(titles(&app).await, ["Track 1"]);
+}
+
+#[tokio::test]
 async fn the_same_file_twice_is_one_import() {
     let app = Fixture::start().await;
     let first = app.import(history(3), &[]).await;

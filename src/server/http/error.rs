@@ -138,9 +138,10 @@ impl From<StoreError> for ApiError {
             StoreError::NameTaken(_) | StoreError::ImportRunning => {
                 Self::new(StatusCode::CONFLICT, error)
             }
-            StoreError::LeaseLost | StoreError::TimedOut | StoreError::Database(_) => {
-                Retryable::from(error).into()
-            }
+            StoreError::AccountBusy
+            | StoreError::LeaseLost
+            | StoreError::TimedOut
+            | StoreError::Database(_) => Retryable::from(error).into(),
         }
     }
 }

@@ -36,6 +36,6 @@ async fn healthz() -> Json<Health> {
     responses((status = 200, body = Health), (status = 503, body = ErrorBody)),
 )]
 async fn readyz(State(app): State<App>) -> Result<Json<Health>, ApiError> {
-    app.store.probe_writes().await?;
+    app.readiness.probe(&app.store).await?;
     Ok(Json(Health { status: "ok" }))
 }

@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let announced = parsed.records;
         let records: Vec<_> = parsed.into_records().unwrap().map(Result::unwrap).collect();
         assert_eq!(records.len() as u64, announced);
-        for record in records {
+        for (record, _) in records {
             match record {
                 Record::Play(stored) => assert_storable(&stored.play),
                 Record::SongStat(stat) => assert_storable(&stat),

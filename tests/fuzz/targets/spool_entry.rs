@@ -28,7 +28,7 @@ fn entries(json: &[u8]) -> impl Iterator<Item = Entry> {
         as_record("com.example.note"),
     ];
     let record = |content| Entry::Record(RepoRecord { key: Tid::new(1, 1), content });
-    contents.into_iter().flatten().map(record).chain(play.map(Entry::Play))
+    contents.into_iter().flatten().map(record).chain(play.map(|play| Entry::Play(play.into())))
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

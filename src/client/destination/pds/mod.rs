@@ -120,7 +120,7 @@ impl Destination for Pds {
             Entry::Play(play) => Some(RepoRecord {
                 // The key derives from the play, so a play that moves here twice is published once.
                 key: Tid::new(position, play.id.as_u128() as u16),
-                content: Content::of_play(self.collection.clone(), play.clone())?,
+                content: Content::of_play(self.collection.clone(), (**play).clone())?,
             }),
         };
         Ok(sealed.map(Entry::Record))
