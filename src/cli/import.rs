@@ -180,5 +180,11 @@ async fn undo(store: &Store, account: &Account, import: i64, output: &Output) ->
     if undone.kept > 0 {
         output.note(format!("Kept {} that a player or another import also brought.", undone.kept));
     }
+    for file in &undone.import_again {
+        let file = escape_controls(file);
+        output.note(format!(
+            "Some may also be in {file}; import that again to have them from there."
+        ));
+    }
     Ok(())
 }

@@ -39,7 +39,8 @@ pub fn unix_time(number: f64) -> Option<DateTime<Utc>> {
     DateTime::from_timestamp(seconds.floor() as i64, 0)
 }
 
-/// A track number as tags spell it: `3`, `03` or `3/12`.
+/// A track number as tags spell it: `3`, `03` or `3/12`, or as a spreadsheet does: `3.0`.
 pub fn track_number(text: &str) -> Option<i32> {
-    text.split('/').next()?.trim().parse().ok()
+    let number: f64 = text.split('/').next()?.trim().replace(',', ".").parse().ok()?;
+    i32::try_from(number as i64).ok().filter(|_| number.fract() == 0.0)
 }

@@ -13,13 +13,20 @@ pub struct Undone {
     /// The plays that it added and that stay, since a player or another import also brought them.
     #[serde(skip_serializing_if = "is_zero")]
     pub kept: i64,
-    /// This is always empty, since no other import loses a play. Scripts may still read it.
-    import_again: [(); 0],
+    /// Later files that may have held some of the removed plays. They were imported before claims
+    /// were recorded, and importing them again adds those plays.
+    pub import_again: Vec<String>,
 }
 
 fn is_zero(count: &i64) -> bool {
     *count == 0
 }
+
+/// Claims are recorded since migration 7.
+const LATER_FILES_WITHOUT_CLAIMS: &str = "
+    SELECT file_name FROM spinslip.imports WHERE account_id = $1 AND id > $2
+      AND started_at < (SELECT installed_on FROM spinslip.migrations WHERE version = 7)
+    ORDER BY id";
 
 const FORGET_IMPORT: &str = "DELETE FROM spinslip.imports WHERE account_id = $1 AND id = $2";
 
@@ -113,6 +120,8 @@ async fn undo(
     statement(CLAIM_MATCHES).execute(&mut *db).await?;
     let kept = count(WITHDRAW_SHARED_CLAIMS).fetch_one(&mut *db).await?;
     let removed = count(REMOVE_UNCLAIMED).fetch_one(&mut *db).await?;
-    statement(FORGET_MATCHES).execute(db).await?;
-    Ok(Some(Undone { removed, kept, import_again: [] }))
+    statement(FORGET_MATCHES).execute(&mut *db).await?;
+    let later_files = sqlx::query_scalar(LATER_FILES_WITHOUT_CLAIMS).bind(account).bind(import);
+    let import_again = if removed > 0 { later_files.fetch_all(db).await? } else { Vec::new() };
+    Ok(Some(Undone { removed, kept, import_again }))
 }

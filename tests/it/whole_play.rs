@@ -155,8 +155,10 @@ async fn a_lastfm_scrobble_keeps_its_album_artist_number_and_id() {
 async fn each_importer_fills_what_its_format_offers() {
     let app = Fixture::start().await;
     let table = format!(
-        "Artist;Title;Track;Album Artist;ISRC;Release MBID;Time\nAna;Paper Harbour;07;Bo;XX1;{};1704067200\n",
-        mbid(4)
+        "Artist;Title;Track;Album Artist;ISRC;MusicBrainz Album Id;artist_mbid;Time\nAna;Paper Harbour;7.0;Bo;XX1;{};{}, {};1704067200\n",
+        mbid(4),
+        mbid(1),
+        mbid(2)
     );
     let mut page: Value = serde_json::from_slice(&sample_export("lastfm_api_page.json")).unwrap();
     page["recenttracks"]["track"][1]["image"] =

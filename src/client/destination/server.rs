@@ -29,6 +29,7 @@ impl Server {
         #[derive(Deserialize)]
         struct Me {
             account: String,
+            scope: Option<String>,
         }
         let (me, header) = (url.join("/v1/me")?, token.header()?);
         let reply = http
@@ -39,7 +40,10 @@ impl Server {
         };
         match reply.status {
             200 => match serde_json::from_slice(&reply.body) {
-                Ok(Me { account }) => Ok(Self { url, account: excerpt(&account), token }),
+                Ok(Me { scope: Some(scope), .. }) if scope == "read" => {
+                    bail!("this token may only read; log in with one that may send plays")
+                }
+                Ok(Me { account, .. }) => Ok(Self { url, account: excerpt(&account), token }),
                 Err(_) => Err(wrong_url("HTTP 200, but no account".to_owned())),
             },
             401 => {

@@ -30,10 +30,10 @@ pub const ALBUM_ARTIST: &[&str] = &["albumartist", "albumartistname", "releasear
 
 /// `number` is Rockbox's. `track` is a number only where another column is the title.
 pub const TRACK_NUMBER: &[&str] = &["tracknumber", "trackno", "tracknum", "number", "track"];
-pub const ARTIST_MBID: &[&str] = &["artistmbid", "artistmbids"];
+pub const ARTIST_MBID: &[&str] = &["artistmbid", "artistmbids", "musicbrainzartistid"];
 
 /// Last.fm and Rockbox call a recording a track.
 pub const RECORDING_MBID: &[&str] = &["recordingmbid", "trackmbid", "musicbrainztrackid"];
-pub const RELEASE_MBID: &[&str] = &["releasembid", "albummbid"];
-pub const RELEASE_GROUP_MBID: &[&str] = &["releasegroupmbid"];
+pub const RELEASE_MBID: &[&str] = &["releasembid", "albummbid", "musicbrainzalbumid"];
+pub const RELEASE_GROUP_MBID: &[&str] = &["releasegroupmbid", "musicbrainzreleasegroupid"];
 pub const ARTWORK_URL: &[&str] = &["artworkurl", "coverurl", "imageurl"];

@@ -81,7 +81,9 @@ fn track_of(row: &Row<'_>) -> Track {
     let details = Details {
         album_artist: row.owned(ALBUM_ARTIST),
         track_number: number_columns.find_map(|name| track_number(row.text(&[name])?)),
-        artist_mbids: mbid(row, ARTIST_MBID).map(|mbid| vec![mbid]),
+        artist_mbids: row.text(ARTIST_MBID).and_then(|ids| {
+            ids.split([',', ';', '/']).map(|id| Uuid::try_parse(id.trim()).ok()).collect()
+        }),
         recording_mbid: mbid(row, RECORDING_MBID),
         release_mbid: mbid(row, RELEASE_MBID),
         release_group_mbid: mbid(row, RELEASE_GROUP_MBID),

@@ -17,7 +17,9 @@ use crate::server::http::credentials::presented_token;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::{Path, Query, parse_cursor, parse_limit};
 use crate::server::limits::token_auth::Access;
-use crate::store::{AccountName, Bearer, Cursor, Page, Period, Ranked, ReceivedPlay, TopKind};
+use crate::store::{
+    AccountName, Bearer, Cursor, Page, Period, Ranked, ReceivedPlay, Scope, TopKind,
+};
 use crate::wire::ReceivedPlayJson;
 
 const DEFAULT_PAGE_ROWS: u32 = 100;
@@ -86,6 +88,9 @@ struct Top {
 #[derive(Serialize, ToSchema)]
 struct Me {
     account: AccountName,
+    /// Absent if the token may both send and read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scope: Option<Scope>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -106,7 +111,7 @@ struct SongStatPage {
 #[utoipa::path(get, path = "/v1/me", tag = "reads", responses((status = 200, body = Me)))]
 async fn me(State(app): State<App>, headers: HeaderMap) -> Result<Json<Me>, ApiError> {
     let bearer = app.token_auth.authenticate(presented_token(&headers)?, Access::Identify).await?;
-    Ok(Json(Me { account: bearer.account_name }))
+    Ok(Json(Me { account: bearer.account_name, scope: bearer.scope }))
 }
 
 /// List the stored plays, uncollapsed and newest first

@@ -120,8 +120,9 @@ async fn a_wrong_url_is_named_and_a_wrong_token_is_too() {
 #[tokio::test]
 async fn a_token_that_may_only_send_signs_in_and_repo_says_why_it_cannot_list() {
     let rig = Rig::signed_out().await;
-    rig.proxy.refuse_reads("this token may only send");
-    rig.login(&rig.app.token, &[]).await.success();
+    let token = async |scope| rig.app.run(&["token", "create", "--scope", scope]).await.stdout;
+    rig.login(token("read").await.trim(), &[]).await.assert_error("may only read");
+    rig.login(token("send").await.trim(), &[]).await.success();
     rig.machine.run(&["repo"]).await.assert_error("HTTP 401: this token may only send");
     assert_eq!(rig.machine.post("T", &["--wait"]).await.stderr, "");
     assert_eq!(rig.stored().await, ["T"]);

@@ -213,7 +213,9 @@ async fn old_plays_collapse_with_new_twins_and_can_be_deleted() {
 async fn a_play_that_a_later_import_matched_outlives_the_first_import() {
     let app = Upgraded::start().await;
     let first = app.release.expected["imports"]["lastfm.csv"]["id"].to_string();
-    app.run(&["import", "--undo", &first]).await.success();
+    let undone = app.run(&["import", "--json", "--undo", &first]).await.json();
+    // The release recorded no overlap under the same id, so the later file is named.
+    assert!(text(&undone["import_again"][0]).ends_with("spotify.json"), "{undone}");
     assert_eq!(changes(&app).await, [&[][..], &["Paper Harbour"]]);
 }
 

@@ -1,7 +1,7 @@
 //! Stands between client and server, and answers ingest requests from a script.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use http_body_util::BodyExt;
@@ -10,7 +10,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, Response};
 use hyper_util::rt::TokioIo;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
 
@@ -41,7 +41,6 @@ struct Shared {
     script: Mutex<VecDeque<Answer>>,
     requests: Mutex<Vec<(Instant, Value)>>,
     released: Notify,
-    read_refusal: OnceLock<&'static str>,
 }
 
 impl Proxy {
@@ -53,7 +52,6 @@ impl Proxy {
             script: Mutex::default(),
             requests: Mutex::default(),
             released: Notify::new(),
-            read_refusal: OnceLock::new(),
         });
         let proxy = Self { url, shared: shared.clone() };
         tokio::spawn(async move {
@@ -73,11 +71,6 @@ impl Proxy {
 
     pub fn release(&self) {
         self.shared.released.notify_one();
-    }
-
-    /// Refuses reads of plays from now on, as the server does for a token that may only send.
-    pub fn refuse_reads(&self, explanation: &'static str) {
-        self.shared.read_refusal.set(explanation).unwrap();
     }
 
     /// The time and body of each ingest request.
@@ -103,11 +96,6 @@ impl Shared {
     ) -> anyhow::Result<Response<String>> {
         let (head, body) = request.into_parts();
         let body = body.collect().await?.to_bytes();
-        if let Some(error) = self.read_refusal.get().filter(|_| head.uri.path() == "/v1/plays") {
-            return Ok(Response::builder()
-                .status(401)
-                .body(json!({"error": error}).to_string())?);
-        }
         let mut answer = Answer::Forward;
         if head.method == Method::POST {
             self.requests.lock().unwrap().push((Instant::now(), serde_json::from_slice(&body)?));
