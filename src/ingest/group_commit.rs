@@ -96,7 +96,8 @@ impl GroupCommit {
         }
     }
 
-    /// Each request gets the receipt that it would have got had they been stored one by one.
+    /// The group has one token and one source. Each request gets the receipt that it would have
+    /// got had they been stored one by one.
     async fn commit(&self, held: &mut HeldConnection, group: Vec<PendingBatch>) {
         let provenance = Provenance {
             source: group[0].source.to_owned(),

@@ -25,11 +25,12 @@ const MAX_KEPT_BYTES: u64 = 8 * 1024 * 1024;
 /// What a kept reply counts for beyond its URL and body.
 const OVERHEAD_BYTES: usize = 2048;
 
+/// This only frees the memory. `Store::is_current` decides whether a reply may be reused.
 const TIME_TO_LIVE: Duration = Duration::from_secs(10);
 
 /// A handler puts this among its reply's extensions, to say whose writes invalidate it.
 #[derive(Clone, Copy)]
-pub struct CardOf(pub AccountId);
+pub struct CardOwner(pub AccountId);
 
 /// Everything that a card's reply depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -91,7 +92,7 @@ impl CardCache {
         route: impl FnOnce(Request<B>) -> F,
     ) -> Response {
         let asked_at = Instant::now();
-        let (slot, weighed) =
+        let (slot, recorded_weight) =
             self.slots.get_with_by_ref(&key, || (Slot::default(), weight(&key, &[])));
         let hit = |kept: &Option<Reply>| {
             let reply = kept.as_ref().filter(|reply| reply.is_fresh(&self.store, asked_at))?;
@@ -110,7 +111,7 @@ impl CardCache {
         let headers = request.headers().clone();
         request.headers_mut().remove(IF_NONE_MATCH);
         let reply = kept.insert(Reply::read(route(request)).await);
-        if weight(&key, &reply.body) != weighed {
+        if weight(&key, &reply.body) != recorded_weight {
             self.slots.insert(key.clone(), (slot.clone(), weight(&key, &reply.body)));
         }
         reply.to(&headers)
@@ -127,7 +128,7 @@ impl Reply {
         let (head, body) = response.await.into_parts();
         Self {
             body: to_bytes(body, usize::MAX).await.expect("a card is rendered in memory"),
-            account: head.extensions.get().map(|CardOf(account)| *account),
+            account: head.extensions.get().map(|CardOwner(account)| *account),
             // A 5xx is dated at its end so that all waiting requests share it, and do not each
             // retry the database in turn.
             read_at: if head.status.is_server_error() { Instant::now() } else { started_at },

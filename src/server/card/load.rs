@@ -2,7 +2,7 @@
 
 use chrono::Utc;
 
-use super::cache::CardOf;
+use super::cache::CardOwner;
 use crate::card::{Card, Cover};
 use crate::jobs::covers::ready_covers;
 use crate::server::AppState;
@@ -31,7 +31,7 @@ pub async fn load_card(
     name: &AccountName,
     limit: u32,
     covers_as: CoversAs,
-) -> Result<(CardOf, Card), ApiError> {
+) -> Result<(CardOwner, Card), ApiError> {
     let account = public_account(app, name).await?;
     let now_playing = app.store.now_playing(account.id).await?;
     let (now, newest) = (Utc::now(), Slice::Newest { limit, skip: 0 });
@@ -52,5 +52,5 @@ pub async fn load_card(
         now,
         time_zone: account.time_zone.0,
     };
-    Ok((CardOf(account.id), card))
+    Ok((CardOwner(account.id), card))
 }

@@ -186,7 +186,8 @@ impl Service {
             Some(key) => self.app.card_cache.cached_or(key, request, route).await,
             None => {
                 let request = resolve_alias(request);
-                // A Last.fm POST may be a read. Cancelling a write is safe, as it is idempotent.
+                // A read ends when its client leaves. A Last.fm POST may be a read too, and if it
+                // is a write, ending it is safe, since it is idempotent.
                 let may_be_read =
                     request.method().is_safe() || request.uri().path() == paths::LASTFM;
                 tokio::select! {
