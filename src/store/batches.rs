@@ -89,7 +89,8 @@ impl Store {
 }
 
 impl BatchWrite<'_> {
-    /// Checks the token and inserts in one statement, so that a batch costs one round trip.
+    /// Checks the token and inserts in one statement, so that a batch costs one round trip. Each
+    /// name in the SQL stands for a placeholder or a piece of SQL, never for a user's text.
     async fn store(
         &self,
         db: &mut PgConnection,

@@ -14,8 +14,6 @@ impl Binds {
     }
 }
 
-/// Each column is bound as one array. `unnest` is in the select list because in `FROM` it would
-/// materialise its rows.
 pub(super) struct Insert<'a, R> {
     rows: &'a [R],
     binds: &'a mut Binds,
@@ -40,8 +38,8 @@ impl<'a, R> Insert<'a, R> {
         name: &'static str,
         field: impl Fn(&'a R) -> V,
     ) -> &mut Self {
-        let array = self.binds.bind(self.rows.iter().map(field).collect::<Vec<_>>());
-        self.expression(name, format!("unnest({array})"))
+        let value = self.bind_each(field);
+        self.expression(name, value)
     }
 
     /// The column is left out if no row has a value, since most senders fill only a few.
@@ -63,8 +61,8 @@ impl<'a, R> Insert<'a, R> {
         if self.rows.iter().all(|row| field(row).is_none()) {
             return self;
         }
-        let array = self.binds.bind(self.rows.iter().map(field).collect::<Vec<_>>());
-        self.expression(name, convert(format!("unnest({array})")))
+        let value = self.bind_each(field);
+        self.expression(name, convert(value))
     }
 
     /// The value is sent once if all rows have the same, as they usually do.
@@ -79,6 +77,17 @@ impl<'a, R> Insert<'a, R> {
                 self.expression(name, value)
             }
             _ => self.column(name, field),
+        }
+    }
+
+    /// Returns the SQL for each row's value. A lone row needs no array. `unnest` is in the select
+    /// list because in `FROM` it would materialise its rows.
+    fn bind_each<V: Column<'a>>(&mut self, field: impl Fn(&'a R) -> V) -> String {
+        match self.rows {
+            [row] => self.binds.bind(field(row)),
+            rows => {
+                format!("unnest({})", self.binds.bind(rows.iter().map(field).collect::<Vec<_>>()))
+            }
         }
     }
 
