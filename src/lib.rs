@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod card;
+mod catalog;
 mod cli;
 mod client;
 mod conform;

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Card, web_url};
-use crate::model::Track;
+use crate::model::{Play, Track};
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Card)]
@@ -14,12 +14,13 @@ pub struct CardJson<'a> {
     account: &'a str,
     /// Null unless a player says that it is playing. A finished play never stands in for it.
     now_playing: Option<CardTrack<'a>>,
-    /// Collapsed, newest first.
-    plays: Vec<CardPlay<'a>>,
+    /// The listens, newest first.
+    plays: Vec<ListenJson<'a>>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct CardPlay<'a> {
+#[schema(as = CardPlay)]
+pub struct ListenJson<'a> {
     id: Uuid,
     #[serde(flatten)]
     track: CardTrack<'a>,
@@ -44,11 +45,9 @@ struct CardTrack<'a> {
 
 impl Card {
     pub fn to_json(&self, limit: u32) -> String {
-        let plays = self.plays.iter().take(limit as usize).map(|play| CardPlay {
-            id: play.id,
-            track: self.describe(&play.track),
-            seen_at: play.seen_at,
-        });
+        let plays = self.plays.iter().take(limit as usize);
+        let plays = plays
+            .map(|play| ListenJson { track: self.describe(&play.track), ..ListenJson::new(play) });
         let json = CardJson {
             account: &self.account,
             now_playing: self.now_playing.as_ref().map(|track| self.describe(track)),
@@ -58,7 +57,20 @@ impl Card {
     }
 
     fn describe<'a>(&'a self, track: &'a Track) -> CardTrack<'a> {
-        CardTrack {
+        let cover_url = self.cover_of(track).map(|cover| cover.path.as_str());
+        CardTrack { cover_url, ..CardTrack::new(track) }
+    }
+}
+
+impl<'a> ListenJson<'a> {
+    pub fn new(listen: &'a Play) -> Self {
+        Self { id: listen.id, track: CardTrack::new(&listen.track), seen_at: listen.seen_at }
+    }
+}
+
+impl<'a> CardTrack<'a> {
+    fn new(track: &'a Track) -> Self {
+        Self {
             title: &track.title,
             artist: &track.artist,
             album: track.album.as_deref(),
@@ -66,7 +78,7 @@ impl Card {
             duration_ms: track.duration_ms,
             artwork_url: web_url(track.artwork_url.as_deref()),
             url: web_url(track.url.as_deref()),
-            cover_url: self.cover_of(track).map(|cover| cover.path.as_str()),
+            cover_url: None,
         }
     }
 }

@@ -17,7 +17,7 @@ use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 
 pub use self::html::Setting;
-pub use self::json::CardJson;
+pub use self::json::{CardJson, ListenJson};
 pub use self::look::{LAYOUTS, Look, LookParameters, MAX_LIMIT};
 pub use self::snippets::Snippets;
 pub use self::theme::THEMES;
@@ -27,7 +27,7 @@ use crate::model::{Play, Track};
 pub struct Card {
     pub account: String,
     pub now_playing: Option<Track>,
-    /// Collapsed, newest first.
+    /// The listens, newest first.
     pub plays: Vec<Play>,
     /// By artwork URL. A track without one here gets a generated cover.
     pub covers: HashMap<String, Cover>,

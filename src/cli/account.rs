@@ -53,6 +53,18 @@ struct Settings {
     /// Require the account's token for that
     #[arg(long)]
     private_history: bool,
+    /// Count remasters and deluxe, expanded and anniversary editions with the original (the default)
+    #[arg(long, conflicts_with = "no_group_editions")]
+    group_editions: bool,
+    /// Count each edition by itself
+    #[arg(long)]
+    no_group_editions: bool,
+    /// Find missing covers, by sending albums' names to MusicBrainz
+    #[arg(long, conflicts_with = "no_cover_lookup")]
+    cover_lookup: bool,
+    /// Send nothing to MusicBrainz (the default)
+    #[arg(long)]
+    no_cover_lookup: bool,
     /// An IANA name such as Europe/Oslo
     #[arg(long, value_name = "ZONE", value_parser = validated::<TimeZone>)]
     time_zone: Option<TimeZone>,
@@ -60,10 +72,14 @@ struct Settings {
 
 impl Settings {
     fn changes(&self) -> AccountChanges {
-        let public = (self.public || self.private).then_some(self.public);
-        let public_history =
-            (self.public_history || self.private_history).then_some(self.public_history);
-        AccountChanges { public, public_history, time_zone: self.time_zone }
+        let chosen = |on: bool, off: bool| (on || off).then_some(on);
+        AccountChanges {
+            public: chosen(self.public, self.private),
+            public_history: chosen(self.public_history, self.private_history),
+            time_zone: self.time_zone,
+            group_editions: chosen(self.group_editions, self.no_group_editions),
+            cover_lookup: chosen(self.cover_lookup, self.no_cover_lookup),
+        }
     }
 }
 
@@ -78,6 +94,11 @@ pub struct AccountArg {
 impl AccountArg {
     pub async fn find(&self, store: &Store) -> Result<Account> {
         Ok(store.account(&self.account).await?)
+    }
+
+    /// What a command that is suggested needs in order to work in this account.
+    pub fn flag_for(Account { name, .. }: &Account) -> String {
+        if *name == AccountName::me() { String::new() } else { format!(" --account {name}") }
     }
 }
 
@@ -97,8 +118,7 @@ async fn perform(action: Action, store: &Store, output: &Output) -> Result<()> {
         }
         Action::Set(settings) => {
             let changes = settings.changes();
-            let has_change =
-                changes.public.or(changes.public_history).is_some() || changes.time_zone.is_some();
+            let has_change = changes != AccountChanges::default();
             ensure!(has_change, "say what to change, such as --private or --time-zone");
             let account = store.change_account(&settings.name, changes).await?;
             output.print(&account, accounts_table([&account]))

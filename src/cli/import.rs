@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::account::AccountArg;
 use super::arguments::validated;
 use super::database::DatabaseArgs;
-use super::output::{Output, escape_controls, table, time};
+use super::output::{Output, counted, escape_controls, progress_bar, table, time};
 use crate::formats::{DateOrder, MAX_FILE_BYTES, Options};
 use crate::ingest::Ingest;
 use crate::store::{Account, Store, TimeZone};
@@ -60,8 +60,7 @@ pub async fn run(args: Args) -> Result<()> {
 }
 
 async fn import(store: &Store, account: &Account, args: &Args) -> Result<()> {
-    let bar = ProgressBar::new(0)
-        .with_style(ProgressStyle::with_template("{msg:9} {wide_bar} {percent:>3}%")?);
+    let bar = progress_bar();
     let import = Import {
         store: store.clone(),
         ingest: Ingest::new(store.clone()),
@@ -141,14 +140,14 @@ fn show_progress(bar: &ProgressBar, stage: Stage, done: u64, total: u64) {
         Stage::Reading => "Reading",
         Stage::Comparing => "Comparing",
         Stage::Storing => "Storing",
+        Stage::Counting => "Counting",
     });
     bar.set_length(total);
     bar.set_position(done);
 }
 
 fn describe(report: &FileReport, account: &Account) -> String {
-    let name = account.name.to_string();
-    let flag = if name == "me" { String::new() } else { format!(" --account {name}") };
+    let flag = AccountArg::flag_for(account);
     let undo = report.import_id.map(|id| {
         format!("\n  This is import {id}; `spinslip import --undo {id}{flag}` removes it.")
     });
@@ -175,8 +174,7 @@ async fn list(store: &Store, account: &Account, output: &Output) -> Result<()> {
 
 async fn undo(store: &Store, account: &Account, import: i64, output: &Output) -> Result<()> {
     let undone = store.undo_import(account.id, import).await?;
-    let plural = if undone.removed == 1 { "" } else { "s" };
-    output.print(&undone, format!("Removed {} play{plural}.", undone.removed))?;
+    output.print(&undone, format!("Removed {}.", counted(undone.removed as usize, "play")))?;
     if undone.kept > 0 {
         output.note(format!("Kept {} that a player or another import also brought.", undone.kept));
     }

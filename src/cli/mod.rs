@@ -7,11 +7,13 @@ mod arguments;
 mod client;
 mod completions;
 mod conform;
+mod correction;
 mod database;
 mod export;
 mod import;
 mod logging;
 mod output;
+mod rebuild;
 mod rejected;
 mod serve;
 mod token;
@@ -45,6 +47,10 @@ enum Command {
     Import(import::Args),
     /// Write out an account's history
     Export(export::Args),
+    /// Rename, merge, split or hide what was played, and undo that
+    Correction(correction::Args),
+    /// Count an account's listens afresh, from its plays and corrections
+    Rebuild(rebuild::Args),
     /// Print a link that signs you in to your pages, once
     AdminLink(admin_link::Args),
     /// Print a token for the admin API, good for an hour
@@ -70,6 +76,8 @@ pub fn run() -> ExitCode {
         Command::Rejected(args) => block_on(rejected::run(args)),
         Command::Import(args) => block_on(import::run(args)),
         Command::Export(args) => block_on(export::run(args)),
+        Command::Correction(args) => block_on(correction::run(args)),
+        Command::Rebuild(args) => block_on(rebuild::run(args)),
         Command::AdminLink(args) => block_on(admin_link::run(args)),
         Command::AdminToken(args) => block_on(admin_token::run(args)),
         Command::Client(command) => client::run(command),

@@ -4,6 +4,7 @@ use std::io::{Write, stderr, stdout};
 
 use anyhow::Result;
 use chrono::{DateTime, SecondsFormat, Utc};
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 #[derive(clap::Args)]
@@ -43,6 +44,17 @@ pub fn table<const N: usize>(
     table.load_style(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
     if table.is_empty() { if_empty.to_owned() } else { table.trim_fmt() }
+}
+
+/// A number with its noun, such as `1 play` or `2 plays`.
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// It shows only on a terminal.
+pub fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg:9} {wide_bar} {percent:>3}%");
+    ProgressBar::new(0).with_style(style.expect("a valid template"))
 }
 
 pub fn time(time: impl Into<Option<DateTime<Utc>>>) -> String {

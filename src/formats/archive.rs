@@ -1,8 +1,10 @@
 //! Zips, as the services hand them out: among much else, and sometimes one inside another.
+//! A single file may also come gzipped.
 
 use std::io::{self, BufReader, Cursor, Read, Seek};
 
 use anyhow::{Context, Result, bail, ensure};
+use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
 use super::advice::IS_SPREADSHEET;
@@ -12,6 +14,23 @@ use super::text::{head_of, read_text};
 
 pub fn is_zip(head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
+}
+
+pub fn is_gzip(head: &[u8]) -> bool {
+    head.starts_with(b"\x1f\x8b")
+}
+
+/// The whole is unpacked first, so that a damaged one is refused before any of it is read.
+pub fn read_gzip(input: impl Read, size: u64, parsed_file: &mut ParsedFile) -> Result<()> {
+    let (mut unpacked, max_bytes) =
+        (tempfile::tempfile()?, max_grown_bytes(size).min(MAX_UNPACKED_BYTES));
+    let bytes = io::copy(&mut MultiGzDecoder::new(input).take(max_bytes + 1), &mut unpacked);
+    ensure!(
+        bytes.context("the .gz is damaged or cut short")? <= max_bytes,
+        "the .gz unpacks to far more than a history of its size would; unpack it and import the history"
+    );
+    unpacked.rewind()?;
+    read_text(unpacked, parsed_file)
 }
 
 /// What has been used of the limits, by all the zips within one file.

@@ -1,4 +1,4 @@
-//! The formats, and how far each one's times can be trusted.
+//! The formats, and the source that each one's plays record.
 
 use serde::Serialize;
 
@@ -57,18 +57,6 @@ impl Format {
             }
             Self::LastfmJson | Self::LastfmUts | Self::LastfmStats => "lastfm_export",
             other => other.name(),
-        }
-    }
-
-    /// How far a time from this source may be from the play's start.
-    pub fn precision_seconds(source: &str) -> u32 {
-        let is = |format: Self| source == format.source();
-        if is(Self::AppleDailyTracks) {
-            3600
-        } else if is(Self::SpotifyAccount) || is(Self::LastfmHeaderless) || is(Self::Csv) {
-            60
-        } else {
-            1
         }
     }
 }

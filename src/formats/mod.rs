@@ -5,7 +5,6 @@ mod archive;
 mod format;
 mod json;
 mod limits;
-mod match_key;
 mod metered;
 mod parsed_file;
 mod parsed_format;
@@ -25,7 +24,6 @@ use chrono_tz::Tz;
 pub use self::format::Format;
 pub use self::limits::MAX_FILE_BYTES;
 use self::limits::max_grown_bytes;
-pub use self::match_key::MatchKey;
 use self::parsed_file::ParsedFile;
 pub use self::parsed_format::ParsedFormat;
 pub use self::record::{Record, write_header, write_trailer};
@@ -70,10 +68,12 @@ pub fn read(file: &File, options: Options, progress: &dyn Fn(u64)) -> Result<Vec
 fn read_once(input: &mut (impl Read + Seek), size: u64, options: Options) -> Result<ParsedFile> {
     let mut parsed_file = ParsedFile::new(TimeReader::new(options), max_grown_bytes(size));
     input.rewind()?;
-    let is_zip = archive::is_zip(&head_of(input)?);
+    let head = head_of(input)?;
     input.rewind()?;
-    if is_zip {
+    if archive::is_zip(&head) {
         archive::read(input, size, &mut parsed_file)?;
+    } else if archive::is_gzip(&head) {
+        archive::read_gzip(input, size, &mut parsed_file)?;
     } else {
         read_text(input, &mut parsed_file)?;
     }

@@ -3,29 +3,42 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
+use std::os::unix::fs::FileExt;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, TimeDelta, Utc};
+use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::limits::MAX_ROWS;
 use super::times::FIRST_REAL_SECOND;
-use super::{Format, MatchKey, Reason, Record, RowCounts};
+use super::{Format, Reason, Record, RowCounts};
 use crate::json::Fields;
 use crate::model::{Checked, Draft, Play, Provenance, StoredPlay, Track, derived_id};
+
+const DAMAGED: &str = "a temporary file is damaged";
+
+/// Where a play's record is in the temporary file.
+pub struct IndexedPlay {
+    pub seen_at: DateTime<Utc>,
+    length: u32,
+    offset: u64,
+}
 
 pub struct ParsedFormat {
     pub format: Format,
     pub rows: RowCounts,
-    /// One for each play, in the order of the records.
-    pub match_keys: Vec<MatchKey>,
+    pub plays: u64,
     pub records: u64,
+    /// Of the plays' ids, in the order of the records.
+    pub fingerprint: Sha256,
+    index: Vec<IndexedPlay>,
+    written_bytes: u64,
     /// A later play has a wrong time, and would stay at the top of the card.
     latest: DateTime<Utc>,
     ids: HashSet<Uuid>,
     file: BufWriter<File>,
-    /// What may still be written to the file. `None` once that was not enough.
-    bytes_left: Option<u64>,
+    max_bytes: u64,
 }
 
 impl ParsedFormat {
@@ -34,12 +47,15 @@ impl ParsedFormat {
         Ok(Self {
             format,
             rows: RowCounts::default(),
-            match_keys: Vec::new(),
+            plays: 0,
+            fingerprint: Sha256::new(),
+            index: Vec::new(),
+            written_bytes: 0,
             records: 0,
             latest: Utc::now() + TimeDelta::days(1),
             ids: HashSet::new(),
             file: BufWriter::with_capacity(1 << 16, file),
-            bytes_left: Some(max_temporary_bytes),
+            max_bytes: max_temporary_bytes,
         })
     }
 
@@ -67,32 +83,36 @@ impl ParsedFormat {
     }
 
     pub fn keep(&mut self, line: u64, record: &Record) -> Result<()> {
-        if let Record::Play(StoredPlay { play, provenance }) = record {
+        let mut bytes = Vec::with_capacity(512);
+        record.write(&mut bytes)?;
+        if let Record::Play(StoredPlay { play, .. }) = record {
             if !self.ids.insert(play.id) {
                 self.rows.skip(Reason::Duplicate, line);
                 return Ok(());
             }
-            self.match_keys.push(MatchKey::new(play, provenance));
+            let (length, offset) = (bytes.len() as u32, self.written_bytes);
+            self.index.push(IndexedPlay { seen_at: play.seen_at, length, offset });
+            self.fingerprint.update(play.id);
+            self.plays += 1;
         }
         self.records += 1;
-        let mut line = Vec::with_capacity(512);
-        record.write(&mut line)?;
-        self.bytes_left = self.bytes_left.and_then(|left| left.checked_sub(line.len() as u64));
+        self.written_bytes += bytes.len() as u64;
         self.check_size()?;
-        self.file.write_all(&line).context("cannot write a temporary file")
+        self.file.write_all(&bytes).context("cannot write a temporary file")
     }
 
     fn check_size(&self) -> Result<()> {
         ensure!(
-            self.bytes_left.is_some(),
+            self.written_bytes <= self.max_bytes,
             "it holds far more than a history of its size would; if it is a zip, unpack it first"
         );
         Ok(())
     }
 
     /// Refuses a file that outgrew its limit, and frees what only reading needed.
-    pub(super) fn finish(self) -> Result<Self> {
+    pub(super) fn finish(mut self) -> Result<Self> {
         self.check_size()?;
+        self.file.flush().context("cannot write a temporary file")?;
         Ok(Self { ids: HashSet::new(), ..self })
     }
 
@@ -111,14 +131,29 @@ impl ParsedFormat {
         })
     }
 
+    pub fn take_plays_by_time(&mut self) -> Vec<IndexedPlay> {
+        self.index.sort_unstable_by_key(|play| (play.seen_at, play.offset));
+        std::mem::take(&mut self.index)
+    }
+
+    pub fn play_at(&self, play: &IndexedPlay) -> Result<StoredPlay<Checked<Play>>> {
+        let mut line = vec![0; play.length as usize];
+        self.file.get_ref().read_exact_at(&mut line, play.offset)?;
+        let Record::Play(play) = read_back(str::from_utf8(&line)?)? else { bail!(DAMAGED) };
+        Ok(play)
+    }
+
     /// The records again, from the start, each with its size in bytes.
     pub fn into_records(self) -> Result<impl Iterator<Item = Result<(Record, usize)>> + Send> {
         let mut file = self.file.into_inner()?;
         file.rewind()?;
         Ok(BufReader::with_capacity(1 << 16, file).lines().map(|line| {
             let line = line?;
-            let record = Fields::parse(&line).as_ref().and_then(Record::read);
-            Ok((record.context("a temporary file is damaged")?, line.len()))
+            Ok((read_back(&line)?, line.len()))
         }))
     }
+}
+
+fn read_back(line: &str) -> Result<Record> {
+    Fields::parse(line).as_ref().and_then(Record::read).context(DAMAGED)
 }

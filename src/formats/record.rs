@@ -4,19 +4,20 @@ use std::io::{self, Write};
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 use uuid::Uuid;
 
 use crate::json::Fields;
 use crate::model::{
-    Checked, Deletion, MAX_TEXT_CHARS, Play, Provenance, Sender, SongStat, StoredPlay,
+    Checked, Correction, Deletion, MAX_TEXT_CHARS, OldMatch, Play, Provenance, Remains, Sender,
+    SongStat, StoredCorrection, StoredPlay,
 };
 
 pub const HEADER_KEY: &str = "spinslip_export";
 
-/// Version 2 added the details, the senders and the keys of deleted tracks. It changed nothing
-/// else, so one reader takes both.
-pub const VERSION: u32 = 2;
+/// Each version has only added fields and types of record, so one reader takes them all.
+pub const VERSION: u32 = 3;
 
 /// This bounds a source's name and a sender's id.
 const MAX_NAME_BYTES: usize = 64;
@@ -27,6 +28,10 @@ pub enum Record<P = Checked<Play>, S = Checked<SongStat>> {
     SongStat(S),
     Deletion(Deletion),
     Sender(Sender),
+    Correction(StoredCorrection),
+    /// A suggestion's id.
+    Dismissal(Uuid),
+    OldMatch(OldMatch),
 }
 
 #[derive(Serialize)]
@@ -54,10 +59,17 @@ enum Line<'a, P, S> {
         /// It is a string, since many JSON tools round a number of 64 bits.
         #[serde(skip_serializing_if = "Option::is_none")]
         track_key: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        remains: Option<&'a Remains>,
     },
     Sender {
         id: &'a str,
         label: &'a str,
+    },
+    Correction(&'a StoredCorrection),
+    Match(&'a OldMatch),
+    DismissedSuggestion {
+        id: Uuid,
     },
 }
 
@@ -79,8 +91,12 @@ impl<P: Serialize, S: Serialize> Record<P, S> {
                 source: &deletion.source,
                 sender_id: deletion.sender.as_deref(),
                 track_key: deletion.track_key.map(|key| key.to_string()),
+                remains: deletion.remains.as_ref(),
             },
             Self::Sender(Sender { id, label }) => Line::Sender { id, label },
+            Self::Correction(correction) => Line::Correction(correction),
+            Self::OldMatch(old) => Line::Match(old),
+            Self::Dismissal(id) => Line::DismissedSuggestion { id: *id },
         };
         write_line(output, &line)
     }
@@ -110,14 +126,36 @@ impl Record {
                 source: name("source")?,
                 sender: name("sender_id"),
                 track_key: line.scalar("track_key").and_then(|text| text.parse().ok()),
+                remains: parsed(line, "remains").filter(Remains::is_valid),
             }),
             "sender" => Self::Sender(Sender {
                 id: name("id")?,
                 label: line.scalar("label").filter(|label| label.len() as u64 <= MAX_TEXT_CHARS)?,
             }),
+            "correction" => Self::Correction(StoredCorrection {
+                id: line.uuid("id").ok()??,
+                created_at: line.time("created_at").ok()??.max(DateTime::UNIX_EPOCH),
+                correction: Correction {
+                    r#match: parsed(line, "match")?,
+                    set: parsed(line, "set")?,
+                }
+                .check()
+                .map(|checked| Correction::clone(&checked))
+                .ok()?,
+            }),
+            "dismissed_suggestion" => Self::Dismissal(line.uuid("id").ok()??),
+            "match" => Self::OldMatch(OldMatch {
+                source: name("source")?,
+                imported_id: line.uuid("imported_id").ok()??,
+                play_id: line.uuid("play_id").ok()??,
+            }),
             _ => return None,
         })
     }
+}
+
+fn parsed<T: DeserializeOwned>(line: &Fields<'_>, name: &str) -> Option<T> {
+    serde_json::from_str(line.raw(name)?.get()).ok()
 }
 
 pub fn write_header(output: &mut impl Write, account: &str, now: DateTime<Utc>) -> io::Result<()> {

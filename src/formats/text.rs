@@ -7,7 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::advice::{IS_SPREADSHEET, NEEDED_COLUMNS};
 use super::parsed_file::ParsedFile;
-use super::{json, table};
+use super::{archive, json, table};
 
 /// This much of a file is looked at to recognise it.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -17,8 +17,8 @@ pub fn read_text(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
     let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
     let head = head_of(&mut text)?;
     ensure!(
-        !head.starts_with(b"\x1f\x8b"),
-        "this is a .gz or .tgz; unpack it and import the history"
+        !archive::is_gzip(&head) && head.get(257..262) != Some(b"ustar"),
+        "this is a .tar or .tgz, or a .gz inside another; unpack it and import the history"
     );
     ensure!(!head.starts_with(b"\xd0\xcf\x11\xe0"), IS_SPREADSHEET);
     let start = String::from_utf8_lossy(&head).into_owned();

@@ -1,7 +1,13 @@
 //! Storing a file's records, a chunk at a time.
 
+use std::collections::HashSet;
+
+use uuid::Uuid;
+
 use super::Ingest;
-use crate::model::{Checked, Deletion, Play, Sender, SongStat, StoredPlay};
+use crate::model::{
+    Checked, Deletion, OldMatch, Play, Sender, SongStat, StoredCorrection, StoredPlay,
+};
 use crate::store::{AccountId, BatchWrite, HeldConnection, StoreError, Writer};
 use crate::wire::Receipt;
 
@@ -12,22 +18,32 @@ pub struct ImportedChunk {
     pub song_stats: Vec<Checked<SongStat>>,
     pub deletions: Vec<Deletion>,
     pub senders: Vec<Sender>,
+    pub corrections: Vec<StoredCorrection>,
+    pub dismissals: Vec<Uuid>,
+    pub old_matches: Vec<OldMatch>,
 }
 
 impl ImportedChunk {
     pub fn records(&self) -> usize {
-        self.plays.len() + self.song_stats.len() + self.deletions.len() + self.senders.len()
+        self.plays.len()
+            + self.song_stats.len()
+            + self.deletions.len()
+            + self.senders.len()
+            + self.corrections.len()
+            + self.dismissals.len()
+            + self.old_matches.len()
     }
 }
 
 impl Ingest {
-    /// The import claims each play, also one that the account already has.
+    /// The import claims each play, also one that the account already has. Returns the ids of
+    /// the new ones.
     pub async fn add_imported(
         &self,
         account: AccountId,
         import_id: i64,
         chunk: &ImportedChunk,
-    ) -> Result<Receipt, StoreError> {
+    ) -> Result<HashSet<Uuid>, StoreError> {
         let write = BatchWrite {
             writer: Writer::owner(account),
             plays: chunk.plays.iter().map(|stored| (&stored.play, &stored.provenance)).collect(),
@@ -42,8 +58,17 @@ impl Ingest {
         if !chunk.senders.is_empty() {
             self.store.add_senders(account, &chunk.senders).await?;
         }
+        if !chunk.corrections.is_empty() {
+            self.store.restore_corrections(account, import_id, &chunk.corrections).await?;
+        }
+        if !chunk.dismissals.is_empty() {
+            self.store.add_dismissals(account, Some(import_id), &chunk.dismissals).await?;
+        }
+        if !chunk.old_matches.is_empty() {
+            self.store.restore_old_matches(account, import_id, &chunk.old_matches).await?;
+        }
         let receipt = Receipt::new(chunk.plays.len(), new_ids.len(), chunk.song_stats.len());
         self.metrics.count_plays("import", &receipt);
-        Ok(receipt)
+        Ok(new_ids)
     }
 }

@@ -38,18 +38,22 @@ impl Details {
         Some(format!("https://coverartarchive.org/{kind}/{mbid}/front-250"))
     }
 
+    pub(super) fn can_credit(names: &[String]) -> bool {
+        let characters = names.iter().flat_map(|name| name.chars()).count();
+        (1..=Self::MAX_ARTISTS).contains(&names.len()) && characters as u64 <= MAX_TEXT_CHARS
+    }
+
     pub(super) fn tidied(self) -> Self {
-        let fits = |artists: usize| (1..=Self::MAX_ARTISTS).contains(&artists);
         let artists = self.artists.map(|names| {
             names.into_iter().filter_map(|name| tidy_optional(Some(name))).collect::<Vec<_>>()
         });
-        let characters = |names: &[String]| names.iter().flat_map(|name| name.chars()).count();
         Self {
             album_artist: storable(self.album_artist),
-            artists: artists
-                .filter(|names| fits(names.len()) && characters(names) as u64 <= MAX_TEXT_CHARS),
+            artists: artists.filter(|names| Self::can_credit(names)),
             track_number: self.track_number.filter(|number| *number > 0),
-            artist_mbids: self.artist_mbids.filter(|mbids| fits(mbids.len())),
+            artist_mbids: self
+                .artist_mbids
+                .filter(|mbids| (1..=Self::MAX_ARTISTS).contains(&mbids.len())),
             ..self
         }
     }

@@ -25,11 +25,12 @@ pub struct Provenance {
     pub played_ms: Option<i32>,
 }
 
-impl Provenance {
-    /// Whether the play came from this source of imports, and that import has not been undone.
-    pub fn belongs_to(&self, source: &str) -> bool {
-        let first = self.sender.as_ref().unwrap_or(&self.source);
-        self.source == source && self.other_senders.iter().chain([first]).any(|it| it == source)
+/// How far a time from this source may be from the play's start.
+pub fn precision_seconds(source: &str) -> u32 {
+    match source {
+        "apple_daily_tracks" => 3600,
+        "spotify_account" | "lastfm_csv_headerless" | "csv" => 60,
+        _ => 1,
     }
 }
 

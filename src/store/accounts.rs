@@ -5,10 +5,11 @@ use std::fmt;
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
-use sqlx::Connection;
+use sqlx::{Connection, PgConnection};
 use utoipa::ToSchema;
 
 use super::account_id::lock_exclusively;
+use super::counting::{begin_counting, delete_derived, start_afresh};
 use super::{AccountId, Result, Store, StoreError};
 
 /// Up to 32 lower-case letters, digits and hyphens.
@@ -45,7 +46,7 @@ impl fmt::Display for AccountName {
 }
 
 /// An IANA time zone.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "String", into = "&str")]
 #[schema(value_type = String, example = "Europe/Oslo")]
 pub struct TimeZone(pub Tz);
@@ -77,6 +78,10 @@ pub struct Account {
     pub public_history: bool,
     #[sqlx(try_from = "String")]
     pub time_zone: TimeZone,
+    /// Whether remasters and deluxe, expanded and anniversary editions count with the original.
+    pub group_editions: bool,
+    /// Whether albums' names may be sent to MusicBrainz, to find their covers.
+    pub cover_lookup: bool,
     pub created_at: DateTime<Utc>,
 }
 
@@ -86,12 +91,23 @@ pub struct AccountList {
 }
 
 /// Settings to change. One that is left out stays as it is.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Default, PartialEq, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AccountChanges {
     pub public: Option<bool>,
     pub public_history: Option<bool>,
     pub time_zone: Option<TimeZone>,
+    pub group_editions: Option<bool>,
+    pub cover_lookup: Option<bool>,
+}
+
+/// An account has a row of settings only once one of them has been changed.
+macro_rules! accounts {
+    () => {
+        "SELECT id, name, public, public_history, time_zone, created_at,
+                coalesce(group_editions, true) AS group_editions, coalesce(cover_lookup, false) AS cover_lookup
+         FROM spinslip.accounts LEFT JOIN spinslip.account_settings ON account_id = id"
+    };
 }
 
 impl Store {
@@ -100,26 +116,27 @@ impl Store {
         name: &AccountName,
         settings: AccountChanges,
     ) -> Result<Account> {
-        let query = sqlx::query_as(
-            "INSERT INTO spinslip.accounts (name, public, public_history, time_zone)
-             VALUES ($1, coalesce($2, true), coalesce($3, false), coalesce($4, 'UTC'))
-             ON CONFLICT (name) DO NOTHING RETURNING *",
-        )
-        .bind(name)
-        .bind(settings.public)
-        .bind(settings.public_history)
-        .bind(settings.time_zone.map(<&str>::from));
-        let created = self.write(async |db| query.fetch_optional(db).await).await?;
-        created.ok_or_else(|| StoreError::NameTaken(name.to_string()))
+        let create = sqlx::query_scalar(
+            "INSERT INTO spinslip.accounts (name) VALUES ($1) ON CONFLICT (name) DO NOTHING RETURNING id",
+        );
+        let created = self.write(async |db| {
+            let mut transaction = db.begin().await?;
+            let account = match create.bind(name).fetch_optional(&mut *transaction).await? {
+                Some(id) => change(&mut transaction, id, &settings).await?,
+                None => None,
+            };
+            transaction.commit().await.map(|()| account)
+        });
+        created.await?.ok_or_else(|| StoreError::NameTaken(name.to_string()))
     }
 
     pub async fn accounts(&self) -> Result<AccountList> {
-        let query = sqlx::query_as("SELECT * FROM spinslip.accounts ORDER BY name");
+        let query = sqlx::query_as(concat!(accounts!(), " ORDER BY name"));
         Ok(AccountList { accounts: self.write(async |db| query.fetch_all(db).await).await? })
     }
 
     pub async fn account(&self, name: &AccountName) -> Result<Account> {
-        let query = sqlx::query_as("SELECT * FROM spinslip.accounts WHERE name = $1").bind(name);
+        let query = sqlx::query_as(concat!(accounts!(), " WHERE name = $1")).bind(name);
         let found = self.read(async |db| query.fetch_optional(db).await).await?;
         found.ok_or_else(|| no_account(name))
     }
@@ -127,49 +144,84 @@ impl Store {
     pub async fn change_account(
         &self,
         name: &AccountName,
-        changes: AccountChanges,
+        mut changes: AccountChanges,
     ) -> Result<Account> {
-        let query = sqlx::query_as(
-            "UPDATE spinslip.accounts
-             SET public = coalesce($2, public), public_history = coalesce($3, public_history),
-                 time_zone = coalesce($4, time_zone)
-             WHERE name = $1 RETURNING *",
-        )
-        .bind(name)
-        .bind(changes.public)
-        .bind(changes.public_history)
-        .bind(changes.time_zone.map(<&str>::from));
-        let changed = self.write(async |db| query.fetch_optional(db).await).await?;
-        let account: Account = changed.ok_or_else(|| no_account(name))?;
-        self.last_writes.note(account.id);
-        Ok(account)
+        let Account { id, group_editions, .. } = self.account(name).await?;
+        // Every album's and track's id depends on this setting, so a change has them counted afresh.
+        changes.group_editions.take_if(|wanted| *wanted == group_editions);
+        let changed = async {
+            if changes.group_editions.is_none() {
+                return self.write(async |db| change(db, id, &changes).await).await;
+            }
+            self.counting(id, async |db| {
+                let mut transaction = begin_counting(db, id).await?;
+                start_afresh(&mut transaction, id).await?;
+                let account = change(&mut transaction, id, &changes).await?;
+                transaction.commit().await.map(|()| account)
+            })
+            .await
+        };
+        self.invalidating_cards(id, changed).await?.ok_or_else(|| no_account(name))
     }
 
     /// Deletes the account with all its data.
     pub async fn delete_account(&self, account: AccountId) -> Result<()> {
-        // The account's row is deleted first, since its lock waits for any update of the totals.
-        let delete_row = sqlx::query("DELETE FROM spinslip.accounts WHERE id = $1").bind(account);
-        let delete_data = sqlx::query(
+        let delete = sqlx::query(
             "WITH plays AS (DELETE FROM spinslip.plays WHERE account_id = $1),
                   stats AS (DELETE FROM spinslip.song_stats WHERE account_id = $1),
                   matches AS (DELETE FROM spinslip.import_matches WHERE account_id = $1),
                   tombstones AS (DELETE FROM spinslip.tombstones WHERE account_id = $1),
-                  marks AS (DELETE FROM spinslip.changed_days WHERE account_id = $1),
-                  days AS (DELETE FROM spinslip.counted_days WHERE account_id = $1)
-             DELETE FROM spinslip.totals WHERE account_id = $1",
-        )
-        .bind(account);
-        self.background(async |db| {
-            let mut transaction = db.begin().await?;
+                  marks AS (DELETE FROM spinslip.changed_days WHERE account_id = $1)
+             DELETE FROM spinslip.accounts WHERE id = $1",
+        );
+        let deleted = self.background(async |db| {
+            let mut transaction = begin_counting(db, account).await?;
+            delete_derived(&mut transaction, account).await?;
             lock_exclusively(&mut transaction, account).await?;
-            delete_row.execute(&mut *transaction).await?;
-            delete_data.execute(&mut *transaction).await?;
+            delete.bind(account).execute(&mut *transaction).await?;
             transaction.commit().await
-        })
-        .await?;
-        self.last_writes.note(account);
-        Ok(())
+        });
+        self.invalidating_cards(account, deleted).await
     }
+}
+
+/// Returns the account as it then is.
+async fn change(
+    db: &mut PgConnection,
+    account: AccountId,
+    changes: &AccountChanges,
+) -> sqlx::Result<Option<Account>> {
+    let query = sqlx::query(
+        "WITH changed AS (
+             UPDATE spinslip.accounts
+             SET public = coalesce($2, public), public_history = coalesce($3, public_history),
+                 time_zone = coalesce($4, time_zone)
+             WHERE id = $1 RETURNING id
+         )
+         INSERT INTO spinslip.account_settings AS stored (account_id, group_editions, cover_lookup)
+         SELECT id, coalesce($5, true), coalesce($6, false) FROM changed WHERE coalesce($5, $6) IS NOT NULL
+         ON CONFLICT (account_id) DO UPDATE
+         SET group_editions = coalesce($5, stored.group_editions), cover_lookup = coalesce($6, stored.cover_lookup)",
+    )
+    .bind(account)
+    .bind(changes.public)
+    .bind(changes.public_history)
+    .bind(changes.time_zone.map(<&str>::from))
+    .bind(changes.group_editions)
+    .bind(changes.cover_lookup);
+    query.execute(&mut *db).await?;
+    find(db, account).await
+}
+
+async fn find(db: &mut PgConnection, account: AccountId) -> sqlx::Result<Option<Account>> {
+    sqlx::query_as(concat!(accounts!(), " WHERE id = $1")).bind(account).fetch_optional(db).await
+}
+
+pub(super) async fn groups_editions(
+    db: &mut PgConnection,
+    account: AccountId,
+) -> sqlx::Result<bool> {
+    Ok(find(db, account).await?.is_none_or(|account| account.group_editions))
 }
 
 fn no_account(name: &AccountName) -> StoreError {

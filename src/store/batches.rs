@@ -8,8 +8,9 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use uuid::Uuid;
 
 use super::account_id::lock_exclusively;
-use super::deletions::{erase, tombstones_between};
+use super::deletions::{add_tombstones, erase, tombstones_between};
 use super::insert::{Binds, Insert};
+use super::json_column::to_json;
 use super::pools::{HeldConnection, Work};
 use super::senders::claims_after_conflict;
 use super::song_stats::track_id_sha256;
@@ -142,7 +143,8 @@ impl BatchWrite<'_> {
         let rows = self.rows();
         let new_plays = rows.iter().map(|row| row.play).filter(|play| new.contains(&play.id));
         let deleted = deleted_again(new_plays, &tombstones);
-        erase(&mut transaction, account, &deleted, true).await?;
+        add_tombstones(&mut transaction, account, &deleted).await?;
+        erase(&mut transaction, account, &deleted).await?;
         transaction.commit().await?;
         deleted.iter().for_each(|id| _ = new.remove(id));
         Ok((outcome, new))
@@ -154,11 +156,10 @@ impl BatchWrite<'_> {
         Some((times().min()? - COLLAPSE_WINDOW, times().max()? + COLLAPSE_WINDOW))
     }
 
-    /// The days to mark as changed. A play in the last second of a day can hide one in the next.
+    /// The days to mark as changed.
     fn days(&self) -> Vec<NaiveDate> {
-        let times =
-            self.plays.iter().flat_map(|(play, _)| [play.seen_at, play.seen_at + COLLAPSE_WINDOW]);
-        times.map(|time| time.date_naive()).collect::<BTreeSet<_>>().into_iter().collect()
+        let days = self.plays.iter().map(|(play, _)| play.seen_at.date_naive());
+        days.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// Rows go in once each and in key order, or two overlapping batches could deadlock.
@@ -205,7 +206,7 @@ impl BatchWrite<'_> {
             .optional("artwork_url", |row| row.play.track.artwork_url.as_deref())
             .optional("url", |row| row.play.track.url.as_deref())
             .optional("isrc", |row| row.isrc)
-            .converted("details", details, |json| format!("{json}::jsonb"))
+            .cast("details", "jsonb", details)
             .shared("source", |row| row.provenance.source.as_str())
             .shared("sender", |row| row.provenance.sender.as_deref())
             .shared("received_at", |row| row.provenance.received_at)
@@ -249,8 +250,4 @@ impl BatchWrite<'_> {
              ),"
         )
     }
-}
-
-fn to_json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("names and details are plain data")
 }

@@ -1,4 +1,4 @@
-//! The collapse rule, stated once, as SQL for other statements to include.
+//! The collapse rule as SQL, for the statements that work on plays and not on listens.
 //!
 //! Two overlapping syncs can report one listen twice, milliseconds apart and under different ids.
 //! Both rows are stored; people are shown one.
@@ -14,7 +14,7 @@ macro_rules! earlier_hides_play {
     };
 }
 
-/// Whether people see the row `play`.
+/// Whether no earlier row hides the row `play`.
 ///
 /// The ordered subquery keeps this a short index probe per row. As `NOT EXISTS` it could be
 /// planned as a join over the account's whole history.
@@ -28,24 +28,4 @@ macro_rules! play_is_visible {
     };
 }
 
-/// A `FROM` clause for the visible plays of account `$1`, from `$2` to `$3` by default. A play with
-/// no other in the second before it cannot be hidden, so it skips the index probe.
-macro_rules! visible_plays_in_span {
-    () => {
-        $crate::store::collapse::visible_plays_in_span!("$2", "$3")
-    };
-    ($start:literal, $end:literal) => {
-        concat!(
-            "(SELECT *, lag(seen_at) OVER (ORDER BY seen_at, id) AS previous_at FROM spinslip.plays
-              WHERE account_id = $1 AND NOT deleted AND seen_at >= ",
-            $start,
-            " AND seen_at < ",
-            $end,
-            ") play
-             WHERE previous_at <= seen_at - interval '1 second' OR ",
-            $crate::store::collapse::play_is_visible!()
-        )
-    };
-}
-
-pub(super) use {earlier_hides_play, play_is_visible, visible_plays_in_span};
+pub(super) use {earlier_hides_play, play_is_visible};

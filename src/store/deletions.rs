@@ -1,9 +1,9 @@
 //! Deleting plays, and keeping them deleted.
 //!
 //! A deleted play keeps its row, so that its id stays a duplicate. It also gets a tombstone, so
-//! that it stays away when it comes again under a new id.
+//! that it stays away when it comes again under a new id or from another sender.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
 use uuid::Uuid;
 
@@ -11,48 +11,50 @@ use super::account_id::lock_exclusively;
 use super::changed_days::mark_changed_days;
 use super::collapse::{earlier_hides_play, play_is_visible};
 use super::insert::{Binds, Insert};
+use super::json_column::{from_json, to_json};
 use super::plays::no_play;
+use super::reports::{Position, ReportReader, start_of};
 use super::senders::claims_after_conflict;
 use super::{AccountId, Result, Store};
+use crate::catalog::Rules;
 use crate::model::Deletion;
 
+/// So many plays fit into one read, however long their names are.
+const TOMBSTONES_AT_ONCE: usize = 100;
+
 impl Store {
-    /// Deletes a play, the rows that it hides, and those that they hide in turn, any of which
-    /// would otherwise take its place on the card.
+    /// Deletes a play and its whole listen. Deleting a play that collapse hides leaves its listen.
     pub async fn delete_play(&self, account: AccountId, id: Uuid) -> Result<()> {
-        let find = sqlx::query_as::<_, (Vec<Uuid>, bool)>(concat!(
-            "WITH RECURSIVE doomed AS (
-                 SELECT account_id, id, seen_at, track_key, deleted FROM spinslip.plays
-                 WHERE account_id = $1 AND id = $2 AND NOT deleted
-                 UNION ALL
-                 SELECT hidden.* FROM doomed earlier, LATERAL (
-                     SELECT account_id, id, seen_at, track_key, deleted FROM spinslip.plays play
-                     WHERE play.seen_at < earlier.seen_at + interval '1 second' AND ",
-            earlier_hides_play!(),
-            "        ORDER BY seen_at, id LIMIT 1
-                 ) hidden
-             )
-             SELECT ARRAY(SELECT id FROM doomed), EXISTS (SELECT FROM doomed play WHERE id = $2 AND ",
+        let find = sqlx::query_as::<_, (DateTime<Utc>, bool)>(concat!(
+            "SELECT seen_at, ",
             play_is_visible!(),
-            ")"
-        ))
-        .bind(account)
-        .bind(id);
+            " FROM spinslip.plays play WHERE account_id = $1 AND id = $2 AND NOT deleted"
+        ));
         let deleted = self.write(async |db| {
             let mut transaction = db.begin().await?;
             lock_exclusively(&mut transaction, account).await?;
-            // Deleting a collapsed duplicate leaves the visible play, so it writes no tombstone.
-            let (ids, is_whole_listen) = find.fetch_one(&mut *transaction).await?;
-            erase(&mut transaction, account, &ids, is_whole_listen).await?;
-            transaction.commit().await?;
-            Ok(!ids.is_empty())
+            let db = &mut *transaction;
+            let doomed = match find.bind(account).bind(id).fetch_optional(&mut *db).await? {
+                None => Vec::new(),
+                Some((_, false)) => with_collapsed(db, account, &[id]).await?,
+                Some((seen_at, true)) => {
+                    let rules = self.rules(db, account).await?;
+                    let listen = plays_of_listen(db, account, &rules, (seen_at, id)).await?;
+                    let doomed = with_collapsed(db, account, &listen).await?;
+                    add_tombstones(db, account, &doomed).await?;
+                    doomed
+                }
+            };
+            erase(db, account, &doomed).await?;
+            transaction.commit().await.map(|()| !doomed.is_empty())
         });
         if self.invalidating_cards(account, deleted).await? { Ok(()) } else { Err(no_play(id)) }
     }
 
     pub async fn deletions(&self, account: AccountId) -> Result<Vec<Deletion>> {
         let query = sqlx::query(
-            "SELECT id, play.seen_at, source, sender, tombstone.track_key FROM spinslip.plays play
+            "SELECT id, play.seen_at, source, sender, tombstone.track_key, remains::text
+             FROM spinslip.plays play
              LEFT JOIN spinslip.tombstones tombstone
                  ON (tombstone.account_id, tombstone.seen_at, play_id) = ($1, play.seen_at, id)
              WHERE play.account_id = $1 AND deleted ORDER BY id",
@@ -65,6 +67,7 @@ impl Store {
                 source: row.try_get("source")?,
                 sender: row.try_get("sender")?,
                 track_key: row.try_get("track_key")?,
+                remains: from_json(row.try_get("remains")?)?,
             })
         });
         self.background(async |db| query.fetch_all(db).await).await
@@ -84,6 +87,8 @@ impl Store {
         let (account, import) = (binds.bind(account), binds.bind(import));
         let ids = binds.bind(rows.iter().map(|row| row.id).collect::<Vec<_>>());
         let keys = binds.bind(rows.iter().map(|row| row.track_key).collect::<Vec<_>>());
+        let remains = binds
+            .bind(rows.iter().map(|row| row.remains.as_ref().map(to_json)).collect::<Vec<_>>());
         let insert = Insert::new(&rows, &mut binds)
             .expression("account_id", &account)
             .expression("import_id", import)
@@ -102,16 +107,85 @@ impl Store {
                  ON CONFLICT (account_id, id) DO UPDATE SET other_claims = {claims}
                  WHERE stored.deleted AND stored.import_id IS NOT NULL
                  RETURNING id, seen_at
-             )
-             INSERT INTO spinslip.tombstones (account_id, seen_at, track_key, play_id)
-             SELECT {account}, seen_at, track_key, id
-             FROM restored JOIN unnest({ids}, {keys}) AS sent (id, track_key) USING (id)
-             WHERE track_key IS NOT NULL ON CONFLICT DO NOTHING",
-            claims = claims_after_conflict!()
+             ),
+             changed AS (
+                 INSERT INTO spinslip.tombstones (account_id, seen_at, track_key, play_id, remains)
+                 SELECT {account}, seen_at, track_key, id, remains::jsonb
+                 FROM restored JOIN unnest({ids}, {keys}, {remains}) AS sent (id, track_key, remains) USING (id)
+                 WHERE track_key IS NOT NULL ON CONFLICT DO NOTHING RETURNING seen_at
+             ) {mark}",
+            claims = claims_after_conflict!(),
+            mark = mark_changed_days!(),
         );
         let query = sqlx::query_with(AssertSqlSafe(sql), binds.0);
         self.background(async |db| query.execute(db).await.map(drop)).await
     }
+}
+
+/// The plays of a listen, by the id of one of them that no other hides.
+async fn plays_of_listen(
+    db: &mut PgConnection,
+    account: AccountId,
+    rules: &Rules,
+    (seen_at, id): Position,
+) -> sqlx::Result<Vec<Uuid>> {
+    let around = ((seen_at, id), start_of(seen_at + TimeDelta::microseconds(1)));
+    let placed = ReportReader::new(account).window(db, rules, around, &[]).await?.placed;
+    let lead = placed.iter().find(|(play, _)| play.id == id).map(|(_, placement)| placement.lead);
+    let others = placed.iter().filter(|(_, it)| Some(it.lead) == lead && !it.is_collapsed);
+    Ok(others.map(|(play, _)| play.id).chain([id]).collect())
+}
+
+/// These plays, the rows that they hide, and those that those hide in turn, any of which would
+/// otherwise take their place.
+async fn with_collapsed(
+    db: &mut PgConnection,
+    account: AccountId,
+    ids: &[Uuid],
+) -> sqlx::Result<Vec<Uuid>> {
+    let query = sqlx::query_scalar(concat!(
+        "WITH RECURSIVE doomed AS (
+             SELECT account_id, id, seen_at, track_key, deleted FROM spinslip.plays
+             WHERE account_id = $1 AND id = ANY ($2) AND NOT deleted
+             UNION ALL
+             SELECT hidden.* FROM doomed earlier, LATERAL (
+                 SELECT account_id, id, seen_at, track_key, deleted FROM spinslip.plays play
+                 WHERE play.seen_at < earlier.seen_at + interval '1 second' AND ",
+        earlier_hides_play!(),
+        "        ORDER BY seen_at, id LIMIT 1
+             ) hidden
+         )
+         SELECT id FROM doomed"
+    ));
+    query.bind(account).bind(ids).fetch_all(db).await
+}
+
+/// This comes before `erase`, while the plays still have their names.
+pub(super) async fn add_tombstones(
+    db: &mut PgConnection,
+    account: AccountId,
+    ids: &[Uuid],
+) -> sqlx::Result<()> {
+    let mut reader = ReportReader::new(account);
+    for ids in ids.chunks(TOMBSTONES_AT_ONCE) {
+        let positions = sqlx::query_as(
+            "SELECT seen_at, id FROM spinslip.plays WHERE account_id = $1 AND id = ANY ($2)",
+        );
+        let positions = positions.bind(account).bind(ids).fetch_all(&mut *db).await?;
+        let plays = reader.at(db, positions.into_iter()).await?.rows;
+        let mut binds = Binds::default();
+        let account = binds.bind(account);
+        let insert = Insert::new(&plays, &mut binds)
+            .expression("account_id", account)
+            .column("seen_at", |play| play.seen_at)
+            .column("play_id", |play| play.id)
+            .column("track_key", |play| play.track_key)
+            .cast("remains", "jsonb", |play| Some(to_json(&play.remains())))
+            .sql("tombstones");
+        let sql = AssertSqlSafe(format!("{insert} ON CONFLICT DO NOTHING"));
+        sqlx::query_with(sql, binds.0).execute(&mut *db).await?;
+    }
+    Ok(())
 }
 
 /// Blanks these plays and marks them deleted. Their import ids are cleared, so that undoing and
@@ -120,15 +194,9 @@ pub(super) async fn erase(
     db: &mut PgConnection,
     account: AccountId,
     ids: &[Uuid],
-    with_tombstones: bool,
 ) -> sqlx::Result<()> {
     let query = sqlx::query(concat!(
-        "WITH tombstones AS (
-             INSERT INTO spinslip.tombstones (account_id, seen_at, track_key, play_id)
-             SELECT account_id, seen_at, track_key, id FROM spinslip.plays
-             WHERE $3 AND account_id = $1 AND id = ANY ($2) ON CONFLICT DO NOTHING
-         ),
-         changed AS (
+        "WITH changed AS (
              UPDATE spinslip.plays
              SET deleted = true, track_key = 0, title = '', artist = '', album = NULL, track_id = NULL,
                  duration_ms = NULL, artwork_url = NULL, url = NULL, isrc = NULL, details = NULL,
@@ -138,7 +206,7 @@ pub(super) async fn erase(
          ) ",
         mark_changed_days!()
     ));
-    query.bind(account).bind(ids).bind(with_tombstones).execute(db).await.map(drop)
+    query.bind(account).bind(ids).execute(db).await.map(drop)
 }
 
 /// The track's key and the time of each tombstone strictly between two times.

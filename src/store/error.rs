@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::corrections::MAX_CORRECTIONS;
+
 pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -15,6 +17,8 @@ pub enum StoreError {
     WriterGone,
     #[error("another import into this account is running")]
     ImportRunning,
+    #[error("an account can have {MAX_CORRECTIONS} corrections; undo some that it no longer needs")]
+    TooManyCorrections,
     #[error("too many of this account's requests are already waiting")]
     AccountBusy,
     #[error("the job's lease ran out, and another worker has taken it")]

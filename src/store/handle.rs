@@ -12,6 +12,7 @@ use tokio::time::timeout;
 use super::account_mutex::AccountMutex;
 use super::last_writes::{LastWrites, STALE_AFTER};
 use super::pools::{Connections, HeldConnection, Pools, Work};
+use super::rules::RulesCache;
 use super::{AccountId, Result};
 
 /// More are refused, since each that waits takes one of the places that all requests share.
@@ -27,8 +28,9 @@ pub struct Store {
     pub(super) write_mutex: AccountMutex,
     /// An account's long reads do the same.
     history_mutex: AccountMutex,
-    /// Updating its totals does too. That can take minutes, which its other reads must not wait for.
-    pub(super) totals_mutex: AccountMutex,
+    /// Its counting does too. That can take minutes, which its other reads must not wait for.
+    pub(super) counting_mutex: AccountMutex,
+    pub(super) rules_cache: RulesCache,
 }
 
 impl Store {
@@ -40,7 +42,8 @@ impl Store {
             // The body budget already bounds the writes that wait.
             write_mutex: AccountMutex::new(usize::MAX),
             history_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
-            totals_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
+            counting_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
+            rules_cache: RulesCache::default(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! The record of imports, and of what each matched.
+//! The record of imports.
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::error::lost_a_lock;
 use super::{AccountId, Result, Store, StoreError};
+use crate::model::OldMatch;
 
 #[derive(Serialize, FromRow)]
 pub struct ImportSummary {
@@ -76,6 +77,8 @@ impl Store {
                  EXISTS (SELECT FROM spinslip.plays WHERE account_id = $1 AND import_id = $2)
                  OR EXISTS (SELECT FROM spinslip.song_stats WHERE account_id = $1 AND import_id = $2)
                  OR EXISTS (SELECT FROM spinslip.import_matches WHERE account_id = $1 AND import_id = $2)
+                 OR EXISTS (SELECT FROM spinslip.corrections WHERE account_id = $1 AND $2 = ANY (import_ids))
+                 OR EXISTS (SELECT FROM spinslip.dismissed_suggestions WHERE account_id = $1 AND $2 = ANY (import_ids))
                  OR EXISTS (
                      SELECT FROM spinslip.plays, unnest(other_claims) claim
                      WHERE account_id = $1 AND other_claims IS NOT NULL AND claim.import_id = $2
@@ -106,37 +109,37 @@ impl Store {
         self.read_history(account, async |db| query.fetch_all(db).await).await
     }
 
-    /// Returns the (imported id, stored id) pairs that imports of this source have matched.
-    pub async fn import_matches(
+    /// Those of one source, or else of all.
+    pub async fn old_matches(
         &self,
         account: AccountId,
-        source: &str,
-    ) -> Result<Vec<(Uuid, Uuid)>> {
+        source: Option<&str>,
+    ) -> Result<Vec<OldMatch>> {
         let query = sqlx::query_as(
-            "SELECT imported_id, play_id FROM spinslip.import_matches WHERE account_id = $1 AND source = $2",
-        )
-        .bind(account)
-        .bind(source);
-        self.background(async |db| query.fetch_all(db).await).await
+            "SELECT source, imported_id, play_id FROM spinslip.import_matches
+             WHERE account_id = $1 AND source = coalesce($2, source) ORDER BY imported_id",
+        );
+        let rows = self.background(async |db| query.bind(account).bind(source).fetch_all(db).await);
+        let to_match = |(source, imported_id, play_id)| OldMatch { source, imported_id, play_id };
+        Ok(rows.await?.into_iter().map(to_match).collect())
     }
 
-    pub async fn add_import_matches(
+    pub async fn restore_old_matches(
         &self,
         account: AccountId,
         import: i64,
-        source: &str,
-        pairs: &[(Uuid, Uuid)],
+        matches: &[OldMatch],
     ) -> Result<()> {
-        let (imported, stored): (Vec<Uuid>, Vec<Uuid>) = pairs.iter().copied().unzip();
         let query = sqlx::query(
             "INSERT INTO spinslip.import_matches (account_id, import_id, source, imported_id, play_id)
-             SELECT $1, $2, $3, * FROM unnest($4, $5) WHERE (SELECT spinslip.admit($1, NULL))",
+             SELECT $1, $2, * FROM unnest($3, $4, $5) WHERE (SELECT spinslip.admit($1, NULL))
+             ON CONFLICT DO NOTHING",
         )
         .bind(account)
         .bind(import)
-        .bind(source)
-        .bind(imported)
-        .bind(stored);
+        .bind(matches.iter().map(|it| it.source.as_str()).collect::<Vec<_>>())
+        .bind(matches.iter().map(|it| it.imported_id).collect::<Vec<_>>())
+        .bind(matches.iter().map(|it| it.play_id).collect::<Vec<_>>());
         self.background(async |db| query.execute(db).await.map(drop)).await
     }
 

@@ -65,6 +65,16 @@ impl<'a, R> Insert<'a, R> {
         self.expression(name, convert(value))
     }
 
+    /// Like `optional`, for a value that travels as text.
+    pub(super) fn cast(
+        &mut self,
+        name: &'static str,
+        sql_type: &str,
+        field: impl Fn(&'a R) -> Option<String>,
+    ) -> &mut Self {
+        self.converted(name, field, |text| format!("{text}::{sql_type}"))
+    }
+
     /// The value is sent once if all rows have the same, as they usually do.
     pub(super) fn shared<V: Column<'a> + PartialEq>(
         &mut self,

@@ -1,8 +1,14 @@
 //! What a player says that it is playing.
 
+use chrono::Utc;
+use sqlx::{FromRow, Row};
+use uuid::Uuid;
+
+use super::json_column::to_json;
 use super::pools::SHORT_LIMIT;
 use super::{AccountId, Result, Store, StoreError, Writer};
-use crate::model::Track;
+use crate::catalog::Report;
+use crate::model::{Play, Provenance, Track};
 
 const DEFAULT_LENGTH_MS: i32 = 10 * 60 * 1000;
 
@@ -15,12 +21,13 @@ impl Store {
         let length_ms = track.duration_ms.filter(|ms| (1..=MAX_LENGTH_MS).contains(ms));
         let query = sqlx::query(
             "INSERT INTO spinslip.now_playing (account_id, expires_at,
-                 title, artist, album, track_id, duration_ms, artwork_url, url, isrc)
-             SELECT $1, now() + $3 * interval '1 millisecond', $4, $5, $6, $7, $8, $9, $10, $11
+                 title, artist, album, track_id, duration_ms, artwork_url, url, isrc, details, sender)
+             SELECT $1, now() + $3 * interval '1 millisecond', $4, $5, $6, $7, $8, $9, $10, $11, $12::jsonb,
+                 (SELECT sender FROM spinslip.tokens WHERE account_id = $1 AND id = $2)
              WHERE spinslip.admit($1, $2)
              ON CONFLICT (account_id) DO UPDATE
-             SET (expires_at, title, artist, album, track_id, duration_ms, artwork_url, url, isrc) =
-                 (excluded.expires_at, $4, $5, $6, $7, $8, $9, $10, $11)",
+             SET (expires_at, title, artist, album, track_id, duration_ms, artwork_url, url, isrc, details, sender) =
+                 (excluded.expires_at, $4, $5, $6, $7, $8, $9, $10, $11, excluded.details, excluded.sender)",
         )
         .bind(writer.account)
         .bind(writer.token)
@@ -32,7 +39,8 @@ impl Store {
         .bind(track.duration_ms)
         .bind(&track.artwork_url)
         .bind(&track.url)
-        .bind(&track.isrc);
+        .bind(&track.isrc)
+.bind(to_json(&track.details));
         let set =
             self.invalidating_cards(writer.account, self.write(async |db| query.execute(db).await));
         match self.write_mutex.hold(writer.account, SHORT_LIMIT, set).await?.rows_affected() {
@@ -49,12 +57,24 @@ impl Store {
         self.write_mutex.hold(account, SHORT_LIMIT, clear).await
     }
 
+    /// The track as the corrections leave it, unless they hide it.
     pub async fn now_playing(&self, account: AccountId) -> Result<Option<Track>> {
-        let query = sqlx::query_as(
-            "SELECT title, artist, album, track_id, duration_ms, artwork_url, url, isrc, NULL::text AS details
+        let query = sqlx::query(
+            "SELECT title, artist, album, track_id, duration_ms, artwork_url, url, isrc, details::text, sender
              FROM spinslip.now_playing WHERE account_id = $1 AND expires_at > now()",
-        )
-        .bind(account);
-        self.read(async |db| query.fetch_optional(db).await).await
+        );
+        self.read(async |db| {
+            let Some(row) = query.bind(account).fetch_optional(&mut *db).await? else {
+                return Ok(None);
+            };
+            let play = Play { id: Uuid::nil(), track: Track::from_row(&row)?, seen_at: Utc::now() };
+            let provenance = Provenance { sender: row.try_get("sender")?, ..Provenance::default() };
+            let corrected =
+                self.rules(db, account).await?.apply(Report::of(&play, &provenance), &[]);
+            Ok(corrected
+                .is_shown()
+                .then(|| play.track.spelt(corrected.report.names.spelling.clone())))
+        })
+        .await
     }
 }

@@ -6,6 +6,7 @@ use sqlx::postgres::PgRow;
 use sqlx::{FromRow, Row};
 use uuid::Uuid;
 
+use super::json_column::from_json;
 use super::{AccountId, Cursor, Page, Result, Store, StoreError};
 use crate::model::{Play, Track};
 
@@ -75,8 +76,6 @@ impl FromRow<'_, PgRow> for Play {
 
 impl FromRow<'_, PgRow> for Track {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
-        let details = row.try_get::<Option<&str>, _>("details")?.map(serde_json::from_str);
-        let details = details.transpose().map_err(|error| sqlx::Error::Decode(error.into()))?;
         Ok(Self {
             title: row.try_get("title")?,
             artist: row.try_get("artist")?,
@@ -86,7 +85,7 @@ impl FromRow<'_, PgRow> for Track {
             artwork_url: row.try_get("artwork_url")?,
             url: row.try_get("url")?,
             isrc: row.try_get("isrc")?,
-            details: details.unwrap_or_default(),
+            details: from_json(row.try_get("details")?)?.unwrap_or_default(),
         })
     }
 }

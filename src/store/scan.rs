@@ -1,4 +1,4 @@
-//! Going through an account's whole history, for an export or to compare an import with.
+//! Going through an account's whole history, for an export.
 
 use futures_util::Stream;
 use sqlx::postgres::PgRow;
@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::collapse::play_is_visible;
 use super::plays::play_columns;
-use super::{AccountId, Result, Span, Store};
+use super::{AccountId, Result, Store};
 use crate::model::{Play, Provenance};
 
 const ROWS_AT_ONCE: i32 = 5000;
@@ -46,25 +46,18 @@ const PAGE: &str = concat!(
     play_is_visible!(),
     ") AS is_visible
      FROM spinslip.plays play
-     WHERE account_id = $1 AND NOT deleted AND (seen_at, id) > ($2, $3) AND seen_at < $4
-     ORDER BY seen_at, id LIMIT $5"
+     WHERE account_id = $1 AND NOT deleted AND (seen_at, id) > ($2, $3)
+     ORDER BY seen_at, id LIMIT $4"
 );
 
 impl Store {
     /// Every stored row, oldest first, in pages. No connection is held between them.
-    pub fn scan_plays(
-        &self,
-        account: AccountId,
-        span: Span,
-    ) -> impl Stream<Item = Result<Vec<PlayRow>>> {
-        let before_first = (span.start - chrono::TimeDelta::microseconds(1), Uuid::max());
+    pub fn scan_plays(&self, account: AccountId) -> impl Stream<Item = Result<Vec<PlayRow>>> {
+        let before_first =
+            (chrono::DateTime::UNIX_EPOCH - chrono::TimeDelta::microseconds(1), Uuid::max());
         futures_util::stream::try_unfold(before_first, move |(seen_at, id)| async move {
-            let query = sqlx::query_as(PAGE)
-                .bind(account)
-                .bind(seen_at)
-                .bind(id)
-                .bind(span.end)
-                .bind(ROWS_AT_ONCE);
+            let query =
+                sqlx::query_as(PAGE).bind(account).bind(seen_at).bind(id).bind(ROWS_AT_ONCE);
             let rows: Vec<PlayRow> = self.background(async |db| query.fetch_all(db).await).await?;
             let last = rows.last().map(|row| (row.play.seen_at, row.play.id));
             Ok(last.map(|last| (rows, last)))

@@ -3,6 +3,9 @@
 //! Senders that derive the same id share one row. The first claim is the row's `sender` and
 //! `import_id`, and later ones are in `other_claims`. A row stays for as long as any claim does.
 
+use sqlx::{Connection, PgConnection};
+
+use super::changed_days::mark_every_day;
 use super::{AccountId, Result, Store};
 use crate::model::Sender;
 
@@ -20,15 +23,10 @@ pub(super) use claims_after_conflict;
 
 impl Store {
     pub async fn senders(&self, account: AccountId) -> Result<Vec<Sender>> {
-        let query = sqlx::query_as(
-            "SELECT id, label FROM spinslip.senders WHERE account_id = $1 ORDER BY id",
-        )
-        .bind(account);
-        let rows: Vec<(String, String)> = self.read(async |db| query.fetch_all(db).await).await?;
-        Ok(rows.into_iter().map(|(id, label)| Sender { id, label }).collect())
+        self.read(async |db| senders_of(db, account).await).await
     }
 
-    /// A sender that the account already has keeps its label.
+    /// A sender that the account already has keeps its label. A new one's may match a correction.
     pub async fn add_senders(&self, account: AccountId, senders: &[Sender]) -> Result<()> {
         let query = sqlx::query(
             "INSERT INTO spinslip.senders (account_id, id, label)
@@ -37,6 +35,30 @@ impl Store {
         .bind(account)
         .bind(senders.iter().map(|sender| sender.id.as_str()).collect::<Vec<_>>())
         .bind(senders.iter().map(|sender| sender.label.as_str()).collect::<Vec<_>>());
-        self.background(async |db| query.execute(db).await.map(drop)).await
+        let names_a_sender = sqlx::query_scalar(
+            "SELECT EXISTS (
+                 SELECT FROM spinslip.corrections WHERE account_id = $1 AND correction->'match' ? 'sender'
+             )",
+        );
+        self.background(async |db| {
+            let mut transaction = db.begin().await?;
+            if query.execute(&mut *transaction).await?.rows_affected() > 0
+                && names_a_sender.bind(account).fetch_one(&mut *transaction).await?
+            {
+                mark_every_day(&mut transaction, account).await?;
+            }
+            transaction.commit().await
+        })
+        .await
     }
+}
+
+pub(super) async fn senders_of(
+    db: &mut PgConnection,
+    account: AccountId,
+) -> sqlx::Result<Vec<Sender>> {
+    let query =
+        sqlx::query_as("SELECT id, label FROM spinslip.senders WHERE account_id = $1 ORDER BY id");
+    let rows: Vec<(String, String)> = query.bind(account).fetch_all(db).await?;
+    Ok(rows.into_iter().map(|(id, label)| Sender { id, label }).collect())
 }

@@ -1,118 +1,97 @@
 //! Top artists, albums and tracks.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
-
-use chrono::{DateTime, TimeDelta, Utc};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use sqlx::PgConnection;
 use utoipa::ToSchema;
 
-use super::collapse::visible_plays_in_span;
-use super::{AccountId, Result, Span, Store, TopKind};
-use crate::model::fold;
-
-/// So many times 24 hours up to now, or everything.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
-pub enum Period {
-    #[serde(rename = "7d")]
-    Week,
-    #[serde(rename = "30d")]
-    Month,
-    #[serde(rename = "365d")]
-    Year,
-    #[default]
-    #[serde(rename = "all", alias = "")]
-    All,
-}
-
-impl Period {
-    pub fn span(self, now: DateTime<Utc>) -> Span {
-        let days = match self {
-            Self::Week => 7,
-            Self::Month => 30,
-            Self::Year => 365,
-            Self::All => return Span::ALL,
-        };
-        Span::so_far(now).since(now - TimeDelta::days(days))
-    }
-}
+use super::totals::{begin_snapshot, counts_by_number};
+use super::{AccountId, Result, Store};
+use crate::catalog::{EntityId, Kind};
+use crate::model::Span;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Ranked {
+    /// For the filters of `/v1/listens`.
+    pub id: EntityId,
     /// In its most played spelling.
     pub name: String,
     /// For an album or a track.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub artist: Option<String>,
+    /// The number of its listens.
     pub plays: i64,
 }
 
-/// A name and, for an album or a track, its artist.
-type Names = (String, Option<String>);
+type Row = (i64, String, Option<String>, i32);
 
-macro_rules! counted {
-    ($names:literal) => {
-        concat!("SELECT ", $names, ", count(*) FROM ", visible_plays_in_span!(), " GROUP BY 1, 2")
-    };
-}
+const IS_EVERY_LISTEN: &str = "
+    SELECT coalesce(min(seen_at) >= $2 AND max(seen_at) < $3, true) FROM spinslip.listens WHERE account_id = $1";
 
-/// Selects every spelling of the `$3` most played names, ties included. Totals with `has_twins` are
-/// always candidates, since a name's several spellings are summed before ranking.
-const LEADING_TOTALS: &str = "
-    SELECT name, artist, plays FROM spinslip.totals
-    WHERE account_id = $1 AND folded_key = ANY (ARRAY(
-        SELECT folded_key FROM (
-            (SELECT folded_key, plays FROM spinslip.totals
-             WHERE account_id = $1 AND kind = $2 AND NOT has_twins
-             ORDER BY magnitude DESC FETCH FIRST ($3) ROWS WITH TIES)
-            UNION ALL
-            SELECT folded_key, plays FROM spinslip.totals
-            WHERE account_id = $1 AND kind = $2 AND has_twins
-        ) candidates
-        GROUP BY 1 ORDER BY sum(plays) DESC FETCH FIRST ($3) ROWS WITH TIES
-    ))";
+const OF_ALL_TIME: &str = "
+    SELECT id, name, artist, listens FROM spinslip.entities
+    WHERE account_id = $1 AND kind = $2 AND listens > 0
+    ORDER BY listens DESC, sort_key, id LIMIT $3 OFFSET $4";
+
+const OF_CANDIDATES: &str = "
+    SELECT id, name, artist, counted.listens FROM unnest($5, $6) counted (number, listens), LATERAL (
+        SELECT id, name, artist, sort_key FROM spinslip.entities
+        WHERE account_id = $1 AND kind = $2 AND number = counted.number LIMIT 1
+    ) entity
+    ORDER BY counted.listens DESC, sort_key, id LIMIT $3 OFFSET $4";
 
 impl Store {
     /// Most played first, and then by name.
     pub async fn top(
         &self,
         account: AccountId,
-        kind: TopKind,
+        kind: Kind,
         span: Span,
         limit: u32,
+        offset: u32,
     ) -> Result<Vec<Ranked>> {
-        let query = if span == Span::ALL && self.update_totals(account).await {
-            sqlx::query_as(LEADING_TOTALS).bind(account).bind(kind as i16).bind(i64::from(limit))
-        } else {
-            let sql = match kind {
-                TopKind::Artists => counted!("artist, NULL::text"),
-                TopKind::Albums => counted!("album, artist"),
-                TopKind::Tracks => counted!("title, artist"),
-            };
-            sqlx::query_as(sql).bind(account).bind(span.start).bind(span.end)
+        self.catch_up(account).await?;
+        let rows = self.read_history(account, async |db| {
+            let mut snapshot = begin_snapshot(db).await?;
+            let rows =
+                rank(&mut snapshot, account, kind, span, limit as usize, offset as usize).await?;
+            snapshot.commit().await.map(|()| rows)
+        });
+        let ranked = |(id, name, artist, listens): Row| Ranked {
+            id: EntityId(id),
+            name,
+            artist,
+            plays: listens.into(),
         };
-        let spellings: Vec<(Option<String>, Option<String>, i64)> =
-            self.read_history(account, async |db| query.fetch_all(db).await).await?;
-        let named = spellings
-            .into_iter()
-            .filter_map(|(name, artist, plays)| Some(((name?, artist), plays)));
-        Ok(rank(named, limit))
+        Ok(rows.await?.into_iter().map(ranked).collect())
     }
 }
 
-/// Adds up the spellings that differ only by case or normalisation.
-fn rank(spellings: impl Iterator<Item = (Names, i64)>, limit: u32) -> Vec<Ranked> {
-    let mut groups: HashMap<Names, Vec<(Reverse<i64>, Names)>> = HashMap::new();
-    for ((name, artist), plays) in spellings {
-        let folded = (fold(&name), artist.as_deref().map(fold));
-        groups.entry(folded).or_default().push((Reverse(plays), (name, artist)));
+async fn rank(
+    db: &mut PgConnection,
+    account: AccountId,
+    kind: Kind,
+    span: Span,
+    limit: usize,
+    offset: usize,
+) -> sqlx::Result<Vec<Row>> {
+    let page = |sql, offset: usize| {
+        sqlx::query_as(sql).bind(account).bind(kind as i16).bind(limit as i64).bind(offset as i64)
+    };
+    let is_every_listen = sqlx::query_scalar(IS_EVERY_LISTEN).bind(account);
+    if is_every_listen.bind(span.start).bind(span.end).fetch_one(&mut *db).await? {
+        return page(OF_ALL_TIME, offset).fetch_all(db).await;
     }
-    let ordered: BTreeMap<_, _> = (groups.into_iter())
-        .filter_map(|(folded, group)| {
-            let plays = group.iter().map(|(Reverse(plays), _)| plays).sum();
-            let (_, (name, artist)) = group.into_iter().min()?;
-            Some(((Reverse(plays), folded), Ranked { name, artist, plays }))
-        })
-        .collect();
-    ordered.into_values().take(limit as usize).collect()
+    let counts = counts_by_number(db, account, kind, span).await?;
+    let mut heard: Vec<_> = counts.iter().copied().filter(|listens| *listens > 0).collect();
+    let last = offset.saturating_add(limit).min(heard.len());
+    if offset >= last {
+        return Ok(Vec::new());
+    }
+    // Only the names of the page are read, and of those that tie with either end of it.
+    let mut at_rank = |rank| *heard.select_nth_unstable_by(rank, |a, b| b.cmp(a)).1;
+    let (most, fewest) = (at_rank(offset), at_rank(last - 1));
+    let ahead = heard.iter().filter(|listens| **listens > most).count();
+    let (numbers, listens): (Vec<i32>, Vec<i32>) =
+        (0..).zip(counts).filter(|(_, listens)| (fewest..=most).contains(listens)).unzip();
+    page(OF_CANDIDATES, offset - ahead).bind(numbers).bind(listens).fetch_all(db).await
 }

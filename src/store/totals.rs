@@ -1,267 +1,149 @@
-//! Keeping the totals of all time. A write only marks its days; the next reader counts those again.
+//! Adding up a period: its whole days from their counts, and the hours at each end from the listens.
 
-use std::collections::HashMap;
-
-use chrono::NaiveDate;
-use futures_util::TryStreamExt;
-use serde::Deserialize;
-use sha2::{Digest, Sha256};
-use sqlx::{Connection, PgConnection, Row};
+use serde::Serialize;
+use sqlx::postgres::PgArguments;
+use sqlx::{Connection, PgConnection, PgTransaction, Row};
 use utoipa::ToSchema;
 
-use super::collapse::visible_plays_in_span;
-use super::pools::Work;
-use super::{AccountId, Store};
-use crate::model::fold;
+use super::counting::add_packed_counts;
+use super::insert::Binds;
+use super::{AccountId, Result, Store};
+use crate::catalog::Kind;
+use crate::model::Span;
 
-/// One transaction counts this many days, which bounds the memory, and what an interruption wastes.
-const DAYS_AT_ONCE: usize = 366;
-
-// The numbers are stored with the totals.
-#[derive(Debug, Clone, Copy, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum TopKind {
-    Artists = 0,
-    Albums = 1,
-    Tracks = 2,
+#[derive(Serialize, ToSchema)]
+pub struct Summary {
+    pub listens: i64,
+    pub artists: usize,
+    pub albums: usize,
+    pub tracks: usize,
+    /// New means first heard in the period.
+    pub new_artists: i64,
+    pub new_albums: i64,
+    pub new_tracks: i64,
 }
 
-/// An artist, album or track, as some plays spell it.
-struct Spelling<'a> {
-    kind: TopKind,
-    name: &'a str,
-    artist: Option<&'a str>,
+/// These two take the parameters of `span_binds`.
+macro_rules! whole_days {
+    () => {
+        "spinslip.day_counts WHERE account_id = $1
+         AND day >= ($3 AT TIME ZONE 'UTC')::date AND day < ($4 AT TIME ZONE 'UTC')::date"
+    };
 }
 
-impl Spelling<'_> {
-    /// Keys are stored, so a change here needs a migration that has every day counted afresh.
-    fn key(&self) -> i64 {
-        let digest = Sha256::new()
-            .chain_update([self.kind as u8])
-            .chain_update(self.name)
-            .chain_update([0])
-            .chain_update(self.artist.unwrap_or_default())
-            .finalize();
-        i64::from_be_bytes(std::array::from_fn(|index| digest[index]))
-    }
-
-    fn folded_key(&self) -> i64 {
-        let (name, artist) = (fold(self.name), self.artist.map(fold));
-        Spelling { kind: self.kind, name: &name, artist: artist.as_deref() }.key()
-    }
+macro_rules! listens_at_the_ends {
+    () => {
+        "(SELECT spelling FROM spinslip.listens WHERE account_id = $1 AND seen_at >= $2 AND seen_at < $3
+          UNION ALL
+          SELECT spelling FROM spinslip.listens WHERE account_id = $1 AND seen_at >= $4 AND seen_at < $5
+         ) listen"
+    };
 }
 
-/// What is to be added to one total.
-#[derive(Default)]
-struct Delta {
-    plays: i64,
-    /// This and the fields below stay empty for a pure decrement, since its row already exists.
-    folded_key: i64,
-    kind: i16,
-    name: String,
-    artist: Option<String>,
-}
+const LISTENS: &str = concat!(
+    "SELECT (SELECT coalesce(sum(listens), 0) FROM ",
+    whole_days!(),
+    ") + (SELECT count(*) FROM ",
+    listens_at_the_ends!(),
+    ")"
+);
 
-type Deltas = HashMap<i64, Delta>;
-
-#[derive(Default)]
-struct DayCount {
-    plays: i32,
-    by_key: HashMap<i64, i32>,
-}
+/// The days' packed counts, the number of each mention at the ends, and the merged albums.
+const COUNTS: &str = concat!(
+    "SELECT (
+         SELECT string_agg(CASE $6 WHEN 0 THEN artists WHEN 1 THEN albums ELSE tracks END, '') FROM ",
+    whole_days!(),
+    "), ARRAY(
+         SELECT (SELECT number FROM spinslip.entities WHERE account_id = $1 AND id = mention.id) FROM ",
+    listens_at_the_ends!(),
+    ", LATERAL (
+             SELECT unnest(CASE $6 WHEN 0 THEN artist_ids WHEN 1 THEN ARRAY[album_id] ELSE ARRAY[track_id] END)
+             FROM spinslip.spellings WHERE account_id = $1 AND key = listen.spelling
+         ) mention (id) WHERE mention.id IS NOT NULL
+     ), array_agg(number), array_agg(merged_into)
+     FROM spinslip.entities WHERE account_id = $1 AND merged_into IS NOT NULL AND $6 = 1"
+);
 
 impl Store {
-    /// Brings the totals up to date with all committed writes. Returns false on failure, as on a
-    /// read-only database, so that the caller can count from the plays instead.
-    pub(super) async fn update_totals(&self, account: AccountId) -> bool {
-        let marked = sqlx::query_scalar(
-            "SELECT DISTINCT day FROM spinslip.changed_days WHERE account_id = $1 ORDER BY day",
-        )
-        .bind(account);
-        let updated = async {
-            let days: Vec<NaiveDate> = self.read(async |db| marked.fetch_all(db).await).await?;
-            for days in days.chunks(DAYS_AT_ONCE) {
-                self.background(async |db| count_again(db, account, days).await).await?;
+    pub async fn count_listens(&self, account: AccountId, span: Span) -> Result<i64> {
+        self.catch_up(account).await?;
+        self.read_history(account, async |db| count_listens(db, account, span).await).await
+    }
+
+    pub async fn summary(&self, account: AccountId, span: Span) -> Result<Summary> {
+        self.catch_up(account).await?;
+        let new = sqlx::query_as(
+            "SELECT count(*) FILTER (WHERE kind = 0), count(*) FILTER (WHERE kind = 1),
+                    count(*) FILTER (WHERE kind = 2)
+             FROM spinslip.entities WHERE account_id = $1 AND listens > 0 AND first_at >= $2 AND first_at < $3",
+        );
+        self.read_history(account, async |db| {
+            let mut snapshot = begin_snapshot(db).await?;
+            let listens = count_listens(&mut snapshot, account, span).await?;
+            let mut heard = [0; 3];
+            for kind in Kind::ALL {
+                let counts = counts_by_number(&mut snapshot, account, kind, span).await?;
+                heard[kind as usize] = counts.into_iter().filter(|listens| *listens > 0).count();
             }
-            super::Result::<()>::Ok(())
-        };
-        self.totals_mutex
-            .hold(account, Work::Background.time_limit(), updated)
-            .await
-            .inspect_err(|error| tracing::warn!(%error, "cannot update the totals"))
-            .is_ok()
+            let new = new.bind(account).bind(span.start).bind(span.end);
+            let (new_artists, new_albums, new_tracks) = new.fetch_one(&mut *snapshot).await?;
+            snapshot.commit().await?;
+            let [artists, albums, tracks] = heard;
+            Ok(Summary { listens, artists, albums, tracks, new_artists, new_albums, new_tracks })
+        })
+        .await
     }
 }
 
-/// Recounts the days without blocking ingest. A batch that commits meanwhile marks its days again,
-/// so the next recount includes it.
-async fn count_again(
-    db: &mut PgConnection,
-    account: AccountId,
-    days: &[NaiveDate],
-) -> sqlx::Result<()> {
-    let mut transaction = db.begin().await?;
-    sqlx::query("SELECT FROM spinslip.accounts WHERE id = $1 FOR NO KEY UPDATE")
-        .bind(account)
-        .execute(&mut *transaction)
-        .await?;
-    let (days, mut changes) = subtract_old_counts(&mut transaction, account, days).await?;
-    if !days.is_empty() {
-        let counts = count(&mut transaction, account, &days, &mut changes).await?;
-        keep_days(&mut transaction, account, counts).await?;
-        apply(&mut transaction, account, changes).await?;
-    }
-    transaction.commit().await
+/// Entity numbers mean the same only within one state of the counts.
+pub(super) async fn begin_snapshot(db: &mut PgConnection) -> sqlx::Result<PgTransaction<'_>> {
+    db.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
 }
 
-/// The days that are still marked, and the changes that take their old counts out of the totals.
-async fn subtract_old_counts(
+pub(super) async fn count_listens(
     db: &mut PgConnection,
     account: AccountId,
-    days: &[NaiveDate],
-) -> sqlx::Result<(Vec<NaiveDate>, Deltas)> {
-    let query = sqlx::query_as::<_, (NaiveDate, Vec<i64>, Vec<i32>)>(
-        "WITH marks AS (
-             DELETE FROM spinslip.changed_days WHERE account_id = $1 AND day = ANY ($2) RETURNING day
-         ),
-         counted AS (
-             DELETE FROM spinslip.counted_days
-             WHERE account_id = $1 AND day = ANY (ARRAY(SELECT DISTINCT day FROM marks))
-             RETURNING day, keys, counts
-         )
-         SELECT day, coalesce(keys, '{}'), coalesce(counts, '{}')
-         FROM (SELECT DISTINCT day FROM marks) marked LEFT JOIN counted USING (day)",
-    );
-    let mut rows = query.bind(account).bind(days).fetch(db);
-    let (mut marked, mut changes) = (Vec::new(), Deltas::new());
-    while let Some((day, keys, counts)) = rows.try_next().await? {
-        marked.push(day);
-        for (key, plays) in keys.into_iter().zip(counts) {
-            changes.entry(key).or_default().plays -= i64::from(plays);
-        }
-    }
-    Ok((marked, changes))
+    span: Span,
+) -> sqlx::Result<i64> {
+    sqlx::query_scalar_with(LISTENS, span_binds(account, span, None)).fetch_one(db).await
 }
 
-async fn count(
+/// The listens in the span, at the index of each entity's number.
+pub(super) async fn counts_by_number(
     db: &mut PgConnection,
     account: AccountId,
-    days: &[NaiveDate],
-    changes: &mut Deltas,
-) -> sqlx::Result<HashMap<NaiveDate, DayCount>> {
-    let query = sqlx::query(concat!(
-        "SELECT day, counted.* FROM unnest($2) day, LATERAL (
-             SELECT title, artist, album, count(*)::integer AS plays FROM ",
-        visible_plays_in_span!(
-            "day::timestamp AT TIME ZONE 'UTC'",
-            "(day + 1)::timestamp AT TIME ZONE 'UTC'"
-        ),
-        "    GROUP BY 1, 2, 3
-         ) counted"
-    ));
-    let mut rows = query.bind(account).bind(days).fetch(db);
-    let mut counts: HashMap<NaiveDate, DayCount> = HashMap::new();
-    while let Some(row) = rows.try_next().await? {
-        let (artist, plays): (&str, i32) = (row.try_get("artist")?, row.try_get("plays")?);
-        let day = counts.entry(row.try_get("day")?).or_default();
-        day.plays += plays;
-        for (kind, name, artist) in [
-            (TopKind::Artists, Some(artist), None),
-            (TopKind::Albums, row.try_get("album")?, Some(artist)),
-            (TopKind::Tracks, row.try_get("title")?, Some(artist)),
-        ] {
-            let Some(name) = name else { continue };
-            let spelling = Spelling { kind, name, artist };
-            let key = spelling.key();
-            *day.by_key.entry(key).or_default() += plays;
-            let change = changes.entry(key).or_insert_with(|| Delta {
-                plays: 0,
-                folded_key: spelling.folded_key(),
-                kind: kind as i16,
-                name: name.to_owned(),
-                artist: artist.map(str::to_owned),
-            });
-            change.plays += i64::from(plays);
-        }
+    kind: Kind,
+    span: Span,
+) -> sqlx::Result<Vec<i32>> {
+    let row = sqlx::query_with(COUNTS, span_binds(account, span, Some(kind))).fetch_one(db).await?;
+    let numbers = |column| -> sqlx::Result<_> {
+        let numbers = row.try_get::<Option<Vec<i32>>, _>(column)?.unwrap_or_default();
+        Ok(numbers.into_iter().map(|number| number as usize))
+    };
+    let mut counts = Vec::new();
+    let packed = row.try_get::<Option<&[u8]>, _>(0)?.unwrap_or_default();
+    add_packed_counts(packed, |number, listens| *count_of(&mut counts, number) += listens)?;
+    numbers(1)?.for_each(|number| *count_of(&mut counts, number) += 1);
+    for (merged, head) in numbers(2)?.zip(numbers(3)?) {
+        let listens = std::mem::take(count_of(&mut counts, merged));
+        *count_of(&mut counts, head) += listens;
     }
     Ok(counts)
 }
 
-async fn keep_days(
-    db: &mut PgConnection,
-    account: AccountId,
-    counts: HashMap<NaiveDate, DayCount>,
-) -> sqlx::Result<()> {
-    for (day, count) in counts {
-        let (keys, counts): (Vec<i64>, Vec<i32>) = count.by_key.into_iter().unzip();
-        let query = sqlx::query(
-            "INSERT INTO spinslip.counted_days (account_id, day, plays, keys, counts)
-             VALUES ($1, $2, $3, $4, $5)",
-        );
-        query
-            .bind(account)
-            .bind(day)
-            .bind(count.plays)
-            .bind(keys)
-            .bind(counts)
-            .execute(&mut *db)
-            .await?;
+fn count_of(counts: &mut Vec<i32>, number: usize) -> &mut i32 {
+    if number >= counts.len() {
+        counts.resize(number + 1, 0);
     }
-    Ok(())
+    &mut counts[number]
 }
 
-async fn apply(db: &mut PgConnection, account: AccountId, mut changes: Deltas) -> sqlx::Result<()> {
-    changes.retain(|_, change| change.plays != 0);
-    let add = sqlx::query_as(
-        "INSERT INTO spinslip.totals AS total (account_id, key, folded_key, plays, kind, name, artist)
-         SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7)
-         ON CONFLICT (account_id, key) DO UPDATE SET plays = total.plays + excluded.plays
-         RETURNING key, plays",
-    )
-    .bind(account)
-    .bind(changes.keys().collect::<Vec<_>>())
-    .bind(changes.values().map(|change| change.folded_key).collect::<Vec<_>>())
-    .bind(changes.values().map(|change| change.plays).collect::<Vec<_>>())
-    .bind(changes.values().map(|change| change.kind).collect::<Vec<_>>())
-    .bind(changes.values().map(|change| change.name.as_str()).collect::<Vec<_>>())
-    .bind(changes.values().map(|change| change.artist.as_deref()).collect::<Vec<_>>());
-    let totals: Vec<(i64, i64)> = add.fetch_all(&mut *db).await?;
-    let (mut emptied, mut new_names) = (Vec::new(), Vec::new());
-    for (key, plays) in totals {
-        match &changes[&key] {
-            _ if plays == 0 => emptied.push(key),
-            change if plays == change.plays => new_names.push(change.folded_key),
-            _ => {}
-        }
+fn span_binds(account: AccountId, span: Span, kind: Option<Kind>) -> PgArguments {
+    let (mut binds, days) = (Binds::default(), span.whole_days());
+    binds.bind(account);
+    for time in [span.start, days.start, days.end, span.end] {
+        binds.bind(time);
     }
-    if !new_names.is_empty() {
-        let mark_twins = sqlx::query(
-            "UPDATE spinslip.totals SET has_twins = true
-             WHERE account_id = $1 AND folded_key = ANY (ARRAY(
-                 SELECT folded_key FROM spinslip.totals WHERE account_id = $1 AND folded_key = ANY ($2)
-                 GROUP BY 1 HAVING count(*) > 1
-             ))",
-        );
-        mark_twins.bind(account).bind(new_names).execute(&mut *db).await?;
-    }
-    if !emptied.is_empty() {
-        let remove =
-            sqlx::query("DELETE FROM spinslip.totals WHERE account_id = $1 AND key = ANY ($2)");
-        remove.bind(account).bind(emptied).execute(db).await?;
-    }
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn keys_stay_what_databases_already_hold() {
-        let track = Spelling { kind: TopKind::Tracks, name: "Low Tide", artist: Some("ÅSA") };
-        assert_eq!(
-            (track.key(), track.folded_key()),
-            (-3_656_346_970_035_846_062, 3_041_364_414_387_564_465)
-        );
-    }
+    kind.inspect(|kind| _ = binds.bind(*kind as i32));
+    binds.0
 }

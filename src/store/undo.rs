@@ -4,7 +4,7 @@ use serde::Serialize;
 use sqlx::{Connection, PgConnection};
 
 use super::account_id::lock_exclusively;
-use super::changed_days::mark_changed_days;
+use super::changed_days::{mark_changed_days, mark_every_day};
 use super::{AccountId, Result, Store, StoreError};
 
 #[derive(Serialize)]
@@ -30,17 +30,34 @@ const LATER_FILES_WITHOUT_CLAIMS: &str = "
 
 const FORGET_IMPORT: &str = "DELETE FROM spinslip.imports WHERE account_id = $1 AND id = $2";
 
-/// A match that the first release made, or one of an interrupted import, has no claim yet.
-const CLAIM_MATCHES: &str = "
-    UPDATE spinslip.plays play
-    SET other_claims = spinslip.with_claims((coalesce(sender, source), import_id), other_claims, claims)
-    FROM (
-        SELECT play_id, array_agg((source, import_id)::spinslip.claim ORDER BY import_id) AS claims
-        FROM spinslip.import_matches
-        WHERE account_id = $1 AND import_id IN (SELECT id FROM spinslip.imports WHERE account_id = $1)
-        GROUP BY play_id
-    ) matched
-    WHERE account_id = $1 AND id = play_id AND import_id = $2";
+/// For an insert into a table with `import_ids`, called `stored`. What was made here stays so, and
+/// what was restored gains the new import's claim.
+macro_rules! claim_if_restored {
+    () => {
+        "ON CONFLICT (account_id, id) DO UPDATE
+         SET import_ids = CASE WHEN excluded.import_ids IS NOT NULL THEN stored.import_ids || excluded.import_ids END
+         WHERE stored.import_ids IS NOT NULL AND (stored.import_ids @> excluded.import_ids) IS NOT TRUE"
+    };
+}
+
+pub(super) use claim_if_restored;
+
+/// Withdraws the import's claims in a table with `import_ids`, and removes the rows that had no other.
+macro_rules! withdraw_restored {
+    ($table:literal) => {
+        concat!(
+            "WITH shared AS (
+                 UPDATE spinslip.",
+            $table,
+            " SET import_ids = array_remove(import_ids, $2)
+                 WHERE account_id = $1 AND $2 = ANY (import_ids) AND import_ids <> ARRAY[$2]
+             )
+             DELETE FROM spinslip.",
+            $table,
+            " WHERE account_id = $1 AND import_ids = ARRAY[$2]"
+        )
+    };
+}
 
 /// The oldest claim that is left becomes the row's own.
 const WITHDRAW_SHARED_CLAIMS: &str = "
@@ -76,6 +93,7 @@ const REMOVE_UNCLAIMED: &str = concat!(
     ") SELECT count(*) FROM changed WHERE NOT deleted"
 );
 
+/// Earlier releases stored a matched play only as a match and a claim on the other sender's play.
 /// A match outlives its import while a later file of the same source relies on it. That of a
 /// deleted play stays for good, or importing the file again would bring the play back.
 const FORGET_MATCHES: &str = "
@@ -101,7 +119,10 @@ impl Store {
             Ok(undone)
         });
         let undone = self.invalidating_cards(account, undone).await?;
-        undone.ok_or_else(|| StoreError::NotFound(format!("import {import} in this account")))
+        let undone = undone
+            .ok_or_else(|| StoreError::NotFound(format!("import {import} in this account")))?;
+        self.try_to_count(account, &|_, _| {}).await;
+        Ok(undone)
     }
 }
 
@@ -117,10 +138,13 @@ async fn undo(
     }
     // After a large import the statistics are stale, so the planner would pick nested loops.
     sqlx::raw_sql("SET LOCAL enable_nestloop = off").execute(&mut *db).await?;
-    statement(CLAIM_MATCHES).execute(&mut *db).await?;
     let kept = count(WITHDRAW_SHARED_CLAIMS).fetch_one(&mut *db).await?;
     let removed = count(REMOVE_UNCLAIMED).fetch_one(&mut *db).await?;
     statement(FORGET_MATCHES).execute(&mut *db).await?;
+    statement(withdraw_restored!("dismissed_suggestions")).execute(&mut *db).await?;
+    if statement(withdraw_restored!("corrections")).execute(&mut *db).await?.rows_affected() > 0 {
+        mark_every_day(db, account).await?;
+    }
     let later_files = sqlx::query_scalar(LATER_FILES_WITHOUT_CLAIMS).bind(account).bind(import);
     let import_again = if removed > 0 { later_files.fetch_all(db).await? } else { Vec::new() };
     Ok(Some(Undone { removed, kept, import_again }))

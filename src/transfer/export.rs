@@ -14,7 +14,7 @@ use tokio::io::{AsyncWrite, AsyncWriteExt};
 use crate::formats::{Record, needs_formula_escape, write_header, write_trailer};
 use crate::model::{Play, Provenance, SongStat, StoredPlay};
 use crate::services::listenbrainz::track_metadata;
-use crate::store::{Account, Cursor, Span, Store};
+use crate::store::{Account, Cursor, Store};
 
 type Line = Record<Play, SongStat>;
 
@@ -52,7 +52,7 @@ pub async fn export(
     }
 
     let (mut plays, mut sender_ids) = (0, HashSet::new());
-    let mut pages = pin!(store.scan_plays(account.id, Span::ALL));
+    let mut pages = pin!(store.scan_plays(account.id));
     while let Some(rows) = pages.try_next().await? {
         for row in rows.into_iter().filter(|row| row.is_visible || format == ExportFormat::Jsonl) {
             plays += 1;
@@ -78,9 +78,18 @@ pub async fn export(
         let stats = write_stats(store, account, &mut output).await?;
         let deletions = store.deletions(account.id).await?;
         sender_ids.extend(deletions.iter().filter_map(|deletion| deletion.sender.clone()));
+        let remains = deletions.iter().filter_map(|deletion| deletion.remains.as_ref());
+        sender_ids.extend(remains.flat_map(|remains| remains.senders.clone()));
         let senders = store.senders(account.id).await?.into_iter();
         let senders = senders.filter(|sender| sender_ids.contains(&sender.id)).map(Line::Sender);
-        let rest = deletions.into_iter().map(Line::Deletion).chain(senders).collect();
+        let corrections = store.corrections(account.id).await?.corrections;
+        let dismissals = store.dismissed_suggestions(account.id).await?;
+        let old_matches = store.old_matches(account.id, None).await?;
+        let rest = (deletions.into_iter().map(Line::Deletion).chain(senders))
+            .chain(corrections.into_iter().map(Line::Correction))
+            .chain(dismissals.into_iter().map(Line::Dismissal))
+            .chain(old_matches.into_iter().map(Line::OldMatch))
+            .collect();
         let records = plays + stats + write_lines(&mut output, rest).await?;
         let mut trailer = Vec::new();
         write_trailer(&mut trailer, records)?;

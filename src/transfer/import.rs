@@ -1,4 +1,4 @@
-//! Importing one file: read it whole, pair it with what is stored, then store the rest.
+//! Importing one file: read it whole, compare it with what is stored, store it, and count.
 //!
 //! Each step can be done again without harm, which is how an interrupted import is finished.
 
@@ -9,11 +9,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use chrono::Utc;
 use futures_util::{StreamExt, TryStreamExt};
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 use tokio::task::spawn_blocking;
 
 use super::FileReport;
-use super::compare::{Comparison, Matches};
+use super::compare::{Matches, compare};
 use crate::formats::{self, Format, Options, ParsedFormat, Record, RowCounts};
 use crate::ingest::{ImportedChunk, Ingest};
 use crate::model::StoredPlay;
@@ -28,6 +28,7 @@ pub enum Stage {
     Reading,
     Comparing,
     Storing,
+    Counting,
 }
 
 /// It is told the stage, how much of it is done, and of how much.
@@ -83,38 +84,33 @@ impl Import {
         if parsed.records == 0 {
             return Ok(());
         }
-        // Two imports at once would each miss the other's plays, and double them.
+        // An undo must not run while its import is still storing.
         let _alone = self.store.lock_imports(self.account).await?;
-        let (format, match_keys) = (parsed.format, std::mem::take(&mut parsed.match_keys));
-        let plays = match_keys.len() as u64;
+        let (format, plays) = (parsed.format, parsed.plays);
         let mut is_repeat = false;
         if !self.dry_run {
-            let ids = match_keys.iter().map(|key| key.id);
-            let fingerprint = ids.fold(Sha256::new(), Sha256::chain_update).finalize();
+            let fingerprint = parsed.fingerprint.clone().finalize();
             let begun =
                 self.store.begin_import(self.account, &report.file, format.name(), &fingerprint);
             let begun = begun.await?;
             (report.import_id, is_repeat) = (Some(begun.id), begun.is_repeat);
         }
-        let comparison = Comparison {
-            store: &self.store,
-            account: self.account,
-            source: format.source(),
-            progress: &|done, total| (self.progress)(Stage::Comparing, done, total),
-        };
-        // Our own export skips matching, so that near-duplicates are restored exactly.
+        let progress = |done, total| (self.progress)(Stage::Comparing, done, total);
+        // Our own export's plays are all reported as they are restored.
         let matches = match format {
             Format::Spinslip => Matches::default(),
-            _ => comparison.matches(match_keys, report.import_id).await?,
+            _ => compare(&self.store, self.account, &mut parsed, &progress).await?,
         };
         report.matched = matches.count();
 
-        self.store_records(parsed, matches, report).await?;
+        self.store_records(parsed, Arc::new(matches), report).await?;
         report.duplicates = plays - report.inserted;
         if let Some(import) = report.import_id {
             let holds_anything = self.store.finish_import(self.account, import).await?;
             let is_news = !is_repeat || report.inserted > 0;
             report.import_id = (holds_anything && is_news).then_some(import);
+            let progress = |done, total| (self.progress)(Stage::Counting, done, total);
+            self.store.try_to_count(self.account, &progress).await;
         }
         Ok(())
     }
@@ -122,15 +118,16 @@ impl Import {
     async fn store_records(
         &self,
         parsed: ParsedFormat,
-        matches: Matches,
+        matches: Arc<Matches>,
         report: &mut FileReport,
     ) -> Result<()> {
         let (format, total) = (parsed.format, parsed.records);
         let mut records = parsed.into_records()?;
         // One thread reads the next chunks while the database takes the last.
         let (sender, mut chunks) = tokio::sync::mpsc::channel(2);
+        let known = matches.clone();
         let reading = spawn_blocking(move || {
-            while let Some(chunk) = next_chunk(&mut records, format, &matches)? {
+            while let Some(chunk) = next_chunk(&mut records, format, &known)? {
                 if sender.blocking_send(chunk).is_err() {
                     break;
                 }
@@ -140,30 +137,34 @@ impl Import {
 
         let (import, mut done) = (report.import_id, 0);
         let chunks = futures_util::stream::poll_fn(move |context| chunks.poll_recv(context));
-        let mut stored = pin!(chunks.map(|chunk| self.store_chunk(chunk, import)).buffered(2));
+        let mut stored =
+            pin!(chunks.map(|chunk| self.store_chunk(chunk, import, &matches)).buffered(2));
         while let Some((chunk, inserted)) = stored.try_next().await? {
             report.inserted += inserted;
             report.song_stats += chunk.song_stats.len() as u64;
             report.deletions += chunk.deletions.len() as u64;
+            report.corrections += chunk.corrections.len() as u64;
             done += chunk.records() as u64;
             (self.progress)(Stage::Storing, done, total);
         }
         reading.await?
     }
 
-    /// Without an import this is a dry run, which only counts the new plays.
+    /// Also says how many of its plays are new listens. Without an import it is a dry run.
     async fn store_chunk(
         &self,
         chunk: ImportedChunk,
         import: Option<i64>,
+        matches: &Matches,
     ) -> Result<(ImportedChunk, u64)> {
         let Some(import) = import else {
-            let ids: Vec<_> = chunk.plays.iter().map(|stored| stored.play.id).collect();
+            let ids = chunk.plays.iter().map(|stored| stored.play.id);
+            let ids: Vec<_> = ids.filter(|id| !matches.is_heard(id)).collect();
             let new = self.store.count_unknown_ids(self.account, &ids).await?;
             return Ok((chunk, new));
         };
-        let receipt = self.ingest.add_imported(self.account, import, &chunk).await?;
-        Ok((chunk, receipt.inserted as u64))
+        let new = self.ingest.add_imported(self.account, import, &chunk).await?;
+        Ok((chunk, new.iter().filter(|id| !matches.is_heard(id)).count() as u64))
     }
 }
 
@@ -192,13 +193,15 @@ fn next_chunk(
                     provenance.sender = Some(provenance.source.clone());
                     provenance.received_at = Some(now);
                 }
-                // Under the stored play's id, a match claims and enriches it as any duplicate does.
-                let id = matches.stored_id(play.id).unwrap_or(play.id);
+                let id = matches.stored_id(play.id);
                 chunk.plays.push(StoredPlay { play: play.with_id(id), provenance });
             }
             Record::SongStat(stat) => chunk.song_stats.push(stat),
             Record::Deletion(deletion) => chunk.deletions.push(deletion),
             Record::Sender(sender) => chunk.senders.push(sender),
+            Record::Correction(correction) => chunk.corrections.push(correction),
+            Record::Dismissal(id) => chunk.dismissals.push(id),
+            Record::OldMatch(old) => chunk.old_matches.push(old),
         }
         bytes += size;
         if bytes >= BYTES_AT_ONCE {

@@ -3,7 +3,6 @@
 mod compare;
 mod export;
 mod import;
-mod matching;
 mod report;
 
 pub use self::export::{ExportFormat, export};

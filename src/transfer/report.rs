@@ -16,10 +16,11 @@ pub struct FileReport {
     pub inserted: u64,
     /// The plays that the account already had.
     pub duplicates: u64,
-    /// Those of the duplicates that it had from another source.
+    /// Those of the duplicates that it had from another sender. They are stored too, and join its listens.
     pub matched: u64,
     pub song_stats: u64,
     pub deletions: u64,
+    pub corrections: u64,
     #[serde(flatten)]
     pub rows: RowCounts,
     /// Why some or all of the file was not imported.
@@ -28,14 +29,18 @@ pub struct FileReport {
 
 impl FileReport {
     pub fn counts(&self) -> String {
-        let Self { inserted, duplicates, matched, song_stats, deletions, rows, .. } = self;
+        let Self {
+            inserted, duplicates, matched, song_stats, deletions, corrections, rows, ..
+        } = self;
         let mut counts = format!("{} read, {inserted} new, {duplicates} duplicate", rows.read);
         if *matched > 0 {
             counts += &format!(" ({matched} from another source)");
         }
         counts += &format!(", {} skipped", rows.skipped);
         if self.format == Some(Format::Spinslip) {
-            counts += &format!("; {song_stats} song stats, {deletions} deletions");
+            counts += &format!(
+                "; {song_stats} song stats, {deletions} deletions, {corrections} corrections"
+            );
         }
         counts
     }

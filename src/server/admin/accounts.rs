@@ -31,6 +31,10 @@ struct NewAccount {
     public_history: Option<bool>,
     /// UTC unless given.
     time_zone: Option<TimeZone>,
+    /// True unless given.
+    group_editions: Option<bool>,
+    /// False unless given.
+    cover_lookup: Option<bool>,
 }
 
 /// Create an account
@@ -40,12 +44,12 @@ struct NewAccount {
 )]
 async fn create_account(
     State(app): State<App>,
-    JsonBody(NewAccount { name, public, public_history, time_zone }): JsonBody<NewAccount>,
+    JsonBody(new): JsonBody<NewAccount>,
 ) -> Result<(StatusCode, Json<Account>), ApiError> {
-    let account = app
-        .store
-        .create_account(&name, AccountChanges { public, public_history, time_zone })
-        .await?;
+    let NewAccount { name, public, public_history, time_zone, group_editions, cover_lookup } = new;
+    let settings =
+        AccountChanges { public, public_history, time_zone, group_editions, cover_lookup };
+    let account = app.store.create_account(&name, settings).await?;
     Ok((StatusCode::CREATED, Json(account)))
 }
 
@@ -84,7 +88,7 @@ async fn delete_account(State(app): State<App>, account: Account) -> Result<Stat
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Delete a play, and the rows that it hides, for good
+/// Delete a play and its whole listen, for good
 #[utoipa::path(
     delete, path = "/accounts/{name}/plays/{id}", tag = "admin", params(InAccount, WithId),
     responses((status = 204)),

@@ -1,6 +1,7 @@
 //! The admin API, behind an admin token.
 
 mod accounts;
+mod corrections;
 mod key;
 mod rejected;
 mod tokens;
@@ -23,7 +24,10 @@ use crate::server::operations::scrape;
 use crate::store::{Account, AccountName};
 
 pub(super) fn routes(app: &App) -> OpenApiRouter<App> {
-    let routes = accounts::routes().merge(tokens::routes()).merge(rejected::routes());
+    let routes = accounts::routes()
+        .merge(tokens::routes())
+        .merge(rejected::routes())
+        .merge(corrections::routes());
     OpenApiRouter::new()
         .nest("/admin/v1", routes)
         .merge(scrape::routes().into())

@@ -1,4 +1,5 @@
 //! The native API, at `/v1/`.
 
 pub mod ingest;
+pub mod listening;
 pub mod reads;

@@ -4,7 +4,6 @@ use axum::Json;
 use axum::extract::{FromRequestParts, State};
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
-use chrono::Utc;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -17,14 +16,11 @@ use crate::server::http::credentials::presented_token;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::{Path, Query, parse_cursor, parse_limit};
 use crate::server::limits::token_auth::Access;
-use crate::store::{
-    AccountName, Bearer, Cursor, Page, Period, Ranked, ReceivedPlay, Scope, TopKind,
-};
+use crate::store::{AccountName, Bearer, Cursor, Page, ReceivedPlay, Scope};
 use crate::wire::ReceivedPlayJson;
 
 const DEFAULT_PAGE_ROWS: u32 = 100;
-const DEFAULT_TOP_ROWS: u32 = 10;
-const MAX_PAGE_ROWS: u32 = 1000;
+pub(super) const MAX_PAGE_ROWS: u32 = 1000;
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
@@ -32,11 +28,10 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(list_plays))
         .routes(routes!(get_play))
         .routes(routes!(list_song_stats))
-        .routes(routes!(top))
 }
 
 /// A handler that takes this runs only for a token that may read, and is within its rate.
-struct Reader(Bearer);
+pub(super) struct Reader(pub(super) Bearer);
 
 impl FromRequestParts<App> for Reader {
     type Rejection = ApiError;
@@ -53,7 +48,7 @@ fn to_json(ReceivedPlay { play, received_at, sender_label }: ReceivedPlay) -> Re
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Paging {
+pub(super) struct Paging {
     #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100)]
     limit: Option<String>,
     /// The `next` of the page before.
@@ -61,28 +56,13 @@ struct Paging {
 }
 
 impl Paging {
-    fn limit(&self) -> Result<u32, ApiError> {
+    pub(super) fn limit(&self) -> Result<u32, ApiError> {
         parse_limit(self.limit.as_deref(), DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS)
     }
 
-    fn after<C: Cursor>(&self) -> Result<Option<C>, ApiError> {
+    pub(super) fn after<C: Cursor>(&self) -> Result<Option<C>, ApiError> {
         parse_cursor(self.cursor.as_deref())
     }
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct TopQuery {
-    #[serde(default)]
-    #[param(inline)]
-    period: Period,
-    #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 10)]
-    limit: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Top {
-    top: Vec<Ranked>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -155,20 +135,4 @@ async fn list_song_stats(
     let Page { rows, next } =
         app.store.song_stats(bearer.account_id, paging.after()?, paging.limit()?).await?;
     Ok(Json(SongStatPage { song_stats: rows, next }))
-}
-
-/// List the most played artists, albums or tracks
-#[utoipa::path(
-    get, path = "/v1/top/{kind}", tag = "reads", params(("kind" = inline(TopKind), Path), TopQuery),
-    responses((status = 200, body = Top)),
-)]
-async fn top(
-    State(app): State<App>,
-    Reader(bearer): Reader,
-    Path(kind): Path<TopKind>,
-    Query(query): Query<TopQuery>,
-) -> Result<Json<Top>, ApiError> {
-    let limit = parse_limit(query.limit.as_deref(), DEFAULT_TOP_ROWS, MAX_PAGE_ROWS)?;
-    let span = query.period.span(Utc::now());
-    Ok(Json(Top { top: app.store.top(bearer.account_id, kind, span, limit).await? }))
 }

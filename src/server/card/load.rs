@@ -7,7 +7,7 @@ use crate::card::{Card, Cover};
 use crate::jobs::covers::ready_covers;
 use crate::server::AppState;
 use crate::server::http::error::ApiError;
-use crate::store::{Account, AccountName, Slice, Span, StoreError};
+use crate::store::{Account, AccountName, StoreError};
 
 /// One reply for a private account and an unknown one, so that it does not tell which exist.
 pub async fn public_account(app: &AppState, name: &AccountName) -> Result<Account, ApiError> {
@@ -34,8 +34,8 @@ pub async fn load_card(
 ) -> Result<(CardOwner, Card), ApiError> {
     let account = public_account(app, name).await?;
     let now_playing = app.store.now_playing(account.id).await?;
-    let (now, newest) = (Utc::now(), Slice::Newest { limit, skip: 0 });
-    let plays = app.store.visible_plays(account.id, Span::so_far(now), newest).await?;
+    let now = Utc::now();
+    let plays = app.store.recent_listens(account.id, now, limit).await?;
 
     let tracks = now_playing.iter().chain(plays.iter().map(|play| &play.track));
     let urls = tracks.filter_map(|track| Some(track.cover_url()?.into_owned())).collect();

@@ -3,9 +3,10 @@
 use axum::http::StatusCode;
 use chrono::{DateTime, Utc};
 
+use crate::model::Span;
 use crate::server::AppState;
 use crate::server::http::error::ApiError;
-use crate::store::{Account, AccountName, Bearer, Span, StoreError};
+use crate::store::{Account, AccountName, Bearer, StoreError};
 
 /// The named account, if it is the bearer's own or `is_open` to anybody.
 pub async fn readable_account(

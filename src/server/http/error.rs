@@ -135,9 +135,9 @@ impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::NotFound(_) | StoreError::WriterGone => Self::not_found(error),
-            StoreError::NameTaken(_) | StoreError::ImportRunning => {
-                Self::new(StatusCode::CONFLICT, error)
-            }
+            StoreError::NameTaken(_)
+            | StoreError::ImportRunning
+            | StoreError::TooManyCorrections => Self::new(StatusCode::CONFLICT, error),
             StoreError::AccountBusy
             | StoreError::LeaseLost
             | StoreError::TimedOut

@@ -8,18 +8,16 @@ use serde::Deserialize;
 use super::calendar::{Calendar, plays_by_hour};
 use super::reply::{PageResult, page};
 use super::session::Session;
+use crate::catalog::Kind;
+use crate::model::{Period, Span};
 use crate::server::App;
 use crate::server::http::extract::Query;
-use crate::store::{Period, Ranked, Span, TopKind};
+use crate::store::Ranked;
 
 const TOP_ROWS: u32 = 10;
 
-const PERIODS: [(Period, &str, &str); 4] = [
-    (Period::Week, "7d", "7 days"),
-    (Period::Month, "30d", "30 days"),
-    (Period::Year, "365d", "365 days"),
-    (Period::All, "all", "All time"),
-];
+const PERIODS: [(&str, &str); 4] =
+    [("7d", "7 days"), ("30d", "30 days"), ("365d", "365 days"), ("all", "All time")];
 
 #[derive(Deserialize)]
 pub struct Choice {
@@ -32,7 +30,7 @@ pub struct Choice {
 #[template(path = "pages/charts.html")]
 struct ChartsPage {
     session: Session,
-    period_name: &'static str,
+    period_name: String,
     tops: Vec<(&'static str, Vec<Ranked>)>,
     hours: [i64; 24],
     busiest_hour: i64,
@@ -47,25 +45,22 @@ pub async fn show(
 ) -> PageResult {
     let (store, account, time_zone) = (&app.store, session.account.id, session.account.time_zone.0);
     let now = Utc::now();
-    let span = period.span(now);
+    let span = period.span(now, time_zone);
 
     let mut tops = Vec::new();
     for (heading, kind) in
-        [("Artists", TopKind::Artists), ("Albums", TopKind::Albums), ("Tracks", TopKind::Tracks)]
+        [("Artists", Kind::Artists), ("Albums", Kind::Albums), ("Tracks", Kind::Tracks)]
     {
-        tops.push((heading, store.top(account, kind, span, TOP_ROWS).await?));
+        tops.push((heading, store.top(account, kind, span, TOP_ROWS, 0).await?));
     }
-    let all_quarters = store.plays_by_quarter_hour(account, Span::ALL).await?;
+    let all_quarters = store.listens_by_quarter_hour(account, Span::so_far(now)).await?;
     let hours = match period {
         Period::All => plays_by_hour(&all_quarters, time_zone),
-        _ => plays_by_hour(&store.plays_by_quarter_hour(account, span).await?, time_zone),
+        _ => plays_by_hour(&store.listens_by_quarter_hour(account, span).await?, time_zone),
     };
     page(ChartsPage {
         session,
-        period_name: PERIODS
-            .iter()
-            .find(|(listed, ..)| *listed == period)
-            .map_or("all", |(_, name, _)| name),
+        period_name: period.to_string(),
         tops,
         hours,
         busiest_hour: hours.into_iter().fold(1, i64::max),

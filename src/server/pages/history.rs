@@ -7,14 +7,14 @@ use uuid::Uuid;
 
 use super::reply::{PageResult, page};
 use super::session::{CheckedForm, Session};
-use crate::model::Play;
+use crate::catalog::Search;
+use crate::model::{Play, Span};
 use crate::server::App;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::{Query, parse_cursor};
-use crate::store::{Page, Search};
+use crate::store::{ListenFilter, Page};
 
 const PAGE_ROWS: u32 = 50;
-const MAX_SEARCH_CHARS: usize = 200;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -36,14 +36,11 @@ pub async fn show(
     session: Session,
     Query(place): Query<Place>,
 ) -> PageResult {
-    if place.search.chars().count() > MAX_SEARCH_CHARS {
-        return Err(ApiError::bad_request(format!(
-            "a search is at most {MAX_SEARCH_CHARS} characters"
-        ))
-        .into());
-    }
-    let (search, after) = (Search::new(&place.search), parse_cursor(Some(&place.cursor))?);
-    let plays = app.store.search_plays(session.account.id, &search, after, PAGE_ROWS).await?;
+    let search = Search::new(&place.search).map_err(ApiError::bad_request)?;
+    // A play from a clock that runs ahead is listed here, so that it can be deleted.
+    let filter = ListenFilter { span: Span::ALL, entities: Vec::new(), search };
+    let after = parse_cursor(Some(&place.cursor))?;
+    let (plays, _) = app.store.find_listens(session.account.id, &filter, after, PAGE_ROWS).await?;
     page(HistoryPage { session, place, plays })
 }
 

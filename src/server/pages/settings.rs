@@ -21,6 +21,8 @@ struct SettingsPage {
 pub struct SettingsForm {
     public: Option<String>,
     public_history: Option<String>,
+    group_editions: Option<String>,
+    cover_lookup: Option<String>,
     time_zone: TimeZone,
 }
 
@@ -36,6 +38,8 @@ pub async fn save(
         public: Some(form.public.is_some()),
         public_history: Some(form.public_history.is_some()),
         time_zone: Some(form.time_zone),
+        group_editions: Some(form.group_editions.is_some()),
+        cover_lookup: Some(form.cover_lookup.is_some()),
     };
     session.account = app.store.change_account(&session.account.name, changes).await?;
     page(SettingsPage { session, saved: true })

@@ -20,7 +20,7 @@ use tower_http::cors::{AllowHeaders, Any, CorsLayer};
 use tower_http::set_header::SetResponseHeaderLayer;
 use utoipa_axum::router::OpenApiRouter;
 
-use crate::server::api::{ingest, reads};
+use crate::server::api::{ingest, listening, reads};
 use crate::server::compat::{lastfm, listenbrainz};
 use crate::server::http::error::{ApiError, Retryable};
 use crate::server::operations::{health, openapi};
@@ -36,7 +36,7 @@ pub fn router(app: &App) -> Router {
         .merge(listenbrainz::submit::routes())
         .merge(lastfm::routes())
         .merge(with_load_shedding(listenbrainz::reads::routes(), listenbrainz_error))
-        .merge(group(reads::routes()))
+        .merge(group(reads::routes().merge(listening::routes())))
         .merge(group(card::routes()))
         .split_for_parts();
     // A preflight is an OPTIONS, which only the fallback takes, so CORS must wrap that too.

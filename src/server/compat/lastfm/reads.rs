@@ -28,11 +28,11 @@ pub async fn recent_tracks(app: &App, parameters: &Parameters) -> Result<Value, 
     let is_extended = parameters.get("extended").is_some_and(|extended| extended != "0");
 
     let store = &app.store;
-    let total = store.count_plays(account.id, span).await?;
+    let total = store.count_listens(account.id, span).await?;
     let skip = (page - 1) * limit;
     let slice = Slice::Newest { limit: limit as u32, skip };
     let plays =
-        if skip < total { store.visible_plays(account.id, span, slice).await? } else { Vec::new() };
+        if skip < total { store.listens(account.id, span, slice).await? } else { Vec::new() };
     let playing =
         if page == 1 && to.is_none() { store.now_playing(account.id).await? } else { None };
 
@@ -57,7 +57,7 @@ pub async fn recent_tracks(app: &App, parameters: &Parameters) -> Result<Value, 
 
 pub async fn user_info(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
     let account = account(app, parameters).await?;
-    let plays = app.store.count_plays(account.id, seconds_span(None, None)).await?;
+    let plays = app.store.count_listens(account.id, seconds_span(None, None)).await?;
     let registered = account.created_at.timestamp();
     Ok(json!({"user": {
         "name": account.name,

@@ -137,12 +137,11 @@ async fn listens(
     let slice =
         if after.is_some() { Slice::Oldest { limit } } else { Slice::Newest { limit, skip: 0 } };
     let store = &app.store;
-    let plays = store.visible_plays(account.id, span, slice).await?;
-    let oldest = store
-        .visible_plays(account.id, seconds_span(None, None), Slice::Oldest { limit: 1 })
-        .await?;
+    let plays = store.listens(account.id, span, slice).await?;
+    let oldest =
+        store.listens(account.id, seconds_span(None, None), Slice::Oldest { limit: 1 }).await?;
     let latest = store
-        .visible_plays(account.id, seconds_span(None, None), Slice::Newest { limit: 1, skip: 0 })
+        .listens(account.id, seconds_span(None, None), Slice::Newest { limit: 1, skip: 0 })
         .await?;
 
     let time_of = |plays: &[Play]| plays.first().map_or(0, |play| play.seen_at.timestamp());
@@ -187,6 +186,6 @@ async fn playing_now(State(app): State<App>, reader: Reader) -> Result<Json<Valu
 )]
 async fn listen_count(State(app): State<App>, reader: Reader) -> Result<Json<Value>, Failure> {
     let account = reader.account(&app, |account| account.public_history).await?;
-    let count = app.store.count_plays(account.id, seconds_span(None, None)).await?;
+    let count = app.store.count_listens(account.id, seconds_span(None, None)).await?;
     Ok(Json(json!({"payload": {"count": count}})))
 }

@@ -1,0 +1,28 @@
+//! From plays and corrections to listens, artists, albums and tracks. No I/O.
+//!
+//! Its hashes are stored. A change to what they derive from needs a migration that has every
+//! account counted afresh, and must still recognise the hashed names of deleted plays.
+
+mod editions;
+mod entities;
+mod featuring;
+mod fold;
+mod groups;
+mod join;
+mod listens;
+mod matching;
+mod names;
+mod report;
+mod rules;
+mod search;
+mod tally;
+
+pub use self::editions::without_edition;
+pub use self::entities::{EntityId, Kind, Mention};
+pub use self::fold::{fold_name, name_key};
+pub use self::listens::{Placement, place};
+pub use self::names::Names;
+pub use self::report::{MAX_REACH, Report};
+pub use self::rules::Rules;
+pub use self::search::Search;
+pub use self::tally::{Tally, linked_groups};

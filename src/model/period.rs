@@ -1,0 +1,155 @@
+//! Stretches of time: as people name them, and as instants.
+
+use std::fmt;
+use std::str::FromStr;
+
+use chrono::{DateTime, Days, Months, NaiveDate, NaiveTime, TimeDelta, Utc, Weekday};
+use chrono_tz::Tz;
+use serde::Deserialize;
+
+/// How far ahead a device's clock may run before its plays are held back.
+const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(5);
+
+/// From `start` up to, and not including, `end`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Span {
+    pub start: DateTime<Utc>,
+    pub end: DateTime<Utc>,
+}
+
+impl Span {
+    /// A play can be stored with any time in the years 1970 to 9999.
+    pub const ALL: Self = Self {
+        start: DateTime::UNIX_EPOCH,
+        end: DateTime::from_timestamp(253_402_300_800, 0).expect("the start of the year 10000"),
+    };
+
+    /// Everything but the plays from a clock that runs far ahead.
+    pub fn so_far(now: DateTime<Utc>) -> Self {
+        Self::ALL.before(now + CLOCK_SKEW)
+    }
+
+    /// The UTC days from `first` to `last`, both included.
+    pub fn of_days(first: NaiveDate, last: NaiveDate) -> Self {
+        Self { start: midnight(first), end: midnight(last) + TimeDelta::days(1) }
+    }
+
+    pub fn since(self, start: impl Into<Option<DateTime<Utc>>>) -> Self {
+        Self { start: start.into().map_or(self.start, |start| self.start.max(start)), ..self }
+    }
+
+    pub fn before(self, end: impl Into<Option<DateTime<Utc>>>) -> Self {
+        let end = end.into().map_or(self.end, |end| self.end.min(end));
+        Self { end: end.max(DateTime::UNIX_EPOCH), ..self }
+    }
+
+    pub fn contains(self, time: DateTime<Utc>) -> bool {
+        (self.start..self.end).contains(&time)
+    }
+
+    /// The UTC days that lie wholly within it. Without any, the empty span at its end.
+    pub fn whole_days(self) -> Self {
+        let first = (self.start - TimeDelta::microseconds(1)).date_naive().succ_opt();
+        let days = first.map(|first| (midnight(first), midnight(self.end.date_naive())));
+        let (start, end) = days.filter(|(start, end)| start < end).unwrap_or((self.end, self.end));
+        Self { start, end }
+    }
+}
+
+fn midnight(day: NaiveDate) -> DateTime<Utc> {
+    day.and_time(NaiveTime::MIN).and_utc()
+}
+
+/// A calendar period holds its first day.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Period {
+    #[default]
+    All,
+    /// So many times 24 hours up to now.
+    LastDays(u16),
+    Year(NaiveDate),
+    Month(NaiveDate),
+    Week(NaiveDate),
+    Day(NaiveDate),
+}
+
+impl Period {
+    pub fn span(self, now: DateTime<Utc>, time_zone: Tz) -> Span {
+        let so_far = Span::so_far(now);
+        let (first, next) = match self {
+            Self::All => return so_far,
+            Self::LastDays(days) => return so_far.since(now - TimeDelta::days(days.into())),
+            Self::Year(first) => (first, first + Months::new(12)),
+            Self::Month(first) => (first, first + Months::new(1)),
+            Self::Week(first) => (first, first + Days::new(7)),
+            Self::Day(first) => (first, first + Days::new(1)),
+        };
+        so_far.since(start_of_day(first, time_zone)).before(start_of_day(next, time_zone))
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let number = |digits: &str, width: usize| {
+            let is_plain = digits.len() == width && digits.bytes().all(|it| it.is_ascii_digit());
+            digits.parse::<u16>().ok().filter(|_| is_plain)
+        };
+        let date = |year, month, day| {
+            let (month, day) = (number(month, 2)?.into(), number(day, 2)?.into());
+            NaiveDate::from_ymd_opt(number(year, 4)?.into(), month, day)
+        };
+        let text = text.trim().to_ascii_lowercase();
+        match *text.split('-').collect::<Vec<_>>() {
+            ["" | "all"] => Some(Self::All),
+            ["7d"] => Some(Self::LastDays(7)),
+            ["30d"] => Some(Self::LastDays(30)),
+            ["365d"] => Some(Self::LastDays(365)),
+            [year] => date(year, "01", "01").map(Self::Year),
+            [year, week] if week.starts_with('w') => {
+                let (year, week) = (number(year, 4)?.into(), number(&week[1..], 2)?.into());
+                NaiveDate::from_isoywd_opt(year, week, Weekday::Mon).map(Self::Week)
+            }
+            [year, month] => date(year, month, "01").map(Self::Month),
+            [year, month, day] => date(year, month, day).map(Self::Day),
+            _ => None,
+        }
+    }
+}
+
+/// Some zones skip midnight when their clocks go forward, and some have skipped a whole day.
+pub fn start_of_day(day: NaiveDate, time_zone: Tz) -> DateTime<Utc> {
+    let quarters = (0..).map(|n| day.and_time(NaiveTime::MIN) + TimeDelta::minutes(15 * n));
+    let mut times = quarters.filter_map(|time| time.and_local_timezone(time_zone).earliest());
+    times.next().expect("no zone skips all times").to_utc()
+}
+
+impl FromStr for Period {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::parse(text).ok_or(
+            "a period is 7d, 30d, 365d or all, or a year, month, week or day such as 2025, \
+             2025-11, 2025-W45 or 2025-11-03",
+        )
+    }
+}
+
+impl TryFrom<String> for Period {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Period {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::All => formatter.write_str("all"),
+            Self::LastDays(days) => write!(formatter, "{days}d"),
+            Self::Year(first) => first.format("%Y").fmt(formatter),
+            Self::Month(first) => first.format("%Y-%m").fmt(formatter),
+            Self::Week(first) => first.format("%G-W%V").fmt(formatter),
+            Self::Day(first) => first.fmt(formatter),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Admin routes for corrections.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{InAccount, WithId};
+use crate::model::Correction;
+use crate::server::App;
+use crate::server::http::error::{ApiError, ErrorBody};
+use crate::server::http::extract::{JsonBody, Path, Query};
+use crate::store::{Account, CorrectionList, MadeCorrection};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(add_correction, list_corrections))
+        .routes(routes!(undo_correction))
+}
+
+/// A misspelt parameter is refused, since it would turn a dry run into the real thing.
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Mode {
+    /// Only count the listens that it would affect.
+    #[serde(default)]
+    dry_run: bool,
+}
+
+/// Rename or hide the plays that match, past and future
+#[utoipa::path(
+    post, path = "/accounts/{name}/corrections", tag = "admin", params(InAccount, Mode),
+    request_body = Correction,
+    responses(
+        (status = 201, body = MadeCorrection),
+        (status = 200, body = MadeCorrection, description = "A dry run, which changed nothing."),
+        (status = 409, body = ErrorBody, description = "The account has as many corrections as it may."),
+    ),
+)]
+async fn add_correction(
+    State(app): State<App>,
+    account: Account,
+    Query(Mode { dry_run }): Query<Mode>,
+    JsonBody(correction): JsonBody<Correction>,
+) -> Result<(StatusCode, Json<MadeCorrection>), ApiError> {
+    let correction = correction.check().map_err(ApiError::bad_request)?;
+    let made = app.store.add_correction(account.id, &correction, dry_run).await?;
+    Ok((if dry_run { StatusCode::OK } else { StatusCode::CREATED }, Json(made)))
+}
+
+/// List the corrections, oldest first
+#[utoipa::path(
+    get, path = "/accounts/{name}/corrections", tag = "admin", params(InAccount),
+    responses((status = 200, body = CorrectionList)),
+)]
+async fn list_corrections(
+    State(app): State<App>,
+    account: Account,
+) -> Result<Json<CorrectionList>, ApiError> {
+    Ok(Json(app.store.corrections(account.id).await?))
+}
+
+/// Undo a correction, as if it had never been made
+#[utoipa::path(
+    delete, path = "/accounts/{name}/corrections/{id}", tag = "admin", params(InAccount, WithId),
+    responses((status = 204)),
+)]
+async fn undo_correction(
+    State(app): State<App>,
+    account: Account,
+    Path(WithId { id }): Path<WithId>,
+) -> Result<StatusCode, ApiError> {
+    app.store.undo_correction(account.id, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,113 @@
+//! What the changed placements add to and take from the totals, gathered so that each artist,
+//! album and track is written seldom.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use sqlx::PgConnection;
+
+use super::days::{self, DayChange};
+use super::entities::{Entities, ListenChange};
+use super::placements::StoredPlacement;
+use super::spellings;
+use crate::catalog::Names;
+use crate::store::AccountId;
+use crate::store::accounts::groups_editions;
+
+const MAX_BYTES: usize = 20 << 20;
+const SPELLINGS_AT_ONCE: usize = 2000;
+
+pub struct Totals {
+    account: AccountId,
+    spellings: HashMap<i64, SpellingChange>,
+    days: Vec<DayChange>,
+    bytes: usize,
+}
+
+#[derive(Default)]
+struct SpellingChange {
+    /// Only a spelling that has gained a play has them at hand.
+    names: Option<Arc<Names>>,
+    has_lost_a_play: bool,
+    listens: ListenChange,
+}
+
+impl Totals {
+    pub fn new(account: AccountId) -> Self {
+        Self { account, spellings: HashMap::new(), days: Vec::new(), bytes: 0 }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.bytes > MAX_BYTES
+    }
+
+    pub fn add(&mut self, row: &StoredPlacement, names: Arc<Names>) {
+        let bytes = size_of::<Names>() + names.text_bytes();
+        if self.change(row, 1).names.replace(names).is_none() {
+            self.bytes += bytes;
+        }
+    }
+
+    pub fn remove(&mut self, row: &StoredPlacement) {
+        self.change(row, -1).has_lost_a_play = true;
+    }
+
+    fn change(&mut self, row: &StoredPlacement, listens: i32) -> &mut SpellingChange {
+        let change = self.spellings.entry(row.spelling).or_insert_with(|| {
+            self.bytes += 2 * size_of::<SpellingChange>();
+            SpellingChange::default()
+        });
+        if row.is_listen {
+            change.listens += ListenChange::at(row.seen_at, listens);
+            self.days.push(DayChange {
+                day: row.seen_at.date_naive(),
+                spelling: row.spelling,
+                listens,
+            });
+            self.bytes += size_of::<DayChange>();
+        }
+        change
+    }
+
+    pub async fn write(self, db: &mut PgConnection) -> sqlx::Result<()> {
+        let Self { account, spellings: changes, days, .. } = self;
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let group_editions = groups_editions(db, account).await?;
+        let mut changes = Vec::from_iter(changes);
+        // An artist's spellings then come together, and its rows are written once.
+        changes.sort_unstable_by(|(_, a), (_, b)| a.artist().cmp(&b.artist()));
+
+        let (mut entities, mut numbers) = (Entities::new(account), HashMap::new());
+        for changes in changes.chunks(SPELLINGS_AT_ONCE) {
+            let wanted = changes.iter().map(|(key, change)| (*key, change.names.clone()));
+            let stored = spellings::find(db, account, wanted.collect()).await?;
+            let mentions: Vec<_> =
+                stored.iter().map(|it| it.names.mentions(group_editions)).collect();
+            spellings::add(db, account, stored.iter().zip(&mentions)).await?;
+
+            let counted = || {
+                let all = changes.iter().zip(&mentions);
+                all.filter(|((_, change), _)| change.listens != ListenChange::default())
+            };
+            let each = counted().flat_map(|((_, change), mentions)| {
+                mentions.iter().map(|mention| (mention, change.listens))
+            });
+            let number_of = entities.apply(db, each.collect()).await?;
+            numbers.extend(counted().map(|((key, _), mentions)| {
+                (*key, mentions.iter().map(|it| (it.kind, number_of[&it.id])).collect())
+            }));
+
+            let lost = changes.iter().filter(|(_, change)| change.has_lost_a_play);
+            spellings::remove_unused(db, account, lost.map(|(key, _)| *key).collect()).await?;
+        }
+        days::apply(db, account, days, &numbers).await
+    }
+}
+
+impl SpellingChange {
+    fn artist(&self) -> Option<&str> {
+        self.names.as_ref().map(|names| names.spelling.artist.as_str())
+    }
+}
