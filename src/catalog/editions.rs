@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-const MARKERS: &str = r"re-?master(?:ed|ing)?|deluxe|expanded|anniversary";
+const MARKERS: &str = r"re-?master(?:ed|ing|izad[oa]|isé)?|deluxe|expanded|ann?ivers(?:ary|ario)";
 
 /// A suffix with any other word may name another recording, such as "Live, 2011 Remaster".
 const FILLERS: &str = concat!(
-    r"\d+(?:st|nd|rd|th)?|edition|version|digital(?:ly)?|super|special|limited|collector'?s|",
+    r"\d+(?:st|nd|rd|th)?|edition|edición|version|versión|digital(?:ly)?|super|special|limited|collector'?s|",
     r"bonus|tracks?|reissue|years?|the|and|in|with|tenth|twentieth|hd"
 );
 

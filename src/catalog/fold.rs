@@ -91,7 +91,7 @@ mod tests {
     #[test]
     fn keys_stay_what_deleted_plays_already_hold() {
         let key = NameKey::new("Low, \"Tide\"", str::to_owned);
-        assert_eq!(key.to_hashed(), "PINNED");
+        assert_eq!(key.to_hashed(), "#7c65c339ccc5b38429254e610db615be");
         assert_eq!(NameKey::new(&key.to_hashed(), str::to_owned), key);
     }
 }

@@ -15,14 +15,16 @@ mod names;
 mod report;
 mod rules;
 mod search;
+mod suggestions;
 mod tally;
 
 pub use self::editions::without_edition;
 pub use self::entities::{EntityId, Kind, Mention};
-pub use self::fold::{fold_name, name_key};
+pub use self::fold::fold_name;
 pub use self::listens::{Placement, place};
-pub use self::names::Names;
+pub use self::names::{Names, lookup_keys};
 pub use self::report::{MAX_REACH, Report};
 pub use self::rules::Rules;
 pub use self::search::Search;
+pub use self::suggestions::{Heard, Suggestion, compilation, misspellings, shared_album_names};
 pub use self::tally::{Tally, linked_groups};

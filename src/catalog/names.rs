@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::editions::without_edition;
 use super::featuring::{artists_in_artist, artists_in_title, without_guests};
 use super::fold::{NameKey, hash, name_key};
-use crate::model::{Details, Spelling, Track};
+use crate::model::{Conditions, Details, Spelling, Track};
 
 #[derive(Debug)]
 pub struct Names {
@@ -53,10 +53,12 @@ impl Names {
         self.title.loose
     }
 
-    /// Every name that a correction could match, also before another play filled in `artists`.
-    pub fn matchable_keys(&self) -> impl Iterator<Item = i64> {
-        let own = self.credits.iter().chain([&self.artist, &self.title]).map(|key| key.exact);
-        own.chain(self.album).chain(named_in_text(&self.spelling).map(name_key))
+    /// The `lookup_keys` of every correction that could match it, also before another play filled
+    /// in `artists`.
+    pub fn lookup_keys(&self) -> impl Iterator<Item = i64> {
+        let in_text = named_in_text(&self.spelling).map(name_key);
+        let artists = self.artists().map(|key| key.exact).chain(in_text);
+        tagged(artists, self.album, Some(self.title.exact))
     }
 
     pub(super) fn shares_an_artist(&self, other: &Self) -> bool {
@@ -78,6 +80,21 @@ impl Names {
             ..Spelling::default()
         }
     }
+}
+
+/// The keys by which the spellings that have the conditions' names are found.
+pub fn lookup_keys(Conditions { artist, album, title, .. }: &Conditions) -> Vec<i64> {
+    let [artist, album, title] = [artist, album, title].map(|name| name.as_deref().map(name_key));
+    tagged(artist.into_iter(), album, title).collect()
+}
+
+/// An album and a title of the same name get different keys.
+fn tagged(
+    artists: impl Iterator<Item = i64>,
+    album: Option<i64>,
+    title: Option<i64>,
+) -> impl Iterator<Item = i64> {
+    artists.chain(album.map(|key| key ^ 1)).chain(title.map(|key| key ^ 2))
 }
 
 /// The artists that were sent as a list, or else those that the text names. One may come twice.

@@ -16,6 +16,7 @@ mod output;
 mod rebuild;
 mod rejected;
 mod serve;
+mod suggestion;
 mod token;
 mod welcome;
 
@@ -49,6 +50,8 @@ enum Command {
     Export(export::Args),
     /// Rename, merge, split or hide what was played, and undo that
     Correction(correction::Args),
+    /// See the corrections that seem called for, and accept or dismiss them
+    Suggestion(suggestion::Args),
     /// Count an account's listens afresh, from its plays and corrections
     Rebuild(rebuild::Args),
     /// Print a link that signs you in to your pages, once
@@ -77,6 +80,7 @@ pub fn run() -> ExitCode {
         Command::Import(args) => block_on(import::run(args)),
         Command::Export(args) => block_on(export::run(args)),
         Command::Correction(args) => block_on(correction::run(args)),
+        Command::Suggestion(args) => block_on(suggestion::run(args)),
         Command::Rebuild(args) => block_on(rebuild::run(args)),
         Command::AdminLink(args) => block_on(admin_link::run(args)),
         Command::AdminToken(args) => block_on(admin_token::run(args)),

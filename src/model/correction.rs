@@ -11,8 +11,9 @@ use super::text::{MAX_TEXT_CHARS, tidy};
 
 const MAX_IDS: usize = 1000;
 
+/// Other fields beside these two are ignored, so a suggestion can be posted as it is.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct Correction {
     pub r#match: Conditions,
     pub set: Edits,

@@ -10,7 +10,7 @@ use super::changed_days::mark_every_day;
 use super::counting::{Counter, begin_counting};
 use super::json_column::{parse_json, to_json};
 use super::{AccountId, Result, Store, StoreError};
-use crate::catalog::name_key;
+use crate::catalog::lookup_keys;
 use crate::model::{Checked, Conditions, Correction, Span, StoredCorrection};
 
 pub const MAX_CORRECTIONS: i64 = 20_000;
@@ -166,8 +166,7 @@ async fn count_matching(
     counter: &mut Counter,
     conditions: &Conditions,
 ) -> sqlx::Result<()> {
-    let names = [&conditions.artist, &conditions.album, &conditions.title].into_iter().flatten();
-    let keys: Vec<_> = names.map(|name| name_key(name)).collect();
+    let keys = lookup_keys(conditions);
     let spellings = match &conditions.ids {
         Some(ids) => sqlx::query_scalar(SPELLINGS_OF_PLAYS).bind(account).bind(ids),
         None if !keys.is_empty() => {

@@ -1,4 +1,4 @@
-//! Admin routes for corrections.
+//! Admin routes for corrections, and for the suggestions of some.
 
 use axum::Json;
 use axum::extract::State;
@@ -13,12 +13,14 @@ use crate::model::Correction;
 use crate::server::App;
 use crate::server::http::error::{ApiError, ErrorBody};
 use crate::server::http::extract::{JsonBody, Path, Query};
-use crate::store::{Account, CorrectionList, MadeCorrection};
+use crate::store::{Account, CorrectionList, MadeCorrection, SuggestionList};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(add_correction, list_corrections))
         .routes(routes!(undo_correction))
+        .routes(routes!(list_suggestions))
+        .routes(routes!(dismiss_suggestion))
 }
 
 /// A misspelt parameter is refused, since it would turn a dry run into the real thing.
@@ -75,5 +77,31 @@ async fn undo_correction(
     Path(WithId { id }): Path<WithId>,
 ) -> Result<StatusCode, ApiError> {
     app.store.undo_correction(account.id, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// List the corrections that seem called for. To accept one, post its `match` and `set` as a correction
+#[utoipa::path(
+    get, path = "/accounts/{name}/suggestions", tag = "admin", params(InAccount),
+    responses((status = 200, body = SuggestionList)),
+)]
+async fn list_suggestions(
+    State(app): State<App>,
+    account: Account,
+) -> Result<Json<SuggestionList>, ApiError> {
+    Ok(Json(app.store.suggestions(account.id).await?))
+}
+
+/// Dismiss a suggestion for good
+#[utoipa::path(
+    delete, path = "/accounts/{name}/suggestions/{id}", tag = "admin", params(InAccount, WithId),
+    responses((status = 204)),
+)]
+async fn dismiss_suggestion(
+    State(app): State<App>,
+    account: Account,
+    Path(WithId { id }): Path<WithId>,
+) -> Result<StatusCode, ApiError> {
+    app.store.dismiss_suggestion(account.id, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
