@@ -20,8 +20,6 @@ BARE_INSERT = """
         WITH ORDINALITY sent (id, track_id, title, artist, album, duration_ms, n)
     ON CONFLICT DO NOTHING"""
 
-BARE_TOP = "SELECT artist, count(*) FROM plays WHERE account_id = 1 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10"
-
 
 @dataclass
 class Load:

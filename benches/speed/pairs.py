@@ -1,22 +1,19 @@
 """What is measured, and beside what."""
 
-import json
 import sys
 import time
-import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
 from functools import partial
 from itertools import count
 
-from load import BARE_TOP, bare_inserts, pgbench, wrk
+from counting import counting, top
+from load import bare_inserts, wrk
 from peers import MALOJA_PLAYS, MALOJA_VERSION, Maloja, nginx
-from processes import fetch, number_after, peak_megabytes, run
+from processes import number_after, peak_megabytes, run, timed
 from report import Report
 from rig import BARE_TABLE, Rig, Server
 
-TOP = "/v1/top/artists?period=all&limit=10"
 WARM_UP_SECONDS = 1
 
 # Times for listens, apart from each other's and from the stored history.
@@ -68,29 +65,6 @@ def cards(rig: Rig, report: Report) -> None:
         report.at_most("Memory, serving cards", "MB", [peak_megabytes(server.pid)])
 
 
-def top(rig: Rig, report: Report) -> None:
-    def reads_a_second(server: Server, before_each: Callable[[Server], None]) -> float:
-        reads, seconds = 30, 0.0
-        for _ in range(reads):
-            before_each(server)
-            seconds += timed(partial(server.get, TOP))
-        return reads / seconds
-
-    with rig.server("full") as server:
-        report.at_most("The first top list after importing them all", "s", [timed(partial(server.get, TOP))])
-        ours = [f"{row['name']}|{row['plays']}" for row in json.loads(server.get(TOP))["top"]]
-        if ours != rig.sql("bare", BARE_TOP).splitlines():
-            sys.exit(f"the top lists differ: {ours}")
-        rig.sql(server.database, "VACUUM ANALYZE")
-        group_by = partial(pgbench, rig, "bare", BARE_TOP, 1, rig.seconds)
-        for work, before_each in (
-            ("Top ten artists of all time", lambda _: None),
-            ("The same, just after a write", play_one),
-        ):
-            report.compare(work, "reads/s", partial(reads_a_second, server, before_each), "`GROUP BY`", group_by)
-        report.at_most("Memory, counting", "MB", [peak_megabytes(server.pid)])
-
-
 def listenbrainz(rig: Rig, report: Report) -> None:
     maloja = Maloja(rig.scratch / "maloja")
 
@@ -126,6 +100,7 @@ def growth(rig: Rig, report: Report) -> None:
     for work, path, script in (
         ("A card, not reused", "/now.json", ("uncached",)),
         ("A history page of 100", "/v1/plays?limit=100", ()),
+        ("A page of 100 listens", "/v1/listens?limit=100", ()),
         ("A batch of 100", "/v1/ingest", ("plays", 100)),
     ):
         full, tenth = (partial(milliseconds, stock, path, script) for stock in ("full", "tenth"))
@@ -169,11 +144,11 @@ def imports(rig: Rig, report: Report) -> None:
         with rig.copy_of("template0") as database:
             return timed(partial(rig.sql, database, BARE_TABLE, rig.copy_command()))
 
-    report.compare("Importing them all from a ListenBrainz export", "s", ours, "`COPY`", theirs)
+    report.compare("Importing and counting them all, from a ListenBrainz export", "s", ours, "`COPY`", theirs)
     report.at_most("Memory, importing", "MB", peaks)
 
 
-GROUPS = {group.__name__: group for group in (ingest, cards, top, listenbrainz, growth, flood, imports)}
+GROUPS = {group.__name__: group for group in (ingest, cards, top, counting, listenbrainz, growth, flood, imports)}
 
 
 def new_account(rig: Rig, server: Server, name: str) -> str:
@@ -182,22 +157,6 @@ def new_account(rig: Rig, server: Server, name: str) -> str:
     return rig.spinslip(server.database, "token", "create", "--account", name).strip()
 
 
-def play_one(server: Server) -> None:
-    play = {
-        "id": str(uuid.uuid4()),
-        "title": "Low Tide",
-        "artist": "Artist 0",
-        "seen_at": datetime.now(UTC).isoformat(),
-    }
-    fetch(f"{server.url}/v1/ingest", {"X-Ingest-Token": server.token}, json.dumps({"plays": [play]}).encode())
-
-
 def check_stored(stored: int, acknowledged: int) -> None:
     if stored < acknowledged:
         sys.exit(f"{acknowledged} plays were acknowledged, and {stored} stored")
-
-
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,9 +23,11 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def fetch(url: str, headers: Mapping[str, str] | None = None, body: bytes | None = None) -> bytes:
+def fetch(
+    url: str, headers: Mapping[str, str] | None = None, body: bytes | None = None, method: str | None = None
+) -> bytes:
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(urllib.request.Request(url, body, dict(headers or {}))) as reply:
+    with opener.open(urllib.request.Request(url, body, dict(headers or {}), method=method)) as reply:
         return bytes(reply.read())
 
 
@@ -67,3 +69,9 @@ def number_after(label: str, text: str) -> float:
     if not found:
         sys.exit(f"no {label!r} in: {text}")
     return float(found[1])
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
