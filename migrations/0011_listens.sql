@@ -118,4 +118,5 @@ CREATE TABLE spinslip.day_counts (
 DROP TABLE spinslip.totals, spinslip.counted_days;
 
 DELETE FROM spinslip.jobs WHERE kind = 'compact_changed_days';
-INSERT INTO spinslip.jobs (kind, concurrency_key, every) VALUES ('count', 'database', '10 seconds');
+INSERT INTO spinslip.jobs (kind, concurrency_key, every, run_at)
+VALUES ('count', 'database', '10 seconds', now() + interval '10 seconds');

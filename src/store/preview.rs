@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::reports::{ReportReader, start_of};
 use super::window::GAP;
 use super::{AccountId, Result, Store};
-use crate::catalog::Report;
+use crate::catalog::{Placement, Report, Rules, place};
 use crate::model::Span;
 
 impl Store {
@@ -24,13 +24,13 @@ impl Store {
     pub async fn already_heard(&self, account: AccountId, plays: &[Report]) -> Result<Vec<Uuid>> {
         let Some(last) = plays.last() else { return Ok(Vec::new()) };
         let end = start_of(last.seen_at + TimeDelta::microseconds(1));
+        let ids = plays.iter().map(|play| play.id).collect();
         self.background(async |db| {
             let (rules, mut reader) = (self.rules(db, account).await?, ReportReader::new(account));
             let (mut heard, mut rest) = (Vec::new(), plays);
             while let Some(next) = rest.first() {
                 let window = reader.window(db, &rules, (next.position(), end), plays).await?;
-                let shared = window.placed.iter().filter(|(_, placement)| placement.is_shared);
-                let shared: HashSet<_> = shared.map(|(play, _)| play.id).collect();
+                let shared = shared_ids(window.placed, &ids, &rules);
                 let done;
                 (done, rest) = rest.split_at(rest.partition_point(|it| it.position() < window.end));
                 heard.extend(done.iter().map(|play| play.id).filter(|id| shared.contains(id)));
@@ -39,4 +39,26 @@ impl Store {
         })
         .await
     }
+}
+
+/// A new play that takes the place of a stored one leaves that as a listen of its own. So it adds
+/// a listen after all, and does not count as shared.
+fn shared_ids(
+    placed: Vec<(Report, Placement)>,
+    new: &HashSet<Uuid>,
+    rules: &Rules,
+) -> HashSet<Uuid> {
+    let (mut added, stored): (Vec<_>, Vec<_>) =
+        placed.into_iter().partition(|(it, _)| new.contains(&it.id));
+    added.retain(|(_, placement)| placement.is_shared);
+    let (stored, after): (Vec<_>, Vec<_>) = stored.into_iter().unzip();
+    for (before, after) in place(&stored, rules).into_iter().zip(after) {
+        if before.is_shared
+            && !after.is_shared
+            && let Some(index) = added.iter().position(|(_, it)| it.run == after.run)
+        {
+            added.swap_remove(index);
+        }
+    }
+    added.into_iter().map(|(play, _)| play.id).collect()
 }

@@ -41,9 +41,11 @@ impl ReportReader {
             let (earliest, latest) = (start.0 - margin, end.0 + margin);
             let before = self.last(db, (start_of(earliest), start), MAX_NEIGHBOURS).await?;
             let after = self.first(db, (end, start_of(latest)), MAX_NEIGHBOURS).await?;
+            // Of a margin that a flood has cut short, only the inner half is trusted.
+            let doubtful = |margin: TimeDelta| (margin / 2).clamp(COLLAPSE_WINDOW, GAP);
             let known = (
-                before.cut_at.map_or(earliest + GAP, |(time, _)| time + COLLAPSE_WINDOW),
-                after.cut_at.map_or(latest - GAP, |(time, _)| time - COLLAPSE_WINDOW),
+                before.cut_at.map_or(earliest + GAP, |(cut, _)| cut + doubtful(start.0 - cut)),
+                after.cut_at.map_or(latest - GAP, |(cut, _)| cut - doubtful(cut - end.0)),
             );
             let can_grow = (before.cut_at.is_none(), after.cut_at.is_none());
             let reports = merged([before, after], &page, unstored, (earliest, latest));

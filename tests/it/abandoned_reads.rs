@@ -12,8 +12,10 @@ const ENDS_WITHIN: Duration = Duration::from_secs(15);
 
 async fn with_a_slow_history() -> Fixture {
     let app = Fixture::start().await;
-    app.phone.send_plays(&plays(0..3)).await.json(200);
-    app.server.new_account("other").await.send_plays(&plays(0..3)).await.json(200);
+    for phone in [&app.phone, &app.server.new_account("other").await] {
+        phone.send_plays(&plays(0..3)).await.json(200);
+        phone.get("/v1/summary").await.json(200);
+    }
     app.database.slow_down_the_history_of_me().await;
     app
 }
@@ -24,7 +26,7 @@ async fn abandoned_reads_end_in_the_database_and_spare_other_accounts() {
     let owner = Owner::sign_in(&app).await;
     let deep_page = format!("/2.0/?method=user.getRecentTracks&page=5000&sk={}", app.token);
     for (client, method, path) in [
-        (&owner.browser, Method::GET, "/admin/history?search=nothing"),
+        (&owner.browser, Method::GET, "/admin/history?search=track"),
         (&app.server.visitor, Method::GET, &deep_page),
         (&app.server.visitor, Method::POST, &deep_page),
         (&app.phone, Method::GET, "/v1/top/artists?period=all"),
@@ -59,7 +61,7 @@ async fn one_accounts_waiting_reads_leave_places_for_the_others() {
 async fn a_read_whose_client_waits_gets_503_at_its_time_limit() {
     let app = with_a_slow_history().await;
     let owner = Owner::sign_in(&app).await;
-    assert_eq!(owner.page("history?search=nothing").await.status, 503);
+    assert_eq!(owner.page("history?search=track").await.status, 503);
     until("the read ends", async || app.database.sleeping_sessions().await == 0).await;
 }
 

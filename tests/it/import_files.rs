@@ -226,7 +226,9 @@ async fn a_file_that_cannot_be_used_says_why_and_fails() {
         (b"artist,title,time\nA,B,2024-01-01".to_vec(), "every row was skipped, most as no_time"),
         (b"My plays\nArtist;Song;When\nA;B;1700000000".to_vec(), "its header has no time column"),
         (zip_of(&[("a.csv", b"title,time")]), "a.csv: its header has no artist column"),
-        (b"\x1f\x8b\x08\0".to_vec(), "unpack it"),
+        (b"\x1f\x8b\x08\0".to_vec(), "the .gz is damaged or cut short"),
+        (gzipped(&[&[0; 257][..], b"ustar"].concat()), "this is a .tar or .tgz"),
+        (gzipped(&gzipped(b"artist,title,time")), "a .gz inside another"),
         (b"\xd0\xcf\x11\xe0".to_vec(), "spreadsheet"),
         (b"<html><body>Watched".to_vec(), "set the history's format to JSON"),
         (zip_of(&[("Takeout/watch-history.html", b"<html>")]), "set the history's format to JSON"),
@@ -248,4 +250,17 @@ async fn a_file_that_cannot_be_used_says_why_and_fails() {
     let cut = app.try_import(&whole[..whole.len() - 60], &[]).await;
     cut.assert_error("the JSON is cut short");
     assert!(cut.stdout.contains("6 new"), "{cut:?}");
+}
+
+fn gzipped(contents: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, contents).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[tokio::test]
+async fn a_gzipped_file_is_the_same_import_as_the_plain_one() {
+    let (app, plain) = (Fixture::start().await, sample_export("lastfm_uts.csv"));
+    assert_eq!(app.import(gzipped(&plain), &[]).await["inserted"], 6);
+    assert_eq!(app.import(plain, &[]).await["import_id"], Value::Null);
 }

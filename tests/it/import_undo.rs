@@ -91,7 +91,6 @@ async fn a_play_that_a_later_file_also_holds_goes_only_with_that_file() {
         assert_eq!(titles(&app).await, ["Track 2", "Track 3"], "{header} {delay}");
         assert_eq!(app.import(file(header, &[2, 3], delay), &[]).await["inserted"], 0);
         assert_eq!(app.undo(&later).await["removed"], 2);
-        assert_eq!(app.database.count("spinslip.import_matches").await, 0);
     }
 }
 
@@ -142,13 +141,10 @@ async fn after_any_imports_and_undos_a_play_is_there_exactly_while_somebody_clai
                     app.undo(&imports.remove(rng.random_range(0..imports.len())).0).await;
                 }
                 _ => {
-                    // A track of its own makes each file a new one. Only the tracks that no player
-                    // sends are stamped late, since a player's report is not matched to an import's.
-                    let (early, late): (Vec<_>, Vec<_>) = tracks.iter().partition(|n| **n < 3);
+                    // A track of its own makes each file a new one.
+                    let tracks = [tracks, vec![100 + step]].concat();
                     let (header, delay) = if rng.random() { ("time", 0) } else { ("uts", 3) };
-                    let early = [early, vec![100 + step]].concat();
-                    let text = file(header, &early, 0) + &file(header, &late, delay);
-                    imports.push((app.import(text, &[]).await, [early, late].concat()));
+                    imports.push((app.import(file(header, &tracks, delay), &[]).await, tracks));
                 }
             }
             let claimed = live.iter().chain(imports.iter().flat_map(|(_, tracks)| tracks));

@@ -133,8 +133,9 @@ async fn a_body_may_be_4_mib_and_no_more() {
 }
 
 #[tokio::test]
-async fn a_play_records_its_source_and_marks_the_days_it_can_change() {
+async fn a_play_records_its_source_and_marks_its_day() {
     let app = Fixture::start().await;
+    app.database.remove_the_counting_job().await;
     let at = |n, time: &str| with(play(n), "seen_at", time);
     let batch = [at(1, "2024-03-01T00:30:00+02:00"), at(2, "2024-05-05T23:59:59.5Z")];
     app.phone.send_plays(&batch).await.json(200);
@@ -143,7 +144,7 @@ async fn a_play_records_its_source_and_marks_the_days_it_can_change() {
         2
     );
     let marks = "SELECT day FROM spinslip.changed_days ORDER BY day";
-    assert_eq!(app.database.column(marks).await, ["2024-02-29", "2024-05-05", "2024-05-06"]);
+    assert_eq!(app.database.column(marks).await, ["2024-02-29", "2024-05-05"]);
 
     app.database.execute("DELETE FROM spinslip.changed_days").await;
     app.phone.send_plays(&batch).await.json(200);

@@ -102,16 +102,3 @@ async fn a_job_that_keeps_failing_is_given_up_and_an_unknown_kind_is_left_alone(
         1
     );
 }
-
-#[tokio::test]
-async fn changed_days_shrink_to_one_mark_a_day_while_nobody_reads_a_chart() {
-    let app = Fixture::start().await;
-    for n in 0..40 {
-        app.phone.send_plays(&[play(n), play(n + 1440)]).await.json(200);
-    }
-    until("the marks are compacted", async || {
-        app.database.count("spinslip.changed_days").await == 2
-    })
-    .await;
-    assert_eq!(app.phone.get("/v1/top/artists").await.json(200)["top"][0]["plays"], 80);
-}

@@ -7,7 +7,11 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 async fn top(app: &Fixture, query: &str) -> Value {
-    app.phone.get(&format!("/v1/top/{query}")).await.json(200)["top"].take()
+    let mut top = app.phone.get(&format!("/v1/top/{query}")).await.json(200)["top"].take();
+    for row in top.as_array_mut().unwrap() {
+        row.as_object_mut().unwrap().remove("id").unwrap();
+    }
+    top
 }
 
 #[tokio::test]
@@ -62,14 +66,14 @@ async fn a_period_reaches_back_so_many_days_from_now() {
         with(play(n), "seen_at", (Utc::now() - TimeDelta::hours(*hours)).to_rfc3339())
     });
     app.phone.send_plays(&batch.collect::<Vec<_>>()).await.json(200);
-    for (period, plays) in [("7d", 2), ("30d", 3), ("365d", 4), ("all", 6)] {
+    for (period, plays) in [("7d", 2), ("30d", 3), ("365d", 4), ("all", 5)] {
         assert_eq!(
             top(&app, &format!("artists?period={period}")).await[0]["plays"],
             plays,
             "{period}"
         );
     }
-    assert_snapshot!(app.phone.get("/v1/top/artists?period=1y").await.error(400), @"Failed to deserialize query string: period: unknown variant `1y`, expected one of `7d`, `30d`, `365d`, ``, `all`");
+    assert_snapshot!(app.phone.get("/v1/top/artists?period=1y").await.error(400), @"a period is 7d, 30d, 365d or all, or a year, month, week or day such as 2025, 2025-11, 2025-W45 or 2025-11-03");
     app.phone.get("/v1/top/genres").await.error(404);
     app.server.visitor.get("/v1/top/artists").await.error(401);
 }

@@ -116,7 +116,7 @@ async fn a_listen_is_the_same_play_by_http_by_import_and_through_our_own_listenb
 }
 
 #[tokio::test]
-async fn importing_again_enriches_a_play_of_the_same_or_another_source() {
+async fn importing_again_enriches_a_play_or_else_its_listen() {
     let app = Fixture::start().await;
     app.import(listen("Tide", 0).to_string(), &[]).await;
     app.phone
@@ -127,7 +127,13 @@ async fn importing_again_enriches_a_play_of_the_same_or_another_source() {
     let report = app.import(format!("{}\n{later}\n", tagged_listen()), &[]).await;
     assert_eq!([&report["inserted"], &report["duplicates"]], [0, 2]);
     let stored: Vec<_> = app.phone.stored_plays().await.iter().map(known).collect();
-    assert_eq!(stored, [details(), details()]);
+    // Another sender's play stays as it came, and the listen has the details of both.
+    assert_eq!(stored, [json!({}), details(), details()]);
+    let listens = app.phone.get("/v1/listens").await.json(200);
+    assert_eq!(
+        (&listens["total"], &listens["listens"][0]["duration_ms"]),
+        (&json!(2), &json!(200_000))
+    );
 }
 
 #[tokio::test]

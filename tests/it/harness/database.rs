@@ -140,15 +140,25 @@ impl Database {
         self.hold("SELECT pg_advisory_xact_lock(1)").await
     }
 
-    /// Makes every query that meets a play of `me` sleep for ten minutes.
+    /// Makes every query that meets a counted listen of `me` sleep for ten minutes.
     pub async fn slow_down_the_history_of_me(&self) {
         self.execute(
-            "ALTER TABLE spinslip.plays RENAME TO quick_plays;
-             CREATE FUNCTION slow(account bigint) RETURNS boolean LANGUAGE plpgsql STABLE COST 9999
-             AS 'BEGIN IF account = 1 THEN PERFORM pg_sleep(600); END IF; RETURN true; END';
-             CREATE VIEW spinslip.plays AS SELECT * FROM spinslip.quick_plays WHERE slow(account_id)",
+            "CREATE FUNCTION slow(account bigint) RETURNS boolean LANGUAGE plpgsql STABLE COST 9999
+             AS 'BEGIN IF account = 1 THEN PERFORM pg_sleep(600); END IF; RETURN true; END'",
         )
         .await;
+        for table in ["listens", "spellings", "day_counts"] {
+            self.execute(&format!(
+                "ALTER TABLE spinslip.{table} RENAME TO quick_{table};
+                 CREATE VIEW spinslip.{table} AS SELECT * FROM spinslip.quick_{table} WHERE slow(account_id)"
+            ))
+            .await;
+        }
+    }
+
+    /// Leaves the marked days to whoever reads next.
+    pub async fn remove_the_counting_job(&self) {
+        self.execute("DELETE FROM spinslip.jobs WHERE kind = 'count'").await;
     }
 
     pub async fn sleeping_sessions(&self) -> usize {

@@ -242,3 +242,30 @@ async fn a_migration_that_has_to_wait_lets_the_writes_behind_it_pass() {
     let (server, ()) = tokio::join!(Server::on(&database, &[]), write_meanwhile);
     server.phone("me").await.send_plays(&[play(100)]).await.json(200);
 }
+
+#[tokio::test]
+async fn the_history_is_counted_in_the_background() {
+    let app = Upgraded::start().await;
+    until("it is counted", async || app.database.count("spinslip.changed_days").await == 0).await;
+    let counted =
+        app.database.count("spinslip.listens WHERE account_id = 1 AND seen_at < now()").await;
+    let count = "/1/user/me/listen-count";
+    assert_eq!(
+        counted,
+        app.client("successor", count).get(count).await.json(200)["payload"]["count"]
+    );
+}
+
+#[tokio::test]
+async fn a_play_that_the_release_matched_and_did_not_store_is_not_doubled_after_a_restore() {
+    let app = Upgraded::start().await;
+    let (folder, phone) = (scratch_dir(), app.server.new_account("restored").await);
+    let (export, spotify) = (folder.path().join("export"), Release::path("imports/spotify.json"));
+    std::fs::write(&export, app.run(&["export"]).await.stdout).unwrap();
+    for file in [export, spotify] {
+        app.run(&["import", "--account", "restored", file.to_str().unwrap()]).await.success();
+    }
+    let [restored, original] =
+        [phone, app.phone()].map(async |it| it.get("/v1/summary").await.json(200));
+    assert_eq!(restored.await, original.await);
+}

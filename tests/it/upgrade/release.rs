@@ -85,7 +85,7 @@ impl Release {
 pub struct Upgraded {
     pub release: Release,
     pub server: Server,
-    database: Database,
+    pub database: Database,
 }
 
 impl Upgraded {
