@@ -103,16 +103,21 @@ WHERE merged_into IS NOT NULL;
 CREATE INDEX entities_by_release ON spinslip.entities USING gin (release_mbids)
 WITH (fastupdate = off) WHERE release_mbids IS NOT NULL;
 
--- Each UTC day's listens by entity number, packed so that ten years add up in milliseconds.
+-- The listens of each UTC day and each block of days by entity number, packed so that ten years
+-- add up in milliseconds.
 CREATE TABLE spinslip.day_counts (
     account_id bigint NOT NULL,
-    day        date NOT NULL,
+    first_day  date NOT NULL,
     listens    integer NOT NULL,
+    days       smallint NOT NULL,
     artists    bytea NOT NULL,
     albums     bytea NOT NULL,
     tracks     bytea NOT NULL,
-    PRIMARY KEY (account_id, day)
-) WITH (toast_tuple_target = 8000);
+    PRIMARY KEY (account_id, first_day, days)
+);
+-- They hardly compress.
+ALTER TABLE spinslip.day_counts ALTER artists SET STORAGE EXTERNAL,
+    ALTER albums SET STORAGE EXTERNAL, ALTER tracks SET STORAGE EXTERNAL;
 
 -- Without these, an instance of an earlier release cannot use up the marks in changed_days.
 DROP TABLE spinslip.totals, spinslip.counted_days;

@@ -9,11 +9,15 @@ use uuid::Uuid;
 use super::insert::Binds;
 use super::json_column::parse_json;
 use super::plays::{PlayPosition, play_columns};
+use super::totals::count_listens;
 use super::{AccountId, Page, Result, Store};
 use crate::catalog::{EntityId, Kind, Search};
 use crate::model::{Play, Span, Spelling};
 
 const MAX_ROWS_OF_A_SHORT_READ: i64 = 200;
+
+/// A filter that more listens pass is quicker to apply to the newest listens until a page is full.
+const MAX_ROWS_TO_SORT: i64 = 10_000;
 
 /// Which of a span's listens to list.
 #[derive(Clone, Copy)]
@@ -35,8 +39,6 @@ pub(super) struct Lead {
     pub(super) others: Vec<Uuid>,
     pub(super) spelling: Spelling,
 }
-
-const COLUMNS: &str = "seen_at, id, others, spelling";
 
 impl Store {
     /// Newest first, from whichever end they are taken.
@@ -67,28 +69,29 @@ impl Store {
         let (span, after) = (filter.span, after.unwrap_or(PlayPosition::BEFORE_NEWEST));
         let found = self.read_history(account, async |db| {
             let spellings = filter.spellings(db, account).await?;
+            let total = match &spellings {
+                Some(keys) => count_spelt(db, account, span, keys).await?,
+                None => count_listens(db, account, span).await?,
+            };
             let mut binds = Binds::default();
-            let newest = format!(
-                "SELECT {COLUMNS} FROM spinslip.listens
-                 WHERE account_id = {} AND seen_at >= {} AND seen_at < {} AND (seen_at, id) < ({}, {})",
-                binds.bind(account),
-                binds.bind(span.start),
-                binds.bind(span.end),
+            let older = format!(
+                "{} AND (seen_at, id) < ({}, {})",
+                listens_within(account, span, &mut binds),
                 binds.bind(after.seen_at()),
                 binds.bind(after.id()),
             );
-            let page = format!("ORDER BY seen_at DESC, id DESC LIMIT {}", binds.bind(i64::from(limit) + 1));
-            let (listens, total) = match &spellings {
-                None => (format!("{newest} {page}"), super::totals::count_listens(db, account, span).await?),
-                Some(keys) => (
-                    format!(
-                        "SELECT listen.* FROM unnest({}) wanted, LATERAL ({newest} AND spelling = wanted {page}) listen {page}",
-                        binds.bind(keys)
-                    ),
-                    count_spelt(db, account, span, keys).await?,
+            let passing = match spellings.map(|keys| binds.bind(keys)) {
+                None => older,
+                Some(keys) if total > MAX_ROWS_TO_SORT => {
+                    format!("{older} AND (spelling IN (SELECT unnest({keys}))) IS TRUE")
+                }
+                Some(keys) => format!(
+                    "SELECT listen.* FROM unnest({keys}) wanted, LATERAL ({older} AND spelling = wanted OFFSET 0) listen"
                 ),
             };
-            let leads = leads(db, &listens, binds).await?;
+            let rows = binds.bind(i64::from(limit) + 1);
+            let page = format!("{passing} ORDER BY seen_at DESC, id DESC LIMIT {rows}");
+            let leads = leads(db, &page, binds).await?;
             Ok((with_plays(db, account, leads).await?, total))
         });
         let (listens, total) = found.await?;
@@ -185,18 +188,23 @@ pub(super) async fn counted_leads(
     };
     let mut binds = Binds::default();
     let listens = format!(
-        "SELECT {COLUMNS} FROM spinslip.listens WHERE account_id = {} AND seen_at >= {} AND seen_at < {}
-         ORDER BY {order} LIMIT {} OFFSET {}",
-        binds.bind(account),
-        binds.bind(span.start),
-        binds.bind(span.end),
+        "{} ORDER BY {order} LIMIT {} OFFSET {}",
+        listens_within(account, span, &mut binds),
         binds.bind(i64::from(limit)),
         binds.bind(skip),
     );
     leads(db, &listens, binds).await
 }
 
-/// Runs a query for listens, whose first parameter is the account.
+fn listens_within(account: AccountId, span: Span, binds: &mut Binds) -> String {
+    let (account, start, end) = (binds.bind(account), binds.bind(span.start), binds.bind(span.end));
+    format!(
+        "SELECT seen_at, id, others, spelling FROM spinslip.listens
+         WHERE account_id = {account} AND seen_at >= {start} AND seen_at < {end}"
+    )
+}
+
+/// Runs a query that is built on `listens_within`.
 async fn leads(db: &mut PgConnection, listens: &str, binds: Binds) -> sqlx::Result<Vec<Lead>> {
     let sql = format!(
         "SELECT id, others, (

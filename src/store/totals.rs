@@ -5,7 +5,7 @@ use sqlx::postgres::PgArguments;
 use sqlx::{Connection, PgConnection, PgTransaction, Row};
 use utoipa::ToSchema;
 
-use super::counting::add_packed_counts;
+use super::counting::{add_packed_counts, covering};
 use super::insert::Binds;
 use super::{AccountId, Result, Store};
 use crate::catalog::Kind;
@@ -26,8 +26,10 @@ pub struct Summary {
 /// These two take the parameters of `span_binds`.
 macro_rules! whole_days {
     () => {
-        "spinslip.day_counts WHERE account_id = $1
-         AND day >= ($3 AT TIME ZONE 'UTC')::date AND day < ($4 AT TIME ZONE 'UTC')::date"
+        "unnest($6, $7, $8) wanted (days, first, before), LATERAL (
+             SELECT * FROM spinslip.day_counts WHERE account_id = $1 AND days = wanted.days
+               AND first_day >= wanted.first AND first_day < wanted.before OFFSET 0
+         ) counted"
     };
 }
 
@@ -51,17 +53,17 @@ const LISTENS: &str = concat!(
 /// The days' packed counts, the number of each mention at the ends, and the merged albums.
 const COUNTS: &str = concat!(
     "SELECT (
-         SELECT string_agg(CASE $6 WHEN 0 THEN artists WHEN 1 THEN albums ELSE tracks END, '') FROM ",
+         SELECT string_agg(CASE $9 WHEN 0 THEN artists WHEN 1 THEN albums ELSE tracks END, '') FROM ",
     whole_days!(),
     "), ARRAY(
          SELECT (SELECT number FROM spinslip.entities WHERE account_id = $1 AND id = mention.id) FROM ",
     listens_at_the_ends!(),
     ", LATERAL (
-             SELECT unnest(CASE $6 WHEN 0 THEN artist_ids WHEN 1 THEN ARRAY[album_id] ELSE ARRAY[track_id] END)
+             SELECT unnest(CASE $9 WHEN 0 THEN artist_ids WHEN 1 THEN ARRAY[album_id] ELSE ARRAY[track_id] END)
              FROM spinslip.spellings WHERE account_id = $1 AND key = listen.spelling
          ) mention (id) WHERE mention.id IS NOT NULL
      ), array_agg(number), array_agg(merged_into)
-     FROM spinslip.entities WHERE account_id = $1 AND merged_into IS NOT NULL AND $6 = 1"
+     FROM spinslip.entities WHERE account_id = $1 AND merged_into IS NOT NULL AND $9 = 1"
 );
 
 impl Store {
@@ -144,6 +146,10 @@ fn span_binds(account: AccountId, span: Span, kind: Option<Kind>) -> PgArguments
     for time in [span.start, days.start, days.end, span.end] {
         binds.bind(time);
     }
+    let rows = covering(days.start.date_naive(), days.end.date_naive());
+    binds.bind(rows.each_ref().map(|rows| rows.days));
+    binds.bind(rows.each_ref().map(|rows| rows.first));
+    binds.bind(rows.each_ref().map(|rows| rows.end));
     kind.inspect(|kind| _ = binds.bind(*kind as i32));
     binds.0
 }

@@ -14,7 +14,7 @@ use chrono::NaiveDate;
 use sqlx::{Connection, PgConnection, PgTransaction};
 
 pub(super) use self::counter::Counter;
-pub(super) use self::days::add_packed_counts;
+pub(super) use self::days::{add_packed_counts, covering};
 use super::changed_days::{mark_every_day, take_marks};
 use super::pools::Work;
 use super::{AccountId, Result, Store};
@@ -27,7 +27,9 @@ const PLAYS_PER_TRANSACTION: usize = 200_000;
 /// After this many changes the planner's statistics are brought up to date.
 const CHANGES_WORTH_ANALYZING: usize = 10_000;
 
-const ANALYZE: &str = "ANALYZE (SKIP_LOCKED) spinslip.plays (account_id, seen_at),
+/// A small sample will do until PostgreSQL takes its own.
+const ANALYZE: &str = "SET LOCAL default_statistics_target = 10;
+    ANALYZE (SKIP_LOCKED) spinslip.plays (account_id, seen_at),
     spinslip.listens, spinslip.other_placements, spinslip.spellings (account_id, key, keys),
     spinslip.entities (account_id, id, kind, number, listens, first_at, merged_into), spinslip.day_counts";
 
