@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod artwork;
 mod card;
 mod catalog;
 mod cli;

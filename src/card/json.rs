@@ -38,27 +38,22 @@ struct CardTrack<'a> {
     artwork_url: Option<&'a str>,
     /// Null unless http(s).
     url: Option<&'a str>,
-    /// This server's copy of the artwork, relative to the card's URL. Absent until it has one.
+    /// This server's copy of the cover, relative to the card's URL. Absent until it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     cover_url: Option<&'a str>,
 }
 
 impl Card {
     pub fn to_json(&self, limit: u32) -> String {
+        let mut paths = self.covers.iter().map(|cover| Some(cover.as_ref()?.path.as_str()));
+        let mut describe =
+            |track| CardTrack { cover_url: paths.next().flatten(), ..CardTrack::new(track) };
+        let now_playing = self.now_playing.as_ref().map(&mut describe);
         let plays = self.plays.iter().take(limit as usize);
-        let plays = plays
-            .map(|play| ListenJson { track: self.describe(&play.track), ..ListenJson::new(play) });
-        let json = CardJson {
-            account: &self.account,
-            now_playing: self.now_playing.as_ref().map(|track| self.describe(track)),
-            plays: plays.collect(),
-        };
+        let plays =
+            plays.map(|play| ListenJson { track: describe(&play.track), ..ListenJson::new(play) });
+        let json = CardJson { account: &self.account, now_playing, plays: plays.collect() };
         serde_json::to_string(&json).expect("a card is plain data")
-    }
-
-    fn describe<'a>(&'a self, track: &'a Track) -> CardTrack<'a> {
-        let cover_url = self.cover_of(track).map(|cover| cover.path.as_str());
-        CardTrack { cover_url, ..CardTrack::new(track) }
     }
 }
 

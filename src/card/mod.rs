@@ -11,8 +11,6 @@ mod snippets;
 mod svg;
 mod theme;
 
-use std::collections::HashMap;
-
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 
@@ -29,8 +27,8 @@ pub struct Card {
     pub now_playing: Option<Track>,
     /// The listens, newest first.
     pub plays: Vec<Play>,
-    /// By artwork URL. A track without one here gets a generated cover.
-    pub covers: HashMap<String, Cover>,
+    /// One for what is playing, if anything is, and then one for each play. `None` is drawn instead.
+    pub covers: Vec<Option<Cover>>,
     pub now: DateTime<Utc>,
     pub time_zone: Tz,
 }
@@ -41,12 +39,6 @@ pub struct Cover {
     pub path: String,
     /// Needed only for an image, which has to carry its covers inside it.
     pub jpeg: Option<Vec<u8>>,
-}
-
-impl Card {
-    fn cover_of(&self, track: &Track) -> Option<&Cover> {
-        self.covers.get(&*track.cover_url()?)
-    }
 }
 
 /// Turns what XML forbids, and HTML cannot show, into spaces.

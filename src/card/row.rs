@@ -38,24 +38,28 @@ impl Card {
     /// Now playing, then the plays. There is always one row.
     pub(super) fn rows(&self, limit: u32) -> Vec<Row<'_>> {
         let now = self.now.with_timezone(&self.time_zone);
-        let playing = self.now_playing.iter().map(|track| self.row(track, When::Now));
+        let playing = self.now_playing.iter().map(|track| (track, When::Now));
         let played = self.plays.iter().map(|play| {
             let datetime = play.seen_at.to_rfc3339_opts(SecondsFormat::Secs, true);
-            self.row(&play.track, When::Past { age: age(play.seen_at, now), datetime })
+            (&play.track, When::Past { age: age(play.seen_at, now), datetime })
         });
-        let rows: Vec<_> = playing.chain(played).take(limit as usize).collect();
+        let shown = playing.chain(played).zip(&self.covers).take(limit as usize);
+        let rows: Vec<_> =
+            shown.map(|((track, when), cover)| Row::new(track, cover.as_ref(), when)).collect();
         if rows.is_empty() { vec![Row::empty()] } else { rows }
     }
+}
 
-    fn row(&self, track: &Track, when: When) -> Row<'_> {
+impl<'a> Row<'a> {
+    fn new(track: &Track, cover: Option<&'a Cover>, when: When) -> Self {
         let digest = Sha256::digest(track.album.as_deref().unwrap_or(&track.artist));
         let hue = u32::from(digest[0]) * 360 / 256;
-        Row {
+        Self {
             title: printable(&track.title),
             artist: printable(&track.artist),
             album: track.album.as_deref().map(printable),
             link: web_url(track.url.as_deref()).map(printable),
-            cover: self.cover_of(track),
+            cover,
             sleeve: Sleeve {
                 hue,
                 second_hue: hue + 25 + u32::from(digest[1]) % 40,
@@ -64,9 +68,7 @@ impl Card {
             when,
         }
     }
-}
 
-impl Row<'_> {
     fn empty() -> Self {
         Self {
             title: "Nothing played yet".to_owned(),

@@ -8,6 +8,7 @@ mod client;
 mod completions;
 mod conform;
 mod correction;
+mod cover;
 mod database;
 mod export;
 mod import;
@@ -52,6 +53,8 @@ enum Command {
     Correction(correction::Args),
     /// See the corrections that seem called for, and accept or dismiss them
     Suggestion(suggestion::Args),
+    /// Set, remove and list albums' covers
+    Cover(cover::Args),
     /// Count an account's listens afresh, from its plays and corrections
     Rebuild(rebuild::Args),
     /// Print a link that signs you in to your pages, once
@@ -81,6 +84,7 @@ pub fn run() -> ExitCode {
         Command::Export(args) => block_on(export::run(args)),
         Command::Correction(args) => block_on(correction::run(args)),
         Command::Suggestion(args) => block_on(suggestion::run(args)),
+        Command::Cover(args) => block_on(cover::run(args)),
         Command::Rebuild(args) => block_on(rebuild::run(args)),
         Command::AdminLink(args) => block_on(admin_link::run(args)),
         Command::AdminToken(args) => block_on(admin_token::run(args)),

@@ -17,8 +17,9 @@ use super::admin_token::{configured_key, generated_key};
 use super::database::{DatabaseArgs, Purpose};
 use super::logging::LogArgs;
 use super::welcome::welcome;
-use crate::jobs::covers::{CoverHosts, DEFAULT_COVER_HOSTS};
+use crate::jobs::covers::{CoverHosts, CoverSettings, DEFAULT_COVER_HOSTS};
 use crate::server::{self, Settings, load_tls};
+use crate::services::musicbrainz::{COVER_ART_ARCHIVE_URL, MUSICBRAINZ_URL};
 use crate::store::Store;
 
 #[derive(clap::Args)]
@@ -63,6 +64,14 @@ pub struct Args {
     /// Where artwork may be fetched from, with commas between, or `none`
     #[arg(long, value_name = "HOSTS", env = "SPINSLIP_COVER_HOSTS", default_value = DEFAULT_COVER_HOSTS)]
     cover_hosts: CoverHosts,
+
+    /// Where albums are searched for, for the accounts that have covers looked up
+    #[arg(long, value_name = "URL", env = "SPINSLIP_MUSICBRAINZ_URL", default_value = MUSICBRAINZ_URL, value_parser = parse_plain_url)]
+    musicbrainz_url: Url,
+
+    /// Where their covers are fetched from; nothing is looked up unless --cover-hosts allows it
+    #[arg(long, value_name = "URL", env = "SPINSLIP_COVER_ART_ARCHIVE_URL", default_value = COVER_ART_ARCHIVE_URL, value_parser = parse_plain_url)]
+    cover_art_archive_url: Url,
 
     #[command(flatten)]
     database: DatabaseArgs,
@@ -112,7 +121,11 @@ impl Args {
         let tls_files = self.tls_cert.as_deref().zip(self.tls_key.as_deref());
         Ok(Settings {
             public_url: self.public_url.clone(),
-            cover_hosts: self.cover_hosts.clone(),
+            covers: CoverSettings {
+                hosts: self.cover_hosts.clone(),
+                musicbrainz_url: self.musicbrainz_url.clone(),
+                archive_url: self.cover_art_archive_url.clone(),
+            },
             rate_limit: NonZeroU32::new(self.rate_limit),
             stall_timeout: Duration::from_secs(self.stall_timeout),
             tls: tls_files.map(|(certificate, key)| load_tls(certificate, key)).transpose()?,
@@ -129,16 +142,16 @@ async fn listen_for_metrics(address: &str) -> Result<TcpListener> {
 }
 
 pub fn parse_public_url(text: &str) -> Result<String, &'static str> {
+    Ok(parse_plain_url(text)?.as_str().trim_end_matches('/').to_owned())
+}
+
+fn parse_plain_url(text: &str) -> Result<Url, &'static str> {
     let is_plain = |url: &Url| {
         matches!(url.scheme(), "http" | "https")
             && url.username().is_empty()
             && (url.password(), url.query(), url.fragment()) == (None, None, None)
     };
-    let url = Url::parse(text)
-        .ok()
-        .filter(is_plain)
-        .ok_or("expected a URL such as https://plays.example.com")?;
-    Ok(url.as_str().trim_end_matches('/').to_owned())
+    Url::parse(text).ok().filter(is_plain).ok_or("expected a URL such as https://plays.example.com")
 }
 
 fn base_url(settings: &Settings, mut address: SocketAddr) -> String {

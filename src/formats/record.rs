@@ -2,16 +2,18 @@
 
 use std::io::{self, Write};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use uuid::Uuid;
 
+use crate::artwork::restore_cover;
 use crate::json::Fields;
 use crate::model::{
-    Checked, Correction, Deletion, MAX_TEXT_CHARS, OldMatch, Play, Provenance, Remains, Sender,
-    SongStat, StoredCorrection, StoredPlay,
+    AlbumName, Checked, Correction, CoverChoice, Deletion, MAX_TEXT_CHARS, OldMatch, Play,
+    Provenance, Remains, Sender, SongStat, StoredCorrection, StoredPlay, tidy_optional,
 };
 
 pub const HEADER_KEY: &str = "spinslip_export";
@@ -32,6 +34,7 @@ pub enum Record<P = Checked<Play>, S = Checked<SongStat>> {
     /// A suggestion's id.
     Dismissal(Uuid),
     OldMatch(OldMatch),
+    Cover(CoverChoice),
 }
 
 #[derive(Serialize)]
@@ -68,6 +71,13 @@ enum Line<'a, P, S> {
     },
     Correction(&'a StoredCorrection),
     Match(&'a OldMatch),
+    Cover {
+        #[serde(flatten)]
+        name: &'a AlbumName,
+        changed_at: DateTime<Utc>,
+        /// It is in base64, and is null if the owner removed the looked-up cover.
+        jpeg: Option<String>,
+    },
     DismissedSuggestion {
         id: Uuid,
     },
@@ -96,6 +106,11 @@ impl<P: Serialize, S: Serialize> Record<P, S> {
             Self::Sender(Sender { id, label }) => Line::Sender { id, label },
             Self::Correction(correction) => Line::Correction(correction),
             Self::OldMatch(old) => Line::Match(old),
+            Self::Cover(CoverChoice { name, image, changed_at }) => Line::Cover {
+                name,
+                changed_at: *changed_at,
+                jpeg: image.as_ref().map(|image| BASE64_STANDARD.encode(&image.large)),
+            },
             Self::Dismissal(id) => Line::DismissedSuggestion { id: *id },
         };
         write_line(output, &line)
@@ -149,9 +164,25 @@ impl Record {
                 imported_id: line.uuid("imported_id").ok()??,
                 play_id: line.uuid("play_id").ok()??,
             }),
+            "cover" => Self::Cover(read_cover(line)?),
             _ => return None,
         })
     }
+}
+
+fn read_cover(line: &Fields<'_>) -> Option<CoverChoice> {
+    let name = |key| {
+        tidy_optional(line.scalar(key)).filter(|name| name.chars().count() as u64 <= MAX_TEXT_CHARS)
+    };
+    let image = match line.text("jpeg").ok()? {
+        Some(jpeg) => Some(restore_cover(BASE64_STANDARD.decode(jpeg).ok()?).ok()?),
+        None => None,
+    };
+    Some(CoverChoice {
+        name: AlbumName { artist: name("artist")?, album: name("album")? },
+        image,
+        changed_at: line.time("changed_at").ok()??.max(DateTime::UNIX_EPOCH),
+    })
 }
 
 fn parsed<T: DeserializeOwned>(line: &Fields<'_>, name: &str) -> Option<T> {

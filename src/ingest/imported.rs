@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::Ingest;
 use crate::model::{
-    Checked, Deletion, OldMatch, Play, Sender, SongStat, StoredCorrection, StoredPlay,
+    Checked, CoverChoice, Deletion, OldMatch, Play, Sender, SongStat, StoredCorrection, StoredPlay,
 };
 use crate::store::{AccountId, BatchWrite, HeldConnection, StoreError, Writer};
 use crate::wire::Receipt;
@@ -21,6 +21,7 @@ pub struct ImportedChunk {
     pub corrections: Vec<StoredCorrection>,
     pub dismissals: Vec<Uuid>,
     pub old_matches: Vec<OldMatch>,
+    pub covers: Vec<CoverChoice>,
 }
 
 impl ImportedChunk {
@@ -32,6 +33,7 @@ impl ImportedChunk {
             + self.corrections.len()
             + self.dismissals.len()
             + self.old_matches.len()
+            + self.covers.len()
     }
 }
 
@@ -66,6 +68,9 @@ impl Ingest {
         }
         if !chunk.old_matches.is_empty() {
             self.store.restore_old_matches(account, import_id, &chunk.old_matches).await?;
+        }
+        for cover in &chunk.covers {
+            self.store.restore_cover(account, import_id, cover).await?;
         }
         let receipt = Receipt::new(chunk.plays.len(), new_ids.len(), chunk.song_stats.len());
         self.metrics.count_plays("import", &receipt);

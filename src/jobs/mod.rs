@@ -10,12 +10,24 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use self::count::Count;
-use self::covers::{CoverHosts, FetchCover};
+use self::covers::{CoverFinder, CoverSettings, FetchCover, LookUpCovers, PruneCovers};
 use self::job::Job;
 use crate::store::Store;
 
-/// Runs jobs of every kind until `stop`.
-pub async fn run(store: Store, cover_hosts: CoverHosts, stop: CancellationToken) {
-    let kinds: Vec<Arc<dyn Job>> = vec![Arc::new(FetchCover::new(cover_hosts)), Arc::new(Count)];
+/// Runs jobs of every kind until `stop`. An instance that may not look covers up leaves that to others.
+pub async fn run(
+    store: Store,
+    covers: &CoverSettings,
+    public_url: Option<&str>,
+    stop: CancellationToken,
+) {
+    let mut kinds: Vec<Arc<dyn Job>> = vec![
+        Arc::new(Count),
+        Arc::new(FetchCover::new(covers.hosts.clone())),
+        Arc::new(PruneCovers),
+    ];
+    if let Some(finder) = CoverFinder::new(covers, public_url) {
+        kinds.push(Arc::new(LookUpCovers(finder)));
+    }
     runner::run(store, &kinds, stop).await;
 }

@@ -2,6 +2,7 @@
 
 mod check;
 mod correction;
+mod cover;
 mod details;
 mod draft;
 mod old_match;
@@ -15,6 +16,7 @@ mod tombstone;
 
 pub use self::check::{Checked, Fault, Item};
 pub use self::correction::{Conditions, Correction, Edits, StoredCorrection};
+pub use self::cover::{AlbumName, CoverChoice, CoverImage};
 pub use self::details::Details;
 pub use self::draft::{Draft, positive_ms};
 pub use self::old_match::OldMatch;

@@ -15,7 +15,7 @@ use super::limits::token_auth::TokenAuth;
 use super::operations::metrics::Metrics;
 use super::operations::readiness::Readiness;
 use crate::ingest::Ingest;
-use crate::jobs::covers::CoverHosts;
+use crate::jobs::covers::CoverSettings;
 use crate::store::Store;
 
 pub struct Settings {
@@ -26,7 +26,7 @@ pub struct Settings {
     /// How long a connection may make no progress.
     pub stall_timeout: Duration,
     pub tls: Option<TlsAcceptor>,
-    pub cover_hosts: CoverHosts,
+    pub covers: CoverSettings,
 }
 
 pub struct AppState {

@@ -40,8 +40,9 @@ pub async fn serve(
     if let Some(listener) = metrics_listener {
         tokio::spawn(axum::serve(listener, scrape::routes().with_state(app.clone())).into_future());
     }
+    let Settings { covers, public_url, .. } = &app.settings;
     tokio::join!(
         connection::serve(listener, routing::router(&app), &app, stop),
-        jobs::run(app.store.clone(), app.settings.cover_hosts.clone(), app.stopping.clone()),
+        jobs::run(app.store.clone(), covers, public_url.as_deref(), app.stopping.clone()),
     );
 }

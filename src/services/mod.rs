@@ -4,6 +4,7 @@
 pub mod apple_music;
 pub mod lastfm;
 pub mod listenbrainz;
+pub mod musicbrainz;
 mod scrobble;
 pub mod teal;
 

@@ -3,6 +3,7 @@
 mod account_id;
 mod account_mutex;
 mod accounts;
+mod album_covers;
 mod batches;
 mod changed_days;
 mod collapse;
@@ -45,6 +46,7 @@ mod writer;
 
 pub use account_id::AccountId;
 pub use accounts::{Account, AccountChanges, AccountList, AccountName, TimeZone};
+pub use album_covers::{AlbumCover, CoverSize, Lookup, WantedAlbum, album_id};
 pub use batches::BatchWrite;
 pub use corrections::{CorrectionList, MadeCorrection};
 pub use covers::{CoverKey, StoredCover};

@@ -142,6 +142,7 @@ async fn undo(
     let removed = count(REMOVE_UNCLAIMED).fetch_one(&mut *db).await?;
     statement(FORGET_MATCHES).execute(&mut *db).await?;
     statement(withdraw_restored!("dismissed_suggestions")).execute(&mut *db).await?;
+    statement(withdraw_restored!("album_covers")).execute(&mut *db).await?;
     if statement(withdraw_restored!("corrections")).execute(&mut *db).await?.rows_affected() > 0 {
         mark_every_day(db, account).await?;
     }

@@ -90,7 +90,8 @@ pub async fn export(
             .chain(dismissals.into_iter().map(Line::Dismissal))
             .chain(old_matches.into_iter().map(Line::OldMatch))
             .collect();
-        let records = plays + stats + write_lines(&mut output, rest).await?;
+        let covers = write_covers(store, account, &mut output).await?;
+        let records = plays + stats + covers + write_lines(&mut output, rest).await?;
         let mut trailer = Vec::new();
         write_trailer(&mut trailer, records)?;
         output.write_all(&trailer).await?;
@@ -113,6 +114,19 @@ async fn write_stats(
             return Ok(records);
         }
     }
+}
+
+async fn write_covers(
+    store: &Store,
+    account: &Account,
+    output: &mut (impl AsyncWrite + Unpin),
+) -> Result<u64> {
+    let mut records = 0;
+    for key in store.cover_choice_keys(account.id).await? {
+        let choice = store.cover_choice(account.id, key).await?;
+        records += write_lines(output, choice.into_iter().map(Line::Cover).collect()).await?;
+    }
+    Ok(records)
 }
 
 async fn write_lines(output: &mut (impl AsyncWrite + Unpin), lines: Vec<Line>) -> Result<u64> {

@@ -143,6 +143,7 @@ impl Import {
             report.inserted += inserted;
             report.song_stats += chunk.song_stats.len() as u64;
             report.deletions += chunk.deletions.len() as u64;
+            report.covers += chunk.covers.len() as u64;
             report.corrections += chunk.corrections.len() as u64;
             done += chunk.records() as u64;
             (self.progress)(Stage::Storing, done, total);
@@ -201,6 +202,7 @@ fn next_chunk(
             Record::Sender(sender) => chunk.senders.push(sender),
             Record::Correction(correction) => chunk.corrections.push(correction),
             Record::Dismissal(id) => chunk.dismissals.push(id),
+            Record::Cover(cover) => chunk.covers.push(cover),
             Record::OldMatch(old) => chunk.old_matches.push(old),
         }
         bytes += size;

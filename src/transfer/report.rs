@@ -21,6 +21,7 @@ pub struct FileReport {
     pub song_stats: u64,
     pub deletions: u64,
     pub corrections: u64,
+    pub covers: u64,
     #[serde(flatten)]
     pub rows: RowCounts,
     /// Why some or all of the file was not imported.
@@ -41,6 +42,9 @@ impl FileReport {
             counts += &format!(
                 "; {song_stats} song stats, {deletions} deletions, {corrections} corrections"
             );
+        }
+        if self.covers > 0 {
+            counts += &format!(", {} covers", self.covers);
         }
         counts
     }

@@ -3,6 +3,7 @@
 mod abandoned_reads;
 mod accounts;
 mod admin_access;
+mod album_covers;
 mod any_body;
 mod card;
 mod card_cache;

@@ -1,65 +1,85 @@
-//! Fetching one cover, within limits.
+//! One download, within limits of size and time.
 
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use reqwest::Client;
 use reqwest::redirect::Policy;
-use tokio::sync::{Mutex, OnceCell};
+use reqwest::{Client, StatusCode};
+use tokio::sync::OnceCell;
 use url::Url;
 
 use super::hosts::CoverHosts;
-use super::shrink::shrink;
 
-const MAX_BYTES: usize = 8 * 1024 * 1024;
+pub const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
+
+/// This is as much as a picture may have, and far more than a search's reply has.
+const MAX_BYTES: usize = crate::artwork::MAX_IMAGE_BYTES;
 const MAX_REDIRECTS: usize = 5;
 const TIMEOUT: Duration = Duration::from_secs(15);
 
+#[derive(Debug, thiserror::Error)]
+pub enum FetchError {
+    #[error("HTTP {0}")]
+    Status(StatusCode),
+    #[error("the reply is over {MAX_BYTES} bytes")]
+    TooLarge,
+    #[error(transparent)]
+    Request(reqwest::Error),
+}
+
+/// The URL is left out, since it tells what somebody listens to and errors are logged.
+impl From<reqwest::Error> for FetchError {
+    fn from(error: reqwest::Error) -> Self {
+        Self::Request(error.without_url())
+    }
+}
+
 pub struct Fetcher {
-    hosts: CoverHosts,
+    /// Without hosts, no redirect is followed.
+    redirect_hosts: Option<CoverHosts>,
+    user_agent: String,
     /// The client is built on first use, since it loads the system's certificates.
     client: OnceCell<Client>,
-    /// One decoded image at a time bounds the memory.
-    decoding: Mutex<()>,
 }
 
 impl Fetcher {
-    pub fn new(hosts: CoverHosts) -> Self {
-        Self { hosts, client: OnceCell::new(), decoding: Mutex::new(()) }
+    pub fn new(redirect_hosts: Option<CoverHosts>, user_agent: &str) -> Self {
+        Self { redirect_hosts, user_agent: user_agent.to_owned(), client: OnceCell::new() }
     }
 
-    /// The cover as a small JPEG.
-    pub async fn cover(&self, url: Url) -> Result<Vec<u8>> {
+    pub async fn get(&self, url: Url) -> Result<Vec<u8>, FetchError> {
         let client = self.client.get_or_try_init(|| async { self.build_client() }).await?;
-        let without_url = reqwest::Error::without_url;
-        let mut response = client.get(url).send().await.map_err(without_url)?;
-        ensure!(response.status().is_success(), "HTTP {}", response.status());
-        let mut original = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(without_url)? {
-            original.extend_from_slice(&chunk);
-            ensure!(original.len() <= MAX_BYTES, "it is over {MAX_BYTES} bytes");
+        let mut response = client.get(url).send().await?;
+        if !response.status().is_success() {
+            return Err(FetchError::Status(response.status()));
         }
-        let _alone = self.decoding.lock().await;
-        Ok(tokio::task::spawn_blocking(move || shrink(&original)).await??)
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_BYTES {
+                return Err(FetchError::TooLarge);
+            }
+        }
+        Ok(body)
     }
 
     fn build_client(&self) -> reqwest::Result<Client> {
-        let hosts = self.hosts.clone();
-        let redirects = Policy::custom(move |attempt| {
-            if !hosts.allows(attempt.url()) {
-                attempt.error("it leads to a host that is not in --cover-hosts")
-            } else if attempt.previous().len() > MAX_REDIRECTS {
-                attempt.error("there are too many")
-            } else {
-                attempt.follow()
-            }
-        });
-        let user_agent = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
         Client::builder()
-            .redirect(redirects)
+            .redirect(self.redirect_hosts.clone().map_or_else(Policy::none, redirects_within))
             .referer(false)
             .timeout(TIMEOUT)
-            .user_agent(user_agent)
+            .user_agent(&self.user_agent)
             .build()
     }
+}
+
+fn redirects_within(hosts: CoverHosts) -> Policy {
+    Policy::custom(move |attempt| {
+        if !hosts.allows(attempt.url()) {
+            attempt.error("it leads to a host that is not in --cover-hosts")
+        } else if attempt.previous().len() > MAX_REDIRECTS {
+            attempt.error("there are too many")
+        } else {
+            attempt.follow()
+        }
+    })
 }

@@ -1,8 +1,10 @@
 //! Artwork: fetched in the background, shrunk and kept, so that visitors contact nobody else.
 
 mod fetch;
+mod finder;
 mod hosts;
-mod shrink;
+mod look_up;
+mod prune;
 
 use std::collections::HashMap;
 
@@ -10,12 +12,23 @@ use anyhow::Context;
 use futures_util::future::BoxFuture;
 use url::Url;
 
-use self::fetch::Fetcher;
+use self::fetch::{Fetcher, USER_AGENT};
+pub(super) use self::finder::CoverFinder;
 pub use self::hosts::{CoverHosts, DEFAULT_COVER_HOSTS};
+pub(super) use self::look_up::LookUpCovers;
+pub(super) use self::prune::PruneCovers;
 use super::job::Job;
+use crate::artwork::shrink;
 use crate::store::{AccountId, ClaimedJob, CoverKey, NewJob, Store, StoreError, StoredCover};
 
 const KIND: &str = "fetch_cover";
+
+#[derive(Clone)]
+pub struct CoverSettings {
+    pub hosts: CoverHosts,
+    pub musicbrainz_url: Url,
+    pub archive_url: Url,
+}
 
 /// The covers that are ready, by artwork URL. A job is queued for each of the others.
 pub async fn ready_covers(
@@ -62,7 +75,7 @@ pub(super) struct FetchCover {
 
 impl FetchCover {
     pub(super) fn new(hosts: CoverHosts) -> Self {
-        Self { fetcher: Fetcher::new(hosts.clone()), hosts }
+        Self { fetcher: Fetcher::new(Some(hosts.clone()), USER_AGENT), hosts }
     }
 
     async fn fetch(&self, store: &Store, job: &ClaimedJob) -> anyhow::Result<()> {
@@ -74,7 +87,7 @@ impl FetchCover {
             return Ok(());
         }
         let host = &job.concurrency_key;
-        let jpeg = self.fetcher.cover(url).await;
+        let jpeg = async { anyhow::Ok(shrink(self.fetcher.get(url).await?).await?) }.await;
         let jpeg = jpeg.inspect_err(|error| tracing::info!(host, "no cover: {error:#}")).ok();
         Ok(store.keep_cover(job.lease, account, key, jpeg.as_deref()).await?)
     }

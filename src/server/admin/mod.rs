@@ -2,6 +2,7 @@
 
 mod accounts;
 mod corrections;
+mod covers;
 mod key;
 mod rejected;
 mod tokens;
@@ -26,6 +27,7 @@ use crate::store::{Account, AccountName};
 pub(super) fn routes(app: &App) -> OpenApiRouter<App> {
     let routes = accounts::routes()
         .merge(tokens::routes())
+        .merge(covers::routes())
         .merge(rejected::routes())
         .merge(corrections::routes());
     OpenApiRouter::new()

@@ -11,7 +11,8 @@ use futures_util::Stream;
 use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio::time::sleep;
 
-use super::load::{CoversAs, load_card};
+use super::covers::CoversAs;
+use super::load::load_card;
 use super::viewers::Latest;
 use crate::card::MAX_LIMIT;
 use crate::mutex::lock;

@@ -3,8 +3,8 @@
 use chrono::Utc;
 
 use super::cache::CardOwner;
-use crate::card::{Card, Cover};
-use crate::jobs::covers::ready_covers;
+use super::covers::{CoversAs, covers_of};
+use crate::card::Card;
 use crate::server::AppState;
 use crate::server::http::error::ApiError;
 use crate::store::{Account, AccountName, StoreError};
@@ -20,12 +20,6 @@ pub async fn public_account(app: &AppState, name: &AccountName) -> Result<Accoun
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum CoversAs {
-    Links,
-    Images,
-}
-
 pub async fn load_card(
     app: &AppState,
     name: &AccountName,
@@ -38,15 +32,10 @@ pub async fn load_card(
     let plays = app.store.recent_listens(account.id, now, limit).await?;
 
     let tracks = now_playing.iter().chain(plays.iter().map(|play| &play.track));
-    let urls = tracks.filter_map(|track| Some(track.cover_url()?.into_owned())).collect();
-    let (hosts, with_images) = (&app.settings.cover_hosts, covers_as == CoversAs::Images);
-    let ready = ready_covers(&app.store, hosts, account.id, urls, with_images).await?;
-    let covers = ready.into_iter().map(|(url, stored)| {
-        (url, Cover { path: format!("covers/{}", stored.key.to_hex()), jpeg: stored.jpeg })
-    });
+    let covers = covers_of(app, &account, &tracks.collect::<Vec<_>>(), covers_as).await?;
     let card = Card {
         account: name.to_string(),
-        covers: covers.collect(),
+        covers,
         now_playing,
         plays,
         now,

@@ -1,6 +1,7 @@
 //! The card's routes, which need no credential.
 
 pub mod cache;
+mod covers;
 mod live;
 mod load;
 mod viewers;
@@ -10,7 +11,7 @@ use std::convert::Infallible;
 use axum::Extension;
 use axum::extract::{FromRequestParts, State};
 use axum::http::HeaderMap;
-use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFRESH, VARY};
+use axum::http::header::{CONTENT_SECURITY_POLICY, REFRESH, VARY};
 use axum::http::request::Parts;
 use axum::response::sse::{Event, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
@@ -23,14 +24,15 @@ use utoipa_axum::routes;
 
 pub use self::cache::CardCache;
 use self::cache::is_opened_alone;
-use self::load::{CoversAs, load_card, public_account};
+use self::covers::CoversAs;
+use self::load::{load_card, public_account};
 pub use self::viewers::Viewers;
 use crate::card::{CardJson, Look, LookParameters, Setting};
 use crate::server::App;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::{Path, Query};
 use crate::server::http::revalidate::{JAVASCRIPT, revalidated};
-use crate::store::{AccountName, CoverKey};
+use crate::store::AccountName;
 
 /// The card may run no script, since it shares its origin with the owner's pages. Any site may frame it.
 const POLICY: &str =
@@ -52,8 +54,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .route("/now.json", get(card_json))
         .route("/now.svg", get(card_svg))
         .route("/now.events", get(card_events))
-        .route("/u/{account}/covers/{key}", get(cover))
-        .route("/covers/{key}", get(cover))
+        .merge(covers::routes())
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -61,11 +62,6 @@ pub fn routes() -> OpenApiRouter<App> {
 struct CardPath {
     #[serde(default = "AccountName::me")]
     account: AccountName,
-}
-
-#[derive(Deserialize)]
-struct CoverPath {
-    key: CoverKey,
 }
 
 struct CardRequest {
@@ -155,17 +151,4 @@ async fn card_events(
 )]
 async fn element_script(headers: HeaderMap) -> Response {
     revalidated(&headers, JAVASCRIPT, ELEMENT_SCRIPT)
-}
-
-async fn cover(
-    State(app): State<App>,
-    Path(whose): Path<CardPath>,
-    Path(CoverPath { key }): Path<CoverPath>,
-) -> Result<Response, ApiError> {
-    let account = public_account(&app, &whose.account).await?;
-    let stored = app.store.covers(account.id, &[key], true).await?.pop();
-    let jpeg = stored
-        .and_then(|cover| cover.jpeg)
-        .ok_or_else(|| ApiError::not_found("there is no such cover"))?;
-    Ok(([(CONTENT_TYPE, "image/jpeg"), (CACHE_CONTROL, "max-age=86400")], jpeg).into_response())
 }

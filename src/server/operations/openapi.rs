@@ -51,7 +51,8 @@ pub fn complete(mut document: OpenApi, public_url: Option<&str>) -> OpenApi {
     document.components.get_or_insert_default().add_security_schemes_from_iter(schemes);
 
     for item in document.paths.paths.values_mut() {
-        let operations = [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete];
+        let operations =
+            [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete];
         for operation in operations.into_iter().flatten() {
             add_what_its_group_shares(operation);
             forbid_a_null_body(operation);

@@ -19,9 +19,15 @@ pub struct ArtworkHost {
     requests: Arc<Mutex<Vec<String>>>,
 }
 
+pub type Colour = [u8; 3];
+
 fn png(width: u32, height: u32) -> Vec<u8> {
+    png_in([200, 30, 30], width, height)
+}
+
+pub fn png_in(colour: Colour, width: u32, height: u32) -> Vec<u8> {
     let mut file = Cursor::new(Vec::new());
-    RgbImage::from_pixel(width, height, [200, 30, 30].into())
+    RgbImage::from_pixel(width, height, colour.into())
         .write_to(&mut file, ImageFormat::Png)
         .unwrap();
     file.into_inner()
