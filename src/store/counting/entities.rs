@@ -1,5 +1,6 @@
 //! The totals of all time for each artist, album and track.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::AddAssign;
 
@@ -81,11 +82,11 @@ impl Entities {
 
         let mut totals = HashMap::<EntityId, ListenChange>::new();
         for (mention, change) in changes {
-            if !entities.contains_key(&mention.id) {
-                let entity = self.new_entity(db, mention.kind).await?;
-                entities.insert(mention.id, entity);
-            }
-            entities.entry(mention.id).and_modify(|it| it.tally.add(mention, change.listens));
+            let entity = match entities.entry(mention.id) {
+                Entry::Occupied(stored) => stored.into_mut(),
+                Entry::Vacant(place) => place.insert(self.new_entity(db, mention.kind).await?),
+            };
+            entity.tally.add(mention, change.listens);
             *totals.entry(mention.id).or_default() += change;
         }
         let numbers = entities.iter().map(|(id, entity)| (*id, entity.number)).collect();
