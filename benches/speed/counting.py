@@ -124,7 +124,12 @@ def play_one(server: Server) -> None:
 
 def send(server: Server, artists_and_times: list[tuple[str, float]], title: str = "Low Tide") -> None:
     plays = [
-        {"id": str(uuid.uuid4()), "title": title, "artist": artist, "seen_at": f"{datetime.fromtimestamp(at, UTC):%FT%TZ}"}
+        {
+            "id": str(uuid.uuid4()),
+            "title": title,
+            "artist": artist,
+            "seen_at": f"{datetime.fromtimestamp(at, UTC):%FT%TZ}",
+        }
         for artist, at in artists_and_times
     ]
     fetch(f"{server.url}/v1/ingest", {"X-Ingest-Token": server.token}, json.dumps({"plays": plays}).encode())

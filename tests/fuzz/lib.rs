@@ -3,6 +3,10 @@
 // What a file offers to the rest of the crate is not all used here.
 #![allow(dead_code, unused_imports)]
 
+#[path = "../../src/artwork.rs"]
+pub mod artwork;
+#[path = "../../src/catalog/mod.rs"]
+pub mod catalog;
 #[path = "../../src/formats/mod.rs"]
 pub mod formats;
 #[path = "../../src/json/mod.rs"]

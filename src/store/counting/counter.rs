@@ -21,7 +21,7 @@ const MAX_PLAYS_BY_TITLE: usize = 30_000;
 
 pub struct Counter {
     account: AccountId,
-    rules: Arc<Rules>,
+    pub rules: Arc<Rules>,
     reader: ReportReader,
     totals: Totals,
     watch: Option<Watch>,

@@ -10,6 +10,8 @@ mod placements;
 mod spellings;
 mod totals;
 
+use std::sync::Arc;
+
 use chrono::NaiveDate;
 use sqlx::{Connection, PgConnection, PgTransaction};
 
@@ -105,10 +107,12 @@ impl Store {
         let mut transaction = begin_counting(db, account).await?;
         // A crash that loses this commit brings the marks back too.
         sqlx::raw_sql("SET LOCAL synchronous_commit = off").execute(&mut *transaction).await?;
-        let mut counter = Counter::new(account, self.rules(&mut transaction, account).await?);
+        let mut counter = Counter::new(account, Arc::default());
         let mut done = 0;
         for days in days.chunks(DAYS_AT_ONCE) {
             let marked = take_marks(&mut transaction, account, days).await?;
+            // Whatever changed the rules and left these marks has committed by now.
+            counter.rules = self.rules(&mut transaction, account).await?;
             counter.count_days(&mut transaction, &marked).await?;
             done += days.len();
             progress(done);
