@@ -33,6 +33,7 @@ mod instances;
 mod jobs;
 mod lastfm;
 mod listenbrainz;
+mod listening;
 mod live;
 mod looks;
 mod memory;
