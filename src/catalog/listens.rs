@@ -102,7 +102,7 @@ fn place_listen(
     run: (DateTime<Utc>, DateTime<Utc>),
     placements: &mut [Option<Placement>],
 ) {
-    members.sort_by_key(|it| (it.play.report.precision_seconds, it.play.report.position()));
+    members.sort_by_key(|it| (it.play.report.precisions().min(), it.play.report.position()));
     let (lead, others) = (&members[0].play, &members[1..]);
     let is_shown = members.iter().all(|member| member.play.is_shown());
     let is_shared = !others.is_empty() || lead.report.senders.len() > 1 || lead.report.is_deleted;

@@ -6,7 +6,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use uuid::Uuid;
 
 use super::names::Names;
-use crate::model::{Play, Provenance, Remains, precision_seconds};
+use crate::model::{Play, Provenance, Remains};
 
 /// No two plays that are further apart are one listen. A longer length is in the wrong unit.
 pub const MAX_REACH: TimeDelta = TimeDelta::hours(2);
@@ -21,7 +21,6 @@ pub struct Report {
     pub track_key: i64,
     /// Everybody who delivered it, by id.
     pub senders: Vec<String>,
-    pub precision_seconds: u32,
     /// The longer of the track's length and the time listened, or 0.
     pub length_ms: u32,
     pub is_deleted: bool,
@@ -30,13 +29,12 @@ pub struct Report {
 
 impl Report {
     pub fn of(play: &Play, provenance: &Provenance) -> Self {
-        let first = provenance.sender.as_ref().unwrap_or(&provenance.source);
+        let first = provenance.first_sender().to_owned();
         Self {
             id: play.id,
             seen_at: play.seen_at,
             track_key: play.track.key(),
-            senders: [first].into_iter().chain(&provenance.other_senders).cloned().collect(),
-            precision_seconds: precision_seconds(&provenance.source),
+            senders: [&[first][..], &provenance.other_senders].concat(),
             length_ms: Self::length_of([play.track.duration_ms, provenance.played_ms]),
             is_deleted: false,
             names: Arc::new(Names::of(&play.track)),
@@ -56,7 +54,6 @@ impl Report {
     pub fn remains(&self) -> Remains {
         Remains {
             senders: self.senders.clone(),
-            precision_seconds: self.precision_seconds,
             length_ms: self.length_ms,
             names: self.names.hashed(),
         }
@@ -76,9 +73,23 @@ impl Report {
         self.senders.iter().any(|sender| other.senders.contains(sender))
     }
 
+    /// How far each sender's time may be from the start of the play, in seconds.
+    pub(super) fn precisions(&self) -> impl Iterator<Item = u32> {
+        self.senders.iter().map(|sender| precision_seconds(sender))
+    }
+
     /// One sender stamps the start and another the end, and some only the minute or the hour.
     fn reach(&self) -> TimeDelta {
-        let precision = TimeDelta::seconds(self.precision_seconds.into());
-        TimeDelta::milliseconds(self.length_ms.into()).max(precision).clamp(MIN_REACH, MAX_REACH)
+        let precision = TimeDelta::seconds(self.precisions().max().unwrap_or(0).into());
+        TimeDelta::milliseconds(self.length_ms.into()).max(precision).max(MIN_REACH)
+    }
+}
+
+/// An import's source is its sender's id. Every token is taken to be precise.
+fn precision_seconds(sender: &str) -> u32 {
+    match sender {
+        "apple_daily_tracks" => 3600,
+        "spotify_account" | "lastfm_csv_headerless" | "csv" => 60,
+        _ => 1,
     }
 }

@@ -8,26 +8,13 @@ use uuid::Uuid;
 
 use super::account::AccountArg;
 use super::arguments::listed_id;
-use super::database::DatabaseArgs;
 use super::output::{Output, counted, escape_controls, table};
 use crate::json::known_fields;
 use crate::model::{Conditions, Correction, Edits, start_of_day};
 use crate::store::{Account, Store};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-    #[command(flatten)]
-    account: AccountArg,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    database: DatabaseArgs,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Rename or hide the plays that match, past and future. The plays themselves stay as they came
     #[command(after_help = EXAMPLES)]
     Add {
@@ -58,7 +45,7 @@ const EXAMPLES: &str = r#"Examples:
 #[derive(clap::Args)]
 #[group(required = true)]
 #[command(next_help_heading = "Which plays (all that are given must hold)")]
-struct ConditionArgs {
+pub struct ConditionArgs {
     /// The artist's whole text, or one artist credited
     #[arg(long, value_name = "NAME")]
     artist: Option<String>,
@@ -85,7 +72,7 @@ struct ConditionArgs {
 #[derive(clap::Args)]
 #[group(required = true)]
 #[command(next_help_heading = "What to do")]
-struct EditArgs {
+pub struct EditArgs {
     /// Rename the artist or, of several, the one that --artist names
     #[arg(long, value_name = "NAME")]
     set_artist: Option<String>,
@@ -128,13 +115,12 @@ impl Moment {
     }
 }
 
-pub async fn run(Args { action, account, output, database }: Args) -> Result<()> {
-    database
-        .with_store(async |store| perform(action, store, account.find(store).await?, &output).await)
-        .await
-}
-
-async fn perform(action: Action, store: &Store, account: Account, output: &Output) -> Result<()> {
+pub async fn perform(
+    action: Action,
+    store: &Store,
+    account: Account,
+    output: &Output,
+) -> Result<()> {
     match action {
         Action::Add { conditions, edits, dry_run } => {
             let correction = to_correction(*conditions, *edits, account.time_zone.0);

@@ -7,28 +7,14 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use tokio::io::AsyncReadExt;
 
-use super::account::AccountArg;
-use super::database::DatabaseArgs;
 use super::output::{Output, escape_controls, table, time};
 use crate::artwork::{MAX_IMAGE_BYTES, make_cover};
 use crate::catalog::EntityId;
 use crate::model::{AlbumName, CoverImage};
 use crate::store::{Account, Store, StoreError, album_id};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-    #[command(flatten)]
-    account: AccountArg,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    database: DatabaseArgs,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// List the covers that you set or removed, and what each look-up found
     List,
     /// Give an album a cover of your own, in place of any other
@@ -47,22 +33,20 @@ enum Action {
 }
 
 #[derive(clap::Args)]
-struct Album {
+pub struct Album {
     /// The album's artist, as the charts show it
     artist: String,
     /// The album's name
     album: String,
 }
 
-pub async fn run(Args { action, account, output, database }: Args) -> Result<()> {
-    database
-        .with_store(async |store| {
-            perform(action, store, &account.find(store).await?, &output).await
-        })
-        .await
-}
-
-async fn perform(action: Action, store: &Store, account: &Account, output: &Output) -> Result<()> {
+pub async fn perform(
+    action: Action,
+    store: &Store,
+    account: Account,
+    output: &Output,
+) -> Result<()> {
+    let account = &account;
     match action {
         Action::List => {
             let covers = store.listed_covers(account.id).await?;

@@ -12,6 +12,7 @@ mod cover;
 mod database;
 mod export;
 mod import;
+mod in_account;
 mod logging;
 mod output;
 mod rebuild;
@@ -26,6 +27,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+
+use self::in_account::InAccount;
 
 /// Your music plays in a PostgreSQL database you own, and a now-playing card for your site
 #[derive(Parser)]
@@ -42,19 +45,19 @@ enum Command {
     /// Create, list, change and delete accounts
     Account(account::Args),
     /// Create, list, rotate and revoke the tokens that send plays
-    Token(token::Args),
+    Token(InAccount<token::Action>),
     /// See the batches that got a 400, and rescue their good items
-    Rejected(rejected::Args),
+    Rejected(InAccount<rejected::Action>),
     /// Bring in a history from another service, or restore an export
     Import(import::Args),
     /// Write out an account's history
     Export(export::Args),
     /// Rename, merge, split or hide what was played, and undo that
-    Correction(correction::Args),
+    Correction(InAccount<correction::Action>),
     /// See the corrections that seem called for, and accept or dismiss them
-    Suggestion(suggestion::Args),
+    Suggestion(InAccount<suggestion::Action>),
     /// Set, remove and list albums' covers
-    Cover(cover::Args),
+    Cover(InAccount<cover::Action>),
     /// Count an account's listens afresh, from its plays and corrections
     Rebuild(rebuild::Args),
     /// Print a link that signs you in to your pages, once
@@ -78,13 +81,13 @@ pub fn run() -> ExitCode {
     let outcome = match cli.command {
         Command::Serve(args) => block_on(serve::run(args)),
         Command::Account(args) => block_on(account::run(args)),
-        Command::Token(args) => block_on(token::run(args)),
-        Command::Rejected(args) => block_on(rejected::run(args)),
+        Command::Token(args) => block_on(args.run(token::perform)),
+        Command::Rejected(args) => block_on(args.run(rejected::perform)),
         Command::Import(args) => block_on(import::run(args)),
         Command::Export(args) => block_on(export::run(args)),
-        Command::Correction(args) => block_on(correction::run(args)),
-        Command::Suggestion(args) => block_on(suggestion::run(args)),
-        Command::Cover(args) => block_on(cover::run(args)),
+        Command::Correction(args) => block_on(args.run(correction::perform)),
+        Command::Suggestion(args) => block_on(args.run(suggestion::perform)),
+        Command::Cover(args) => block_on(args.run(cover::perform)),
         Command::Rebuild(args) => block_on(rebuild::run(args)),
         Command::AdminLink(args) => block_on(admin_link::run(args)),
         Command::AdminToken(args) => block_on(admin_token::run(args)),

@@ -6,27 +6,13 @@ use anyhow::Result;
 use serde_json::json;
 use uuid::Uuid;
 
-use super::account::AccountArg;
 use super::arguments::listed_id;
-use super::database::DatabaseArgs;
 use super::output::{Output, escape_controls, table, time};
 use crate::ingest::Ingest;
 use crate::store::{Account, RejectedBatch, Store};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-    #[command(flatten)]
-    account: AccountArg,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    database: DatabaseArgs,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// List the rejected batches, newest first
     List,
     /// Print a batch's body; into a file or pipe, byte for byte
@@ -38,19 +24,18 @@ enum Action {
 }
 
 #[derive(clap::Args)]
-struct Which {
+pub struct Which {
     /// As `rejected list` shows it
     #[arg(value_parser = listed_id)]
     id: Uuid,
 }
 
-pub async fn run(Args { action, account, output, database }: Args) -> Result<()> {
-    database
-        .with_store(async |store| perform(action, store, account.find(store).await?, &output).await)
-        .await
-}
-
-async fn perform(action: Action, store: &Store, account: Account, output: &Output) -> Result<()> {
+pub async fn perform(
+    action: Action,
+    store: &Store,
+    account: Account,
+    output: &Output,
+) -> Result<()> {
     match action {
         Action::List => {
             let list = store.rejected_batches(account.id).await?;

@@ -4,28 +4,14 @@ use anyhow::Result;
 use serde_json::json;
 use uuid::Uuid;
 
-use super::account::AccountArg;
 use super::arguments::listed_id;
 use super::correction::{add, describe};
-use super::database::DatabaseArgs;
 use super::output::{Output, counted};
 use crate::catalog::Suggestion;
 use crate::store::{Account, Store};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-    #[command(flatten)]
-    account: AccountArg,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    database: DatabaseArgs,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// List the suggestions, those that affect the most listens first
     List,
     /// Make the correction that it suggests, which can be undone
@@ -35,19 +21,18 @@ enum Action {
 }
 
 #[derive(clap::Args)]
-struct Which {
+pub struct Which {
     /// As `suggestion list` shows it
     #[arg(value_parser = listed_id)]
     id: Uuid,
 }
 
-pub async fn run(Args { action, account, output, database }: Args) -> Result<()> {
-    database
-        .with_store(async |store| perform(action, store, account.find(store).await?, &output).await)
-        .await
-}
-
-async fn perform(action: Action, store: &Store, account: Account, output: &Output) -> Result<()> {
+pub async fn perform(
+    action: Action,
+    store: &Store,
+    account: Account,
+    output: &Output,
+) -> Result<()> {
     match action {
         Action::List => {
             let list = store.suggestions(account.id).await?;

@@ -6,26 +6,12 @@ use clap::value_parser;
 use serde_json::json;
 use uuid::Uuid;
 
-use super::account::AccountArg;
 use super::arguments::{listed_id, validated};
-use super::database::DatabaseArgs;
 use super::output::{Output, table, time};
 use crate::store::{Account, Grace, Label, NewToken, Scope, Store, TokenRequest};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-    #[command(flatten)]
-    account: AccountArg,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    database: DatabaseArgs,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Create an ingest token and print it, this once
     Create {
         /// What it is for, such as "phone"
@@ -57,13 +43,12 @@ enum Action {
     },
 }
 
-pub async fn run(Args { action, account, output, database }: Args) -> Result<()> {
-    database
-        .with_store(async |store| perform(action, store, account.find(store).await?, &output).await)
-        .await
-}
-
-async fn perform(action: Action, store: &Store, account: Account, output: &Output) -> Result<()> {
+pub async fn perform(
+    action: Action,
+    store: &Store,
+    account: Account,
+    output: &Output,
+) -> Result<()> {
     match action {
         Action::Create { label, scope, legacy_auth } => {
             let token =

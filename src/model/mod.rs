@@ -22,7 +22,7 @@ pub use self::draft::{Draft, positive_ms};
 pub use self::old_match::OldMatch;
 pub use self::period::{Period, Span, start_of_day};
 pub use self::play::{Play, Track, derived_id};
-pub use self::provenance::{Provenance, Sender, StoredPlay, precision_seconds};
+pub use self::provenance::{Provenance, Sender, StoredPlay};
 pub use self::song_stat::SongStat;
 pub use self::spelling::Spelling;
 pub use self::text::{MAX_TEXT_CHARS, fold, tidy_optional};

@@ -15,7 +15,7 @@ pub struct Sender {
 /// What is stored with a play beyond what it says.
 #[derive(Debug, Clone, Default)]
 pub struct Provenance {
-    /// The way in, such as `ingest`, `lastfm` or `spotify_extended`. It tells how precise the time is.
+    /// The way in, such as `ingest`, `lastfm` or `spotify_extended`.
     pub source: String,
     /// A sender's id. Plays from before senders were recorded have none, and no `received_at`.
     pub sender: Option<String>,
@@ -25,12 +25,9 @@ pub struct Provenance {
     pub played_ms: Option<i32>,
 }
 
-/// How far a time from this source may be from the play's start.
-pub fn precision_seconds(source: &str) -> u32 {
-    match source {
-        "apple_daily_tracks" => 3600,
-        "spotify_account" | "lastfm_csv_headerless" | "csv" => 60,
-        _ => 1,
+impl Provenance {
+    pub fn first_sender(&self) -> &str {
+        self.sender.as_deref().unwrap_or(&self.source)
     }
 }
 

@@ -25,7 +25,6 @@ pub struct Deletion {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Remains {
     pub senders: Vec<String>,
-    pub precision_seconds: u32,
     pub length_ms: u32,
     /// Each name is a hash.
     pub names: Spelling,

@@ -8,7 +8,7 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use uuid::Uuid;
 
 use super::account_id::lock_exclusively;
-use super::deletions::{add_tombstones, erase, tombstones_between};
+use super::deletions::{add_senders_to_tombstones, add_tombstones, erase, tombstones_between};
 use super::insert::{Binds, Insert};
 use super::json_column::to_json;
 use super::pools::{HeldConnection, Work};
@@ -141,6 +141,7 @@ impl BatchWrite<'_> {
         )
         .await?;
         let rows = self.rows();
+        add_senders_to_tombstones(&mut transaction, account, &self.plays).await?;
         let new_plays = rows.iter().map(|row| row.play).filter(|play| new.contains(&play.id));
         let deleted = deleted_again(new_plays, &tombstones);
         add_tombstones(&mut transaction, account, &deleted).await?;

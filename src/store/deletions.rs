@@ -17,7 +17,7 @@ use super::reports::{Position, ReportReader, start_of};
 use super::senders::claims_after_conflict;
 use super::{AccountId, Result, Store};
 use crate::catalog::Rules;
-use crate::model::Deletion;
+use crate::model::{Checked, Deletion, Play, Provenance};
 
 /// So many plays fit into one read, however long their names are.
 const TOMBSTONES_AT_ONCE: usize = 100;
@@ -186,6 +186,30 @@ pub(super) async fn add_tombstones(
         sqlx::query_with(sql, binds.0).execute(&mut *db).await?;
     }
     Ok(())
+}
+
+/// A deleted play that comes again under its own id gains that sender, as a stored one does.
+/// Otherwise the sender's true repeat would join it, and be deleted too.
+pub(super) async fn add_senders_to_tombstones(
+    db: &mut PgConnection,
+    account: AccountId,
+    plays: &[(&Checked<Play>, &Provenance)],
+) -> sqlx::Result<()> {
+    let query = sqlx::query(concat!(
+        "WITH changed AS (
+             UPDATE spinslip.tombstones
+             SET remains = jsonb_set(remains, '{senders}', (remains->'senders') || to_jsonb(sender))
+             FROM unnest($2, $3, $4) AS sent (at, id, sender)
+             WHERE account_id = $1 AND (seen_at, play_id) = (at, id) AND NOT remains->'senders' ? sender
+             RETURNING seen_at
+         ) ",
+        mark_changed_days!()
+    ))
+    .bind(account)
+    .bind(plays.iter().map(|(play, _)| play.seen_at).collect::<Vec<_>>())
+    .bind(plays.iter().map(|(play, _)| play.id).collect::<Vec<_>>())
+    .bind(plays.iter().map(|(_, provenance)| provenance.first_sender()).collect::<Vec<_>>());
+    query.execute(db).await.map(drop)
 }
 
 /// Blanks these plays and marks them deleted. Their import ids are cleared, so that undoing and

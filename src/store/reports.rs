@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::AccountId;
 use super::json_column::from_json;
 use crate::catalog::{Names, Report};
-use crate::model::{Remains, Spelling, precision_seconds};
+use crate::model::{Remains, Spelling, Track};
 
 /// A read stops after this much text, and the cache of names is emptied.
 const MAX_BYTES: usize = 12 << 20;
@@ -146,14 +146,13 @@ impl ReportReader {
     fn report(&mut self, row: &PgRow) -> sqlx::Result<Report> {
         let remains: Option<Remains> = from_json(row.try_get(11)?)?;
         let is_deleted = remains.is_some();
-        let Remains { senders, precision_seconds, length_ms, names } =
+        let Remains { senders, length_ms, names } =
             remains.map_or_else(|| facts_of_play(row), Ok)?;
         Ok(Report {
             seen_at: row.try_get(0)?,
             id: row.try_get(1)?,
             track_key: row.try_get(2)?,
             senders,
-            precision_seconds,
             length_ms,
             is_deleted,
             names: self.names_of(names),
@@ -178,7 +177,7 @@ fn facts_of_play(row: &PgRow) -> sqlx::Result<Remains> {
     let source: &str = row.try_get(3)?;
     let mut senders = row.try_get::<Option<Vec<String>>, _>(12)?.unwrap_or_default();
     senders.push(row.try_get::<Option<&str>, _>(4)?.unwrap_or(source).to_owned());
-    let track = crate::model::Track {
+    let track = Track {
         artist: row.try_get(7)?,
         title: row.try_get(8)?,
         album: row.try_get(9)?,
@@ -187,7 +186,6 @@ fn facts_of_play(row: &PgRow) -> sqlx::Result<Remains> {
     };
     Ok(Remains {
         senders,
-        precision_seconds: precision_seconds(source),
         length_ms: Report::length_of([row.try_get(5)?, row.try_get(6)?]),
         names: track.into(),
     })
