@@ -13,6 +13,10 @@ const FILLERS: &str = concat!(
     r"bonus|tracks?|reissue|years?|the|and|in|with|tenth|twentieth|hd"
 );
 
+/// Removing one suffix can bring another to the end. A limit keeps a long name from taking
+/// quadratic time.
+const MAX_PASSES: usize = 3;
+
 static EDITION: LazyLock<Regex> = LazyLock::new(|| {
     let gap = r"[ ,;/&+.\-]+";
     let words = format!("(?:(?:{FILLERS}){gap})*(?:{MARKERS})(?:{gap}(?:{FILLERS}|{MARKERS}))*");
@@ -24,10 +28,14 @@ static EDITION: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A folded name without what says which edition it is.
 pub fn without_edition(folded: &str) -> Cow<'_, str> {
-    match EDITION.replace_all(folded, "") {
-        Cow::Owned(rest) if !rest.is_empty() => without_edition(rest.trim()).into_owned().into(),
-        _ => folded.into(),
+    let mut name = Cow::Borrowed(folded);
+    for _ in 0..MAX_PASSES {
+        match EDITION.replace_all(&name, "") {
+            Cow::Owned(rest) if !rest.is_empty() => name = rest.trim().to_owned().into(),
+            _ => break,
+        }
     }
+    name
 }
 
 #[cfg(test)]

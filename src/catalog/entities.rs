@@ -59,7 +59,9 @@ impl Names {
         if let Some(album) = &spelling.album {
             let artist = spelling.album_artist.as_deref().unwrap_or(first_artist);
             let id = EntityId::of_work("album", artist, fold_name(album), group_editions);
-            let releases = [spelling.release_mbid, spelling.release_group_mbid];
+            // Some taggers write zeros for an unknown id, which must not join every such album.
+            let releases = [spelling.release_mbid, spelling.release_group_mbid]
+                .map(|id| id.filter(|id| !id.is_nil()));
             mentions.push(Mention { releases, ..mention(Kind::Albums, id, album, Some(artist)) });
         }
         let title = without_guests(&fold_name(&spelling.title));

@@ -6,9 +6,9 @@ use std::collections::{BinaryHeap, HashMap};
 /// Leaving a seeker alone costs more than any matching does, so as many as possible are matched.
 const COST_OF_NO_PARTNER: i64 = 1 << 50;
 
-/// A search gives up after this many candidates, which keeps a flood of one track from taking
+/// A search gives up after this many steps, which keeps a flood of one track from taking
 /// quadratic time.
-const MAX_SEARCHED: usize = 2000;
+const MAX_STEPS: usize = 8000;
 
 /// Takes each seeker's candidates with their costs, and gives each seeker's partner.
 pub fn pair(candidates_of: &[Vec<(usize, i64)>], candidates: usize) -> Vec<Option<usize>> {
@@ -49,8 +49,8 @@ impl Matching<'_> {
     /// Finds the cheapest augmenting path from the seeker, by Dijkstra's algorithm.
     fn place(&mut self, seeker: usize) {
         let mut queue: BinaryHeap<_> = self.steps(seeker, 0).collect();
-        let mut reached = HashMap::new();
-        while let Some(Reverse(step)) = queue.pop().filter(|_| reached.len() < MAX_SEARCHED) {
+        let (mut reached, mut steps) = (HashMap::new(), 0);
+        while let Some(Reverse(step)) = queue.pop().filter(|_| steps < MAX_STEPS) {
             if reached.contains_key(&step.candidate) {
                 continue;
             }
@@ -59,6 +59,7 @@ impl Matching<'_> {
                 return self.augment(step, &reached);
             };
             let paid = self.partner_of[holder].map_or(0, |(held, cost)| cost + self.prices[held]);
+            steps += self.candidates_of[holder].len();
             queue.extend(self.steps(holder, step.total - paid));
         }
     }

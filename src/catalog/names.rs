@@ -53,9 +53,9 @@ impl Names {
         self.title.loose
     }
 
-    /// The `lookup_keys` of every correction that could match it, also before another play filled
-    /// in `artists`.
-    pub fn lookup_keys(&self) -> impl Iterator<Item = i64> {
+    /// The keys by which corrections find it. They include the artists that its text names, since
+    /// a correction meets a play before another sender's list of artists is filled in.
+    pub fn index_keys(&self) -> impl Iterator<Item = i64> {
         let in_text = named_in_text(&self.spelling).map(name_key);
         let artists = self.artists().map(|key| key.exact).chain(in_text);
         tagged(artists, self.album, Some(self.title.exact))

@@ -8,9 +8,9 @@ use uuid::Uuid;
 
 use super::featuring::{artists_in_artist, artists_in_title};
 use super::fold::{fold_name, name_key};
-use super::names::Names;
+use super::names::{Names, credited};
 use super::report::Report;
-use crate::model::{Correction, Edits, MAX_TEXT_CHARS, Sender, Span, Spelling};
+use crate::model::{Correction, Details, Edits, MAX_TEXT_CHARS, Sender, Span, Spelling};
 
 #[derive(Default)]
 pub struct Rules {
@@ -147,6 +147,8 @@ impl Rule {
     fn apply(&self, play: &mut Corrected) {
         play.corrections.push(self.number);
         match &self.sender_ids {
+            // Withdrawing a deleted play would bring its listen back from another sender.
+            Some(_) if self.set.hidden && play.report.is_deleted => {}
             Some(hidden) if self.set.hidden => {
                 play.report.senders.retain(|sender| !hidden.contains(sender));
             }
@@ -170,17 +172,26 @@ impl Rule {
         Spelling {
             title: set.title.unwrap_or(spelling.title),
             album: set.album.or(spelling.album),
-            artists: set.artists.or(spelling.artists),
+            artists: set.artists.map(|new| self.credits(names, new)).or(spelling.artists),
             album_artist: set.album_artist.or(spelling.album_artist),
             ..spelling
         }
     }
 
+    /// The key of the artist that it matched, if that is one credit of several.
+    fn one_credit(&self, Names { credits, .. }: &Names) -> Option<i64> {
+        self.artist.filter(|key| credits.len() > 1 && credits.iter().any(|it| it.exact == *key))
+    }
+
+    fn credits(&self, names: &Names, new: Vec<String>) -> Vec<String> {
+        let Some(key) = self.one_credit(names) else { return new };
+        let replaced =
+            |name: &str| if name_key(name) == key { new.clone() } else { vec![name.into()] };
+        credited(&names.spelling).flat_map(replaced).take(Details::MAX_ARTISTS).collect()
+    }
+
     fn set_artist(&self, spelling: &mut Spelling, names: &Names, artist: &str) {
-        let is_one_of_several = |key: &i64| {
-            names.credits.len() > 1 && names.credits.iter().any(|credit| credit.exact == *key)
-        };
-        match self.artist.filter(is_one_of_several) {
+        match self.one_credit(names) {
             Some(key) => replace_credit(spelling, key, artist),
             None => (spelling.artist, spelling.artists) = (artist.to_owned(), None),
         }

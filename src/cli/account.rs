@@ -139,9 +139,15 @@ fn accounts_table<'a>(accounts: impl IntoIterator<Item = &'a Account>) -> String
             account.name.to_string(),
             openness(account.public),
             openness(account.public_history),
+            if account.group_editions { "together" } else { "apart" }.to_owned(),
+            if account.cover_lookup { "on" } else { "off" }.to_owned(),
             account.time_zone.0.to_string(),
             time(account.created_at),
         ]
     });
-    table(["NAME", "CARD", "HISTORY", "TIME ZONE", "CREATED"], rows, "No accounts.")
+    table(
+        ["NAME", "CARD", "HISTORY", "EDITIONS", "COVER LOOK-UP", "TIME ZONE", "CREATED"],
+        rows,
+        "No accounts.",
+    )
 }

@@ -64,7 +64,7 @@ pub struct ConditionArgs {
     /// Up to this day or time, which is not included
     #[arg(long, value_name = "WHEN", value_parser = Moment::parse)]
     to: Option<Moment>,
-    /// A play's id. Give the flag once for each
+    /// A listen's id, which stands for all its plays. Give the flag once for each
     #[arg(long = "id", value_name = "ID")]
     ids: Option<Vec<Uuid>>,
 }
@@ -76,7 +76,7 @@ pub struct EditArgs {
     /// Rename the artist or, of several, the one that --artist names
     #[arg(long, value_name = "NAME")]
     set_artist: Option<String>,
-    /// Credit exactly these artists. Give the flag once for each
+    /// Credit these artists instead of all, or of the one that --artist names. Give the flag once for each
     #[arg(long, value_name = "NAME")]
     set_artists: Option<Vec<String>>,
     /// Rename the album
@@ -123,7 +123,10 @@ pub async fn perform(
 ) -> Result<()> {
     match action {
         Action::Add { conditions, edits, dry_run } => {
-            let correction = to_correction(*conditions, *edits, account.time_zone.0);
+            let mut correction = to_correction(*conditions, *edits, account.time_zone.0);
+            if let Some(ids) = &mut correction.r#match.ids {
+                *ids = store.plays_of_listens(account.id, ids).await?;
+            }
             add(store, &account, correction, dry_run, output).await
         }
         Action::List => {
@@ -147,13 +150,21 @@ pub(super) async fn add(
     is_dry_run: bool,
     output: &Output,
 ) -> Result<()> {
-    let verb = if correction.set.hidden { "hide" } else { "correct" };
+    let verb = match (correction.set.hidden, &correction.r#match.sender) {
+        (true, Some(_)) => "hide that sender's report of",
+        (true, None) => "hide",
+        (false, _) => "correct",
+    };
     let made = store.add_correction(account.id, &correction.check()?, is_dry_run).await?;
     let (listens, flag) = (counted(made.listens, "listen"), AccountArg::flag_for(account));
     let text = match made.id {
         None => format!("This would {verb} {listens}. Nothing was changed."),
+        Some(id) if made.listens == 0 => format!(
+            "No listen matches so far. A name must be given whole. It will apply to later ones.\n\
+             `spinslip correction undo {id}{flag}` undoes it."
+        ),
         Some(id) => format!(
-            "This {verb}s {listens}, and any later ones that match.\n\
+            "This will {verb} {listens}, and any later ones that match.\n\
              `spinslip correction undo {id}{flag}` undoes it."
         ),
     };

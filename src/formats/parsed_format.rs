@@ -94,6 +94,8 @@ impl ParsedFormat {
             self.index.push(IndexedPlay { seen_at: play.seen_at, length, offset });
             self.fingerprint.update(play.id);
             self.plays += 1;
+        } else if let Record::Correction(_) | Record::Dismissal(_) | Record::Cover(_) = record {
+            self.fingerprint.update(&bytes);
         }
         self.records += 1;
         self.written_bytes += bytes.len() as u64;

@@ -1,7 +1,8 @@
 //! A correction: the plays that match get something set. It names text, so it outlives a rebuild.
 
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -11,7 +12,6 @@ use super::text::{MAX_TEXT_CHARS, tidy};
 
 const MAX_IDS: usize = 1000;
 
-/// Other fields beside these two are ignored, so a suggestion can be posted as it is.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Correction {
@@ -33,10 +33,10 @@ pub struct Conditions {
     /// A token's label, or an import's source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sender: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "time", skip_serializing_if = "Option::is_none")]
     pub from: Option<DateTime<Utc>>,
     /// Exclusive.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "time", skip_serializing_if = "Option::is_none")]
     pub to: Option<DateTime<Utc>>,
     /// Of up to 1,000 plays.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -104,7 +104,11 @@ impl Conditions {
             return Err(Fault::new("match.ids", format!("must list 1 to {MAX_IDS} plays")));
         }
         match self.from.zip(self.to) {
-            Some((from, to)) if from >= to => Err(Fault::new("match.to", "must be after from")),
+            Some((from, to)) if from >= to => {
+                let problem =
+                    "must be after from, since it is not included; for one day, give the next";
+                Err(Fault::new("match.to", problem))
+            }
             _ => Ok(()),
         }
     }
@@ -133,6 +137,11 @@ impl Edits {
         };
         Err(Fault::new("set", problem))
     }
+}
+
+fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<DateTime<Utc>>, D::Error> {
+    let time = Option::<String>::deserialize(deserializer)?.map(|text| text.parse()).transpose();
+    time.map_err(|_| D::Error::custom("must be a time such as 2025-11-03T18:00:00Z"))
 }
 
 fn tidy_name(field: &'static str, name: &mut String) -> Result<(), Fault> {

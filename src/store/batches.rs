@@ -1,13 +1,14 @@
 //! The statement that stores plays and song stats. Only `ingest` calls it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::{DateTime, Utc};
 use serde_json::{Map, Value};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use uuid::Uuid;
 
 use super::account_id::lock_exclusively;
+use super::changed_days::mark_changed_days;
 use super::deletions::{add_senders_to_tombstones, add_tombstones, erase, tombstones_between};
 use super::insert::{Binds, Insert};
 use super::json_column::to_json;
@@ -48,7 +49,7 @@ const ON_DUPLICATE_PLAY: &str = concat!(
     enriched!(),
     " WHERE NOT stored.deleted AND (stored.isrc, stored.details, stored.other_claims) IS DISTINCT FROM ",
     enriched!(),
-    " RETURNING id, xmax = 0 AS is_new"
+    " RETURNING id, seen_at, xmax = 0 AS is_new"
 );
 
 const IF_STORING: &str = "WHERE (SELECT outcome FROM checked) = 'stored'";
@@ -104,7 +105,7 @@ impl BatchWrite<'_> {
         let (after, before) = (binds.bind(after), binds.bind(before));
         let rows = self.rows();
         let times = binds.bind(rows.iter().map(|row| row.play.seen_at).collect::<Vec<_>>());
-        let days = binds.bind(self.days());
+        let marks = mark_changed_days!();
         let plays = self.insert_plays(&rows, &account, &times, &mut binds);
         let stats = self.insert_stats(&account, &mut binds);
         let sql = format!(
@@ -112,10 +113,7 @@ impl BatchWrite<'_> {
                  SELECT spinslip.admit_batch({account}, {token}, {after}, {before}, {times}) AS outcome
              ),
              changed AS ({plays} {IF_STORING} {ON_DUPLICATE_PLAY}), {stats}
-             marks AS (
-                 INSERT INTO spinslip.changed_days (account_id, day)
-                 SELECT {account}, unnest({days}) WHERE EXISTS (TABLE changed)
-             )
+             marks AS ({marks})
              SELECT outcome, ARRAY(SELECT id FROM changed WHERE is_new) FROM checked"
         );
         // The row can arrive before the commit. `fetch_one` reads on to the end of the exchange,
@@ -155,12 +153,6 @@ impl BatchWrite<'_> {
     fn tombstone_range(&self) -> Option<(DateTime<Utc>, DateTime<Utc>)> {
         let times = || self.plays.iter().map(|(play, _)| play.seen_at);
         Some((times().min()? - COLLAPSE_WINDOW, times().max()? + COLLAPSE_WINDOW))
-    }
-
-    /// The days to mark as changed.
-    fn days(&self) -> Vec<NaiveDate> {
-        let days = self.plays.iter().map(|(play, _)| play.seen_at.date_naive());
-        days.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// Rows go in once each and in key order, or two overlapping batches could deadlock.

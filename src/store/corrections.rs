@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::changed_days::mark_every_day;
 use super::counting::{Counter, begin_counting};
 use super::json_column::{parse_json, to_json};
+use super::restored::claim_if_restored;
 use super::{AccountId, Result, Store, StoreError};
 use crate::catalog::lookup_keys;
 use crate::model::{Checked, Conditions, Correction, Span, StoredCorrection};
@@ -133,7 +134,7 @@ impl Store {
             "INSERT INTO spinslip.corrections AS stored (account_id, id, created_at, correction, import_ids)
              SELECT DISTINCT ON (id) $1, id, created_at, correction::jsonb, ARRAY[$2]
              FROM unnest($3, $4, $5) AS restored (id, created_at, correction) ",
-            super::undo::claim_if_restored!(),
+            claim_if_restored!(),
             " RETURNING xmax = 0"
         ))
         .bind(account)

@@ -98,6 +98,20 @@ impl Store {
         Ok((Page::cut(listens, limit, PlayPosition::of), total))
     }
 
+    /// These ids, and those of the other senders' plays in the listens that have them.
+    pub async fn plays_of_listens(&self, account: AccountId, ids: &[Uuid]) -> Result<Vec<Uuid>> {
+        self.catch_up(account).await?;
+        let query = sqlx::query_scalar(
+            "SELECT unnest($2) UNION
+             SELECT unnest(others) FROM spinslip.plays play, LATERAL (
+                 SELECT others FROM spinslip.listens
+                 WHERE (account_id, seen_at, id) = ($1, play.seen_at, play.id) LIMIT 1
+             ) listen
+             WHERE account_id = $1 AND id = ANY ($2) ORDER BY 1",
+        );
+        self.read(async |db| query.bind(account).bind(ids).fetch_all(db).await).await
+    }
+
     /// The listens in each quarter of an hour that has any. Every time zone's hours and days begin
     /// on one, so the caller can total them without the database's own idea of zones.
     pub async fn listens_by_quarter_hour(

@@ -29,6 +29,7 @@ mod preview;
 mod recent;
 mod rejected;
 mod reports;
+mod restored;
 mod rules;
 mod scan;
 mod senders;

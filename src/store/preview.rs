@@ -1,14 +1,14 @@
 //! Finding out, before they are stored, which plays another sender has already reported.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use chrono::TimeDelta;
 use uuid::Uuid;
 
 use super::reports::{ReportReader, start_of};
-use super::window::GAP;
+use super::window::{GAP, place_all};
 use super::{AccountId, Result, Store};
-use crate::catalog::{Placement, Report, Rules, place};
+use crate::catalog::{Placement, Report, Rules};
 use crate::model::Span;
 
 impl Store {
@@ -30,7 +30,7 @@ impl Store {
             let (mut heard, mut rest) = (Vec::new(), plays);
             while let Some(next) = rest.first() {
                 let window = reader.window(db, &rules, (next.position(), end), plays).await?;
-                let shared = shared_ids(window.placed, &ids, &rules);
+                let shared = shared_ids(&window.placed, &ids, &rules);
                 let done;
                 (done, rest) = rest.split_at(rest.partition_point(|it| it.position() < window.end));
                 heard.extend(done.iter().map(|play| play.id).filter(|id| shared.contains(id)));
@@ -41,24 +41,27 @@ impl Store {
     }
 }
 
-/// A new play that takes the place of a stored one leaves that as a listen of its own. So it adds
-/// a listen after all, and does not count as shared.
-fn shared_ids(
-    placed: Vec<(Report, Placement)>,
-    new: &HashSet<Uuid>,
-    rules: &Rules,
-) -> HashSet<Uuid> {
-    let (mut added, stored): (Vec<_>, Vec<_>) =
-        placed.into_iter().partition(|(it, _)| new.contains(&it.id));
-    added.retain(|(_, placement)| placement.is_shared);
-    let (stored, after): (Vec<_>, Vec<_>) = stored.into_iter().unzip();
-    for (before, after) in place(&stored, rules).into_iter().zip(after) {
-        if before.is_shared
-            && !after.is_shared
-            && let Some(index) = added.iter().position(|(_, it)| it.run == after.run)
-        {
-            added.swap_remove(index);
+/// A new play can join a listen and yet add one, by parting two stored plays. For each listen that
+/// a run gains so, one of its new plays does not count as shared.
+fn shared_ids(placed: &[(Report, Placement)], new: &HashSet<Uuid>, rules: &Rules) -> HashSet<Uuid> {
+    // A file's play has one sender, and gains more only from a stored row with its id.
+    let is_stored = |play: &Report| !new.contains(&play.id) || play.senders.len() > 1;
+    let mut gains = HashMap::<_, i64>::new();
+    for (play, after) in placed.iter().filter(|(play, it)| it.is_shared || is_stored(play)) {
+        *gains.entry(after.run).or_default() += i64::from(after.lead == play.id);
+    }
+    let stored = placed.iter().filter(|(play, _)| is_stored(play));
+    let (stored, runs): (Vec<_>, Vec<_>) = stored.map(|(play, it)| (play.clone(), it.run)).unzip();
+    for ((play, before), run) in stored.iter().zip(place_all(&stored, rules)).zip(runs) {
+        *gains.entry(run).or_default() -= i64::from(before.lead == play.id);
+    }
+
+    let mut shared = HashSet::new();
+    for (play, after) in placed.iter().filter(|(play, it)| it.is_shared && new.contains(&play.id)) {
+        match gains.get_mut(&after.run) {
+            Some(gain @ 1..) if !is_stored(play) => *gain -= 1,
+            _ => _ = shared.insert(play.id),
         }
     }
-    added.into_iter().map(|(play, _)| play.id).collect()
+    shared
 }

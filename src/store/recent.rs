@@ -6,9 +6,9 @@ use sqlx::PgConnection;
 
 use super::listens::{Lead, counted_leads, with_plays};
 use super::reports::{ReportReader, start_of};
-use super::window::{GAP, PAGE_ROWS};
+use super::window::{GAP, PAGE_ROWS, place_all};
 use super::{AccountId, Result, Slice, Store};
-use crate::catalog::{Rules, place};
+use crate::catalog::Rules;
 use crate::model::{Play, Span};
 
 impl Store {
@@ -53,7 +53,7 @@ async fn from_plays(
             reader.last(db, (start_of(span.start), start_of(span.end + GAP)), rows).await?;
         let cut_at = reports.cut_at.map(|(time, _)| time);
         let is_last_try = rows == PAGE_ROWS;
-        let placed = reports.rows.iter().zip(place(&reports.rows, rules)).rev();
+        let placed = reports.rows.iter().zip(place_all(&reports.rows, rules)).rev();
         let leads: Vec<_> = placed
             .take_while(|(_, it)| is_last_try || cut_at.is_none_or(|cut| it.run.0 >= cut + GAP))
             .filter(|(play, it)| it.is_shown && it.lead == play.id && span.contains(play.seen_at))

@@ -146,8 +146,13 @@ impl ReportReader {
     fn report(&mut self, row: &PgRow) -> sqlx::Result<Report> {
         let remains: Option<Remains> = from_json(row.try_get(11)?)?;
         let is_deleted = remains.is_some();
-        let Remains { senders, length_ms, names } =
-            remains.map_or_else(|| facts_of_play(row), Ok)?;
+        let (senders, length_ms, spelling) = match remains {
+            Some(Remains { senders, length_ms, names }) => (senders, length_ms, names),
+            None => {
+                let length_ms = Report::length_of([row.try_get(5)?, row.try_get(6)?]);
+                (senders_of_play(row)?, length_ms, spelling_of_play(row)?)
+            }
+        };
         Ok(Report {
             seen_at: row.try_get(0)?,
             id: row.try_get(1)?,
@@ -155,7 +160,7 @@ impl ReportReader {
             senders,
             length_ms,
             is_deleted,
-            names: self.names_of(names),
+            names: self.names_of(spelling),
         })
     }
 
@@ -172,11 +177,14 @@ impl ReportReader {
     }
 }
 
-/// A play has what its tombstone would keep, with the names in the clear.
-fn facts_of_play(row: &PgRow) -> sqlx::Result<Remains> {
+fn senders_of_play(row: &PgRow) -> sqlx::Result<Vec<String>> {
     let source: &str = row.try_get(3)?;
     let mut senders = row.try_get::<Option<Vec<String>>, _>(12)?.unwrap_or_default();
     senders.push(row.try_get::<Option<&str>, _>(4)?.unwrap_or(source).to_owned());
+    Ok(senders)
+}
+
+fn spelling_of_play(row: &PgRow) -> sqlx::Result<Spelling> {
     let track = Track {
         artist: row.try_get(7)?,
         title: row.try_get(8)?,
@@ -184,9 +192,5 @@ fn facts_of_play(row: &PgRow) -> sqlx::Result<Remains> {
         details: from_json(row.try_get(10)?)?.unwrap_or_default(),
         ..Default::default()
     };
-    Ok(Remains {
-        senders,
-        length_ms: Report::length_of([row.try_get(5)?, row.try_get(6)?]),
-        names: track.into(),
-    })
+    Ok(track.into())
 }

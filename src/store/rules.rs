@@ -12,9 +12,9 @@ use crate::catalog::Rules;
 
 const MAX_CACHED_ACCOUNTS: u64 = 100;
 
-/// The number of corrections, the highest of their numbers, and the number of senders. Numbers are
-/// never used again and senders never go, so equal versions mean equal rules.
-type Version = (i64, Option<i64>, i64);
+/// The number of corrections, the sum of their numbers, and the number of senders. A new number is
+/// higher than all before it and senders never go, so equal versions mean equal rules.
+type Version = (i64, i64, i64);
 
 #[derive(Clone)]
 pub(super) struct RulesCache(Cache<AccountId, (Version, Arc<Rules>)>);
@@ -32,7 +32,8 @@ impl Store {
         account: AccountId,
     ) -> sqlx::Result<Arc<Rules>> {
         let version = sqlx::query_as(
-            "SELECT count(*), max(number), (SELECT count(*) FROM spinslip.senders WHERE account_id = $1)
+            "SELECT count(*), coalesce(sum(number), 0)::bigint,
+                    (SELECT count(*) FROM spinslip.senders WHERE account_id = $1)
              FROM spinslip.corrections WHERE account_id = $1",
         );
         let version: Version = version.bind(account).fetch_one(&mut *db).await?;
@@ -55,8 +56,8 @@ async fn load(db: &mut PgConnection, account: AccountId) -> sqlx::Result<(Versio
     );
     let rows = query.bind(account).fetch_all(&mut *db).await?;
     let senders = senders_of(db, account).await?;
-    let highest = rows.iter().map(|(number, _)| *number).max();
-    let version = (rows.len() as i64, highest, senders.len() as i64);
+    let sum = rows.iter().map(|(number, _)| number).sum();
+    let version = (rows.len() as i64, sum, senders.len() as i64);
     let corrections = rows.iter().map(|(number, json)| Ok((*number, parse_json(json)?)));
     Ok((version, Arc::new(Rules::new(corrections.collect::<sqlx::Result<_>>()?, &senders))))
 }

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::json_column::to_array;
-use super::undo::claim_if_restored;
+use super::restored::claim_if_restored;
 use super::{AccountId, Result, Store, StoreError};
 use crate::catalog::{
     Heard, Kind, Suggestion, compilation, lookup_keys, misspellings, shared_album_names,

@@ -5,6 +5,7 @@ use sqlx::{Connection, PgConnection};
 
 use super::account_id::lock_exclusively;
 use super::changed_days::{mark_changed_days, mark_every_day};
+use super::restored::withdraw_restored;
 use super::{AccountId, Result, Store, StoreError};
 
 #[derive(Serialize)]
@@ -30,38 +31,9 @@ const LATER_FILES_WITHOUT_CLAIMS: &str = "
 
 const FORGET_IMPORT: &str = "DELETE FROM spinslip.imports WHERE account_id = $1 AND id = $2";
 
-/// For an insert into a table with `import_ids`, called `stored`. What was made here stays so, and
-/// what was restored gains the new import's claim.
-macro_rules! claim_if_restored {
-    () => {
-        "ON CONFLICT (account_id, id) DO UPDATE
-         SET import_ids = CASE WHEN excluded.import_ids IS NOT NULL THEN stored.import_ids || excluded.import_ids END
-         WHERE stored.import_ids IS NOT NULL AND (stored.import_ids @> excluded.import_ids) IS NOT TRUE"
-    };
-}
-
-pub(super) use claim_if_restored;
-
-/// Withdraws the import's claims in a table with `import_ids`, and removes the rows that had no other.
-macro_rules! withdraw_restored {
-    ($table:literal) => {
-        concat!(
-            "WITH shared AS (
-                 UPDATE spinslip.",
-            $table,
-            " SET import_ids = array_remove(import_ids, $2)
-                 WHERE account_id = $1 AND $2 = ANY (import_ids) AND import_ids <> ARRAY[$2]
-             )
-             DELETE FROM spinslip.",
-            $table,
-            " WHERE account_id = $1 AND import_ids = ARRAY[$2]"
-        )
-    };
-}
-
 /// The oldest claim that is left becomes the row's own.
-const WITHDRAW_SHARED_CLAIMS: &str = "
-    WITH shared AS (
+const WITHDRAW_SHARED_CLAIMS: &str = concat!(
+    "WITH shared AS (
         SELECT id, import_id = $2 AND NOT deleted AS was_added, ARRAY(
             SELECT (claim.sender, claim.import_id)::spinslip.claim
             FROM unnest((sender, import_id)::spinslip.claim || other_claims) claim
@@ -71,13 +43,16 @@ const WITHDRAW_SHARED_CLAIMS: &str = "
         WHERE account_id = $1 AND other_claims IS NOT NULL
           AND (import_id = $2 OR $2 IN (SELECT claim.import_id FROM unnest(other_claims) claim))
     ),
-    withdrawn AS (
+    changed AS (
         UPDATE spinslip.plays play
         SET sender = (rest[1]).sender, import_id = (rest[1]).import_id, other_claims = nullif(rest[2:], '{}')
         FROM shared WHERE account_id = $1 AND play.id = shared.id AND rest <> '{}'
-        RETURNING was_added
-    )
-    SELECT count(*) FROM withdrawn WHERE was_added";
+        RETURNING was_added, seen_at
+    ),
+    marks AS (",
+    mark_changed_days!(),
+    ") SELECT count(*) FROM changed WHERE was_added"
+);
 
 const REMOVE_UNCLAIMED: &str = concat!(
     "WITH changed AS (

@@ -9,6 +9,8 @@ use crate::model::COLLAPSE_WINDOW;
 
 pub(super) const PAGE_ROWS: usize = 5000;
 
+const MAX_QUICK_ROWS: usize = 200;
+
 /// No more neighbours are read on each side. Only a flood has so many within hours.
 const MAX_NEIGHBOURS: usize = 2500;
 
@@ -23,6 +25,27 @@ pub(super) struct Window {
     pub(super) placed: Vec<(Report, Placement)>,
     /// Where the page ends, which may be before the end that was asked for.
     pub(super) end: Position,
+}
+
+/// How far the neighbours on one side of a page have been read.
+struct Edge {
+    /// A run that stays on the page's side of this has been read whole.
+    trusted: DateTime<Utc>,
+    /// A wider margin would read more.
+    can_grow: bool,
+}
+
+impl Edge {
+    /// The neighbours were asked for from the page's `border` out to `limit`.
+    fn of(neighbours: &Reports, border: DateTime<Utc>, limit: DateTime<Utc>) -> Self {
+        let reached = neighbours.cut_at.map_or(limit, |(time, _)| time);
+        // Of a margin that a flood has cut short, only the inner half is trusted.
+        let doubtful = ((reached - border).abs() / 2).clamp(COLLAPSE_WINDOW, GAP);
+        Self {
+            trusted: if limit < border { reached + doubtful } else { reached - doubtful },
+            can_grow: neighbours.cut_at.is_none(),
+        }
+    }
 }
 
 impl ReportReader {
@@ -41,29 +64,36 @@ impl ReportReader {
             let (earliest, latest) = (start.0 - margin, end.0 + margin);
             let before = self.last(db, (start_of(earliest), start), MAX_NEIGHBOURS).await?;
             let after = self.first(db, (end, start_of(latest)), MAX_NEIGHBOURS).await?;
-            // Of a margin that a flood has cut short, only the inner half is trusted.
-            let doubtful = |margin: TimeDelta| (margin / 2).clamp(COLLAPSE_WINDOW, GAP);
-            let known = (
-                before.cut_at.map_or(earliest + GAP, |(cut, _)| cut + doubtful(start.0 - cut)),
-                after.cut_at.map_or(latest - GAP, |(cut, _)| cut - doubtful(cut - end.0)),
-            );
-            let can_grow = (before.cut_at.is_none(), after.cut_at.is_none());
+            let (older, newer) =
+                (Edge::of(&before, start.0, earliest), Edge::of(&after, end.0, latest));
             let reports = merged([before, after], &page, unstored, (earliest, latest));
 
-            let placements = place(&reports, rules);
+            let placements = place_all(&reports, rules);
             let mut placed: Vec<_> = reports.into_iter().zip(placements).collect();
             placed.retain(|(_, it)| it.run.1 >= start.0 - GAP && it.run.0 <= end.0 + GAP);
-            let open_ends = |it: &Placement| (it.run.0 < known.0, it.run.1 > known.1);
-            let mut ends = placed.iter().map(|(_, placement)| open_ends(placement));
-            if ends.any(|open| open.0 && can_grow.0 || open.1 && can_grow.1) {
+            let may_begin_earlier = |it: &Placement| it.run.0 < older.trusted;
+            let may_end_later = |it: &Placement| it.run.1 > newer.trusted;
+            if placed.iter().any(|(_, it)| {
+                older.can_grow && may_begin_earlier(it) || newer.can_grow && may_end_later(it)
+            }) {
                 margin = margin * 4;
                 continue;
             }
-            placed.retain(|(report, placement)| {
-                (start..end).contains(&report.position()) || open_ends(placement) == (false, false)
+            // Only a flood leaves a run unfinished. Its plays are placed with their own page.
+            placed.retain(|(report, it)| {
+                (start..end).contains(&report.position())
+                    || !(may_begin_earlier(it) || may_end_later(it))
             });
             return Ok(Window { placed, end });
         }
+    }
+}
+
+/// Placing a flood can take a second, so the thread's other requests move to another meanwhile.
+pub(super) fn place_all(reports: &[Report], rules: &Rules) -> Vec<Placement> {
+    match reports.len() {
+        ..=MAX_QUICK_ROWS => place(reports, rules),
+        _ => tokio::task::block_in_place(|| place(reports, rules)),
     }
 }
 

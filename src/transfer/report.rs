@@ -38,13 +38,15 @@ impl FileReport {
             counts += &format!(" ({matched} from another source)");
         }
         counts += &format!(", {} skipped", rows.skipped);
-        if self.format == Some(Format::Spinslip) {
-            counts += &format!(
-                "; {song_stats} song stats, {deletions} deletions, {corrections} corrections"
-            );
-        }
-        if self.covers > 0 {
-            counts += &format!(", {} covers", self.covers);
+        for (count, noun) in [
+            (song_stats, "song stat"),
+            (deletions, "deletion"),
+            (corrections, "correction"),
+            (&self.covers, "cover"),
+        ] {
+            if *count > 0 {
+                counts += &format!("; {count} {noun}{}", if *count == 1 { "" } else { "s" });
+            }
         }
         counts
     }

@@ -4,12 +4,13 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{InAccount, WithId};
-use crate::model::Correction;
+use crate::model::{Conditions, Correction, Edits};
 use crate::server::App;
 use crate::server::http::error::{ApiError, ErrorBody};
 use crate::server::http::extract::{JsonBody, Path, Query};
@@ -33,6 +34,19 @@ struct Mode {
     dry_run: bool,
 }
 
+/// A listed correction or suggestion can be posted as it is. Any other field is refused, since it
+/// could be `dry_run` in the wrong place.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Posted {
+    r#match: Conditions,
+    set: Edits,
+    id: IgnoredAny,
+    created_at: IgnoredAny,
+    listens: IgnoredAny,
+    reason: IgnoredAny,
+}
+
 /// Rename or hide the plays that match, past and future
 #[utoipa::path(
     post, path = "/accounts/{name}/corrections", tag = "admin", params(InAccount, Mode),
@@ -47,9 +61,9 @@ async fn add_correction(
     State(app): State<App>,
     account: Account,
     Query(Mode { dry_run }): Query<Mode>,
-    JsonBody(correction): JsonBody<Correction>,
+    JsonBody(Posted { r#match, set, .. }): JsonBody<Posted>,
 ) -> Result<(StatusCode, Json<MadeCorrection>), ApiError> {
-    let correction = correction.check().map_err(ApiError::bad_request)?;
+    let correction = Correction { r#match, set }.check().map_err(ApiError::bad_request)?;
     let made = app.store.add_correction(account.id, &correction, dry_run).await?;
     Ok((if dry_run { StatusCode::OK } else { StatusCode::CREATED }, Json(made)))
 }

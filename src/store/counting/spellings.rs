@@ -65,7 +65,7 @@ pub async fn add<'a>(
         .cast("artist_ids", "bigint[]", |(_, mentions)| to_array(ids(mentions, Kind::Artists)))
         .cast("keys", "bigint[]", |(names, mentions)| {
             let ids = mentions.iter().map(|mention| mention.id.0);
-            let keys = names.lookup_keys().chain([names.title_key()]).chain(ids);
+            let keys = names.index_keys().chain([names.title_key()]).chain(ids);
             to_array(keys.collect::<BTreeSet<_>>())
         })
         .cast("spelling", "json", |(names, _)| Some(to_json(&names.spelling)))

@@ -73,3 +73,13 @@ async fn a_rebuild_changes_nothing_in_any_account() {
     assert_eq!([me.seen("").await, other.seen("").await], before);
     me.app.run(&["rebuild", "--account", "nobody"]).await.assert_error("nobody");
 }
+
+#[tokio::test]
+async fn a_listens_id_stands_for_all_its_plays() {
+    let me = Account::start().await;
+    me.send(&[tide(Phone, 0), tide(Player, 3), tide(Phone, 900)]).await;
+    run(&me, &format!("correction add --id {} --set-title Salt", tide(Phone, 0).id()))
+        .await
+        .success();
+    assert_eq!(me.history().await, ["Ana/Salt@0", "Ana/Tide@900"]);
+}

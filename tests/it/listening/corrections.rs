@@ -231,3 +231,25 @@ async fn the_card_reaches_back_past_any_number_of_hidden_listens() {
     me.send(&Vec::from_iter(noise)).await;
     assert_eq!(me.history().await, ["Ana/Tide@0"]);
 }
+
+#[tokio::test]
+async fn splitting_a_duo_keeps_their_guest() {
+    let me = Account::start().await;
+    me.send(&[song("Ana & Bo feat. Cy", "Tide")]).await;
+    me.correct(json!({"artist": "Ana & Bo"}), json!({"artists": ["Ana", "Bo"]})).await;
+    assert_eq!(me.top("artists").await, ["Ana: 1", "Bo: 1", "Cy: 1"]);
+}
+
+#[tokio::test]
+async fn a_misplaced_dry_run_or_a_day_for_a_time_is_refused_by_name() {
+    let me = Account::start().await;
+    let hide = json!({"hidden": true});
+    for (body, cause) in [
+        (json!({"match": {"artist": "Ana"}, "set": hide, "dry_run": true}), "dry_run"),
+        (json!({"match": {"from": "2024-01-01"}, "set": hide}), "match.from: must be a time"),
+    ] {
+        let refusal = me.admin().post(&me.path("/corrections"), body).await.json(400);
+        assert!(refusal.to_string().contains(cause), "{refusal}");
+    }
+    assert_eq!(me.corrections().await.len(), 0);
+}

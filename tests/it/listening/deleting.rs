@@ -138,3 +138,11 @@ async fn an_older_deletion_matches_by_id_alone() {
     me.send(&[tide(Phone, 0), tide(Player, 3)]).await;
     assert_eq!(me.history().await, ["Ana/Tide@3"]);
 }
+
+#[tokio::test]
+async fn it_stays_deleted_when_its_sender_is_hidden() {
+    let me = after_deleting(&Account::start().await, tide(Phone, 0)).await;
+    me.send(&[tide(Player, 3)]).await;
+    me.hide(json!({"sender": "phone"})).await;
+    assert_eq!(me.history().await, NOTHING);
+}

@@ -237,12 +237,12 @@ impl Report {
             matching[field].as_str().is_some_and(|matched| fold(matched) == fold(name))
         };
         if set["hidden"] == true {
-            self.senders.retain(|sender| !is_matched("sender", sender.label()));
+            self.senders.retain(|sender| self.is_deleted || !is_matched("sender", sender.label()));
             self.is_hidden |= matching["sender"].is_null();
         }
         let play = &mut self.play;
+        let credits = credits(play);
         if let Some(new) = set["artist"].as_str() {
-            let credits = credits(play);
             match credits.iter().find(|name| credits.len() > 1 && is_matched("artist", name)) {
                 Some(old) => {
                     let names = play.artists.iter_mut().flatten();
@@ -259,7 +259,13 @@ impl Report {
         }
         for (field, value) in set.as_object().unwrap() {
             match field.as_str() {
-                "artists" => play.artists = Some(rows(value).iter().map(text).collect()),
+                "artists" => {
+                    let mut names = Vec::from_iter(rows(value).iter().map(text));
+                    if let Some(met) = credits.iter().position(|name| is_matched("artist", name)) {
+                        names = [&credits[..met], &names, &credits[met + 1..]].concat();
+                    }
+                    play.artists = Some(names);
+                }
                 "title" => play.title = text(value),
                 "album" => play.album = Some(text(value)),
                 "album_artist" => play.album_artist = Some(text(value)),

@@ -244,3 +244,14 @@ async fn no_name_however_odd_is_lost_from_the_counts() {
         assert_eq!(plays, names.len() as u64, "{kind}");
     }
 }
+
+#[tokio::test]
+async fn a_release_id_of_zeros_joins_nothing() {
+    let me = Account::start().await;
+    let unknown = |play| Play { release: Some(uuid::Uuid::nil()), ..play };
+    me.send(&hourly(
+        [song("Ana", "Tide").on("Ports"), song("Bo", "Salt").on("Rocks")].map(unknown),
+    ))
+    .await;
+    assert_eq!(me.top("albums").await, ["Ports by Ana: 1", "Rocks by Bo: 1"]);
+}

@@ -251,3 +251,34 @@ async fn accounts_never_join() {
     other.send(&[tide(Player, 2)]).await;
     assert_eq!([me.history().await, other.history().await], [["Ana/Tide@0"], ["Ana/Tide@2"]]);
 }
+
+#[tokio::test]
+async fn undoing_an_import_that_only_shared_a_row_counts_again() {
+    let me = Account::start().await;
+    me.send(&[tide(Player, 0)]).await;
+    let report = me.send(&[tide(LastfmFile, 0)]).await;
+    me.hide(json!({"sender": "player"})).await;
+    assert_eq!(me.history().await, ["Ana/Tide@0"]);
+    me.undo_import(&report).await;
+    assert_eq!(me.history().await, NOTHING);
+}
+
+#[tokio::test]
+async fn an_import_that_parts_a_listen_reports_the_listen_that_it_adds() {
+    let me = Account::start().await;
+    me.send(&[tide(Phone, 0), tide(Tablet, 50)]).await;
+    let report = me.send(&[tide(CsvFile, -30), tide(CsvFile, 80)]).await;
+    assert_eq!((me.history().await.len(), &report["inserted"]), (2, &json!(1)));
+}
+
+#[tokio::test]
+async fn a_duplicate_with_another_time_fills_the_stored_play_on_its_own_day() {
+    let me = Account::start().await;
+    let play = tide(Phone, 0).on("Songs");
+    me.send(std::slice::from_ref(&play)).await;
+    assert_eq!(me.top("albums").await, ["Songs by Ana: 1"]);
+    let mut again = play.of("Various").native();
+    again["seen_at"] = json!(time(30 * 86_400));
+    me.api(Phone).send_plays(&[again]).await.json(200);
+    assert_eq!(me.top("albums").await, ["Songs by Various: 1"]);
+}

@@ -25,6 +25,16 @@ fn released_migrations_never_change() {
         ("0004_players.sql", "46651bdd544aae992cfa6b53be490c91f981222dd8ffab5c9df718baac642aa7"),
         ("0005_imports.sql", "1701cff70308c55bc8b605079e470dc966658b6d20e5f8c76d62f15de86e9bcd"),
         ("0006_totals.sql", "1f144b2eac1313ba6d518316d38d707f17d06ab8d3af7decee252e09ccdf89f8"),
+        ("0007_whole_play.sql", "f35781fe1342c165ba1118a15b7573a24b3abaaa75dd0eaa54675e200d67cbe2"),
+        (
+            "0008_senders_and_scopes.sql",
+            "cf8177f53f40b7a83e190bfe4ef815e3f4d7b1c561b8da0f04a2f2e9e620130c",
+        ),
+        (
+            "0009_rejected_plays.sql",
+            "710827ba686db29526f825727ca4221cc4cae2ec240fbe3034ae99e991871625",
+        ),
+        ("0010_jobs.sql", "4f41b679ef19c964663cd664570c4e2a49dc7c0f30cc1243a1df6d99d14a8152"),
     ] {
         let sql = std::fs::read(format!("{}/migrations/{name}", env!("CARGO_MANIFEST_DIR")));
         let found = hex::encode(Sha256::digest(sql.unwrap()));
