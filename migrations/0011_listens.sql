@@ -119,6 +119,23 @@ CREATE TABLE spinslip.day_counts (
 ALTER TABLE spinslip.day_counts ALTER artists SET STORAGE EXTERNAL,
     ALTER albums SET STORAGE EXTERNAL, ALTER tracks SET STORAGE EXTERNAL;
 
+-- Each spelling's listens in each UTC year, so that an artist's ten years cost no more than one.
+CREATE TABLE spinslip.spelling_years (
+    account_id bigint NOT NULL,
+    spelling   bigint NOT NULL,
+    year       integer NOT NULL,
+    listens    integer NOT NULL,
+    PRIMARY KEY (account_id, spelling, year)
+);
+
+-- The UTC days on which each sender has plays. An index on the plays would slow ingest.
+CREATE TABLE spinslip.sender_days (
+    account_id bigint NOT NULL,
+    day        date NOT NULL,
+    sender     text NOT NULL,
+    PRIMARY KEY (account_id, day, sender)
+);
+
 -- Without these, an instance of an earlier release cannot use up the marks in changed_days.
 DROP TABLE spinslip.totals, spinslip.counted_days;
 

@@ -105,7 +105,8 @@ def counting(rig: Rig, report: Report) -> None:
 
 
 FORGET_COUNTS = """
-    TRUNCATE spinslip.placements, spinslip.spellings, spinslip.entities, spinslip.day_counts;
+    TRUNCATE spinslip.placements, spinslip.spellings, spinslip.entities, spinslip.day_counts,
+        spinslip.spelling_years, spinslip.sender_days;
     INSERT INTO spinslip.changed_days (account_id, day)
     SELECT DISTINCT account_id, (seen_at AT TIME ZONE 'UTC')::date FROM spinslip.plays"""
 

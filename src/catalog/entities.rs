@@ -72,13 +72,18 @@ impl Names {
 
     /// The album by its name and artist alone. Release ids may make it part of another.
     pub fn album_id(&self, group_editions: bool) -> Option<EntityId> {
+        self.id_of(Kind::Albums, group_editions)
+    }
+
+    /// Of several artists, the first.
+    pub fn id_of(&self, kind: Kind, group_editions: bool) -> Option<EntityId> {
         let mut mentions = self.mentions(group_editions).into_iter();
-        mentions.find(|mention| mention.kind == Kind::Albums).map(|album| album.id)
+        mentions.find(|mention| mention.kind == kind).map(|mention| mention.id)
     }
 }
 
 impl EntityId {
-    fn of_artist(name: &str) -> Self {
+    pub fn of_artist(name: &str) -> Self {
         Self(hash("artist", [fold_name(name)]))
     }
 
@@ -86,6 +91,12 @@ impl EntityId {
         let name =
             if group_editions { without_edition(&folded_name) } else { (&folded_name).into() };
         Self(hash(kind, [&fold_name(artist), &*name]))
+    }
+}
+
+impl From<i64> for EntityId {
+    fn from(number: i64) -> Self {
+        Self(number)
     }
 }
 

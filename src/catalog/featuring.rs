@@ -37,6 +37,15 @@ pub fn without_guests(title: &str) -> String {
     title
 }
 
+/// Where a name stands in a text, other than as part of a longer word.
+pub fn find_word(text: &str, word: &str) -> Option<Range<usize>> {
+    let mut ranges = text.match_indices(word).map(|(start, _)| start..start + word.len());
+    ranges.find(|range| {
+        !text[..range.start].ends_with(char::is_alphanumeric)
+            && !text[range.end..].starts_with(char::is_alphanumeric)
+    })
+}
+
 /// A marker needs a name on each side, so "Ft. Worth Blues" has no clause.
 fn first_clause(text: &str, suffix_starts: &[&str]) -> Option<Clause> {
     let is_filler = |c: char| c.is_whitespace() || "([,-–/".contains(c);

@@ -3,6 +3,7 @@
 //! Its hashes are stored. A change to what they derive from needs a migration that has every
 //! account counted afresh, and must still recognise the hashed names of deleted plays.
 
+mod credits;
 mod editions;
 mod entities;
 mod featuring;
@@ -18,6 +19,7 @@ mod search;
 mod suggestions;
 mod tally;
 
+pub use self::credits::{artist_pieces, first_artist};
 pub use self::editions::without_edition;
 pub use self::entities::{EntityId, Kind, Mention};
 pub use self::fold::fold_name;

@@ -61,6 +61,10 @@ impl Names {
         tagged(artists, self.album, Some(self.title.exact))
     }
 
+    pub fn is_same_track(&self, other: &Self) -> bool {
+        self.title_key() == other.title_key() && self.shares_an_artist(other)
+    }
+
     pub(super) fn shares_an_artist(&self, other: &Self) -> bool {
         let has = |key: &NameKey| other.artists().any(|other| other.loose == key.loose);
         self.artists().any(has)

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use uuid::Uuid;
 
-use super::featuring::{artists_in_artist, artists_in_title};
+use super::featuring::{artists_in_artist, artists_in_title, find_word};
 use super::fold::{fold_name, name_key};
 use super::names::{Names, credited};
 use super::report::Report;
-use crate::model::{Correction, Details, Edits, MAX_TEXT_CHARS, Sender, Span, Spelling};
+use crate::model::{
+    Correction, Details, Edits, MAX_TEXT_CHARS, Play, Provenance, Sender, Span, Spelling, Track,
+};
 
 #[derive(Default)]
 pub struct Rules {
@@ -78,6 +80,17 @@ impl Rules {
             next = place + 1;
         }
         play
+    }
+
+    /// What these corrections make of a spelling, by its names alone.
+    pub fn respelt(corrections: &[Correction], spelling: Spelling) -> Arc<Names> {
+        let play = Play {
+            id: Uuid::nil(),
+            track: Track::default().spelt(spelling),
+            seen_at: Span::ALL.start,
+        };
+        let rules = Self::new((0..).zip(corrections.to_vec()).collect(), &[]);
+        rules.apply(Report::of(&play, &Provenance::default()), &[]).report.names
     }
 
     fn first_match(&self, report: &Report, ids: &[Uuid], from: usize) -> Option<usize> {
@@ -223,12 +236,4 @@ fn replace_first(text: &mut String, names: Vec<Range<usize>>, key: i64, new: &st
         text.replace_range(name, new);
         *text = text.chars().take(MAX_TEXT_CHARS as usize).collect();
     }
-}
-
-fn find_word(text: &str, word: &str) -> Option<Range<usize>> {
-    let mut ranges = text.match_indices(word).map(|(start, _)| start..start + word.len());
-    ranges.find(|range| {
-        !text[..range.start].ends_with(char::is_alphanumeric)
-            && !text[range.end..].starts_with(char::is_alphanumeric)
-    })
 }

@@ -53,6 +53,12 @@ struct Settings {
     /// Require the account's token for that
     #[arg(long)]
     private_history: bool,
+    /// Show the charts, artists, albums and years in review to anybody
+    #[arg(long, conflicts_with = "private_charts")]
+    public_charts: bool,
+    /// Show them only to whoever signs in (the default)
+    #[arg(long)]
+    private_charts: bool,
     /// Count remasters and deluxe, expanded and anniversary editions with the original (the default)
     #[arg(long, conflicts_with = "no_group_editions")]
     group_editions: bool,
@@ -76,6 +82,7 @@ impl Settings {
         AccountChanges {
             public: chosen(self.public, self.private),
             public_history: chosen(self.public_history, self.private_history),
+            public_charts: chosen(self.public_charts, self.private_charts),
             time_zone: self.time_zone,
             group_editions: chosen(self.group_editions, self.no_group_editions),
             cover_lookup: chosen(self.cover_lookup, self.no_cover_lookup),
@@ -139,6 +146,7 @@ fn accounts_table<'a>(accounts: impl IntoIterator<Item = &'a Account>) -> String
             account.name.to_string(),
             openness(account.public),
             openness(account.public_history),
+            openness(account.public_charts),
             if account.group_editions { "together" } else { "apart" }.to_owned(),
             if account.cover_lookup { "on" } else { "off" }.to_owned(),
             account.time_zone.0.to_string(),
@@ -146,7 +154,7 @@ fn accounts_table<'a>(accounts: impl IntoIterator<Item = &'a Account>) -> String
         ]
     });
     table(
-        ["NAME", "CARD", "HISTORY", "EDITIONS", "COVER LOOK-UP", "TIME ZONE", "CREATED"],
+        ["NAME", "CARD", "HISTORY", "CHARTS", "EDITIONS", "COVER LOOK-UP", "TIME ZONE", "CREATED"],
         rows,
         "No accounts.",
     )

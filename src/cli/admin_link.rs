@@ -7,7 +7,7 @@ use super::database::DatabaseArgs;
 use super::output::Output;
 use super::serve::parse_public_url;
 use crate::server::SIGN_IN_PATH;
-use crate::store::{OwnerCredential, Store, StoreError};
+use crate::store::{LINK_LIFETIME, Store, StoreError};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,16 +28,10 @@ pub async fn run(Args { public_url, output, database }: Args) -> Result<()> {
         Ok(sign_in_link(store, &base_url).await?)
     });
     let link = link.await?;
-    output.note(format!(
-        "This link works once, within {} minutes:",
-        OwnerCredential::Link.lifetime_minutes()
-    ));
+    output.note(format!("This link works once, within {} minutes:", LINK_LIFETIME.num_minutes()));
     output.print(&json!({"url": link}), &link)
 }
 
 pub async fn sign_in_link(store: &Store, base_url: &str) -> Result<String, StoreError> {
-    Ok(format!(
-        "{base_url}{SIGN_IN_PATH}?link={}",
-        store.issue_credential(OwnerCredential::Link).await?
-    ))
+    Ok(format!("{base_url}{SIGN_IN_PATH}?link={}", store.issue_link().await?))
 }

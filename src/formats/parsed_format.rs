@@ -30,7 +30,7 @@ pub struct ParsedFormat {
     pub rows: RowCounts,
     pub plays: u64,
     pub records: u64,
-    /// Of the plays' ids, in the order of the records.
+    /// Of the plays' ids and the owner's choices, in the order of the records.
     pub fingerprint: Sha256,
     index: Vec<IndexedPlay>,
     written_bytes: u64,
@@ -101,6 +101,10 @@ impl ParsedFormat {
         self.written_bytes += bytes.len() as u64;
         self.check_size()?;
         self.file.write_all(&bytes).context("cannot write a temporary file")
+    }
+
+    pub fn bytes_per_record(&self) -> u64 {
+        self.written_bytes / self.records.max(1)
     }
 
     fn check_size(&self) -> Result<()> {

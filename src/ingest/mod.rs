@@ -1,14 +1,17 @@
 //! The one way in. The native route, the ListenBrainz and Last.fm APIs, imports and replays all
 //! hand their plays to `Ingest`, which stamps them with their sender, stores them and counts them.
 
+mod by_hand;
 mod group_commit;
 mod imported;
+mod mending;
 mod metrics;
 mod rejected;
 mod scrobbles;
 
 use self::group_commit::GroupCommit;
 pub use self::imported::ImportedChunk;
+pub use self::mending::SentPlay;
 pub use self::metrics::IngestMetrics;
 pub use self::rejected::{ReplayError, items_of};
 pub use self::scrobbles::CheckedScrobbles;

@@ -56,6 +56,12 @@ impl Span {
     }
 }
 
+impl Default for Span {
+    fn default() -> Self {
+        Self::ALL
+    }
+}
+
 fn midnight(day: NaiveDate) -> DateTime<Utc> {
     day.and_time(NaiveTime::MIN).and_utc()
 }
@@ -72,20 +78,33 @@ pub enum Period {
     Month(NaiveDate),
     Week(NaiveDate),
     Day(NaiveDate),
+    /// From one day to another, both included.
+    Range(NaiveDate, NaiveDate),
 }
 
 impl Period {
     pub fn span(self, now: DateTime<Utc>, time_zone: Tz) -> Span {
         let so_far = Span::so_far(now);
+        match (self, self.days()) {
+            (Self::LastDays(days), _) => so_far.since(now - TimeDelta::days(days.into())),
+            (_, Some((first, last))) => so_far
+                .since(start_of_day(first, time_zone))
+                .before(start_of_day(last + Days::new(1), time_zone)),
+            (_, None) => so_far,
+        }
+    }
+
+    /// The first and last day of a calendar period.
+    pub fn days(self) -> Option<(NaiveDate, NaiveDate)> {
         let (first, next) = match self {
-            Self::All => return so_far,
-            Self::LastDays(days) => return so_far.since(now - TimeDelta::days(days.into())),
+            Self::All | Self::LastDays(_) => return None,
+            Self::Range(first, last) => return Some((first, last)),
             Self::Year(first) => (first, first + Months::new(12)),
             Self::Month(first) => (first, first + Months::new(1)),
             Self::Week(first) => (first, first + Days::new(7)),
             Self::Day(first) => (first, first + Days::new(1)),
         };
-        so_far.since(start_of_day(first, time_zone)).before(start_of_day(next, time_zone))
+        Some((first, next - Days::new(1)))
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -93,11 +112,19 @@ impl Period {
             let is_plain = digits.len() == width && digits.bytes().all(|it| it.is_ascii_digit());
             digits.parse::<u16>().ok().filter(|_| is_plain)
         };
-        let date = |year, month, day| {
+        let date = |year: &str, month: &str, day: &str| {
             let (month, day) = (number(month, 2)?.into(), number(day, 2)?.into());
             NaiveDate::from_ymd_opt(number(year, 4)?.into(), month, day)
         };
         let text = text.trim().to_ascii_lowercase();
+        if let Some((first, last)) = text.split_once("..") {
+            let day = |text: &str| match *text.split('-').collect::<Vec<_>>() {
+                [year, month, day] => date(year, month, day),
+                _ => None,
+            };
+            let (first, last) = (day(first)?, day(last)?);
+            return (first <= last).then_some(Self::Range(first, last));
+        }
         match *text.split('-').collect::<Vec<_>>() {
             ["" | "all"] => Some(Self::All),
             ["7d"] => Some(Self::LastDays(7)),
@@ -128,7 +155,7 @@ impl FromStr for Period {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         Self::parse(text).ok_or(
             "a period is 7d, 30d, 365d or all, or a year, month, week or day such as 2025, \
-             2025-11, 2025-W45 or 2025-11-03",
+             2025-11, 2025-W45 or 2025-11-03, or a range such as 2025-11-03..2025-12-24",
         )
     }
 }
@@ -150,6 +177,7 @@ impl fmt::Display for Period {
             Self::Month(first) => first.format("%Y-%m").fmt(formatter),
             Self::Week(first) => first.format("%G-W%V").fmt(formatter),
             Self::Day(first) => first.fmt(formatter),
+            Self::Range(first, last) => write!(formatter, "{first}..{last}"),
         }
     }
 }

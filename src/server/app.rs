@@ -14,6 +14,7 @@ use super::limits::body_budget::BodyBudget;
 use super::limits::token_auth::TokenAuth;
 use super::operations::metrics::Metrics;
 use super::operations::readiness::Readiness;
+use super::pages::Passwords;
 use crate::ingest::Ingest;
 use crate::jobs::covers::CoverSettings;
 use crate::store::Store;
@@ -35,6 +36,7 @@ pub struct AppState {
     pub token_auth: TokenAuth,
     pub body_budget: BodyBudget,
     pub admin_key: AdminKey,
+    pub passwords: Passwords,
     pub viewers: Viewers,
     pub card_cache: CardCache,
     pub metrics: Metrics,
@@ -53,6 +55,7 @@ impl AppState {
         Self {
             token_auth: TokenAuth::new(store.clone(), settings.rate_limit),
             body_budget: BodyBudget::default(),
+            passwords: Passwords::default(),
             viewers: Viewers::new(max_viewers),
             card_cache: CardCache::new(store.clone(), metrics.reused_cards.clone()),
             metrics,

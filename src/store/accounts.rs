@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use super::account_id::lock_exclusively;
 use super::counting::{begin_counting, delete_derived, start_afresh};
-use super::{AccountId, Result, Store, StoreError};
+use super::{AccountId, Identity, Result, Store, StoreError};
 
 /// Up to 32 lower-case letters, digits and hyphens.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, sqlx::Type)]
@@ -74,8 +74,10 @@ pub struct Account {
     pub name: AccountName,
     /// Whether anybody may see the card.
     pub public: bool,
-    /// Whether anybody may read every play through the ListenBrainz and Last.fm APIs.
+    /// Whether anybody may read every listen, through the ListenBrainz and Last.fm APIs and on the public pages.
     pub public_history: bool,
+    /// Whether anybody may see the charts, artists, albums and years in review, at `/u/{account}`.
+    pub public_charts: bool,
     #[sqlx(try_from = "String")]
     pub time_zone: TimeZone,
     /// Whether remasters and deluxe, expanded and anniversary editions count with the original.
@@ -96,6 +98,7 @@ pub struct AccountList {
 pub struct AccountChanges {
     pub public: Option<bool>,
     pub public_history: Option<bool>,
+    pub public_charts: Option<bool>,
     pub time_zone: Option<TimeZone>,
     pub group_editions: Option<bool>,
     pub cover_lookup: Option<bool>,
@@ -105,6 +108,7 @@ pub struct AccountChanges {
 macro_rules! accounts {
     () => {
         "SELECT id, name, public, public_history, time_zone, created_at,
+                coalesce(public_charts, false) AS public_charts,
                 coalesce(group_editions, true) AS group_editions, coalesce(cover_lookup, false) AS cover_lookup
          FROM spinslip.accounts LEFT JOIN spinslip.account_settings ON account_id = id"
     };
@@ -133,6 +137,17 @@ impl Store {
     pub async fn accounts(&self) -> Result<AccountList> {
         let query = sqlx::query_as(concat!(accounts!(), " ORDER BY name"));
         Ok(AccountList { accounts: self.write(async |db| query.fetch_all(db).await).await? })
+    }
+
+    /// The accounts that this person may see and change, by name.
+    pub async fn accounts_open_to(&self, identity: Identity) -> Result<Vec<Account>> {
+        let only = match identity {
+            Identity::Owner { .. } => None,
+            Identity::Member(account) => Some(account),
+        };
+        let query =
+            sqlx::query_as(concat!(accounts!(), " WHERE id = $1 OR $1 IS NULL ORDER BY name"));
+        self.read(async |db| query.bind(only).fetch_all(db).await).await
     }
 
     pub async fn account(&self, name: &AccountName) -> Result<Account> {
@@ -198,17 +213,20 @@ async fn change(
                  time_zone = coalesce($4, time_zone)
              WHERE id = $1 RETURNING id
          )
-         INSERT INTO spinslip.account_settings AS stored (account_id, group_editions, cover_lookup)
-         SELECT id, coalesce($5, true), coalesce($6, false) FROM changed WHERE coalesce($5, $6) IS NOT NULL
+         INSERT INTO spinslip.account_settings AS stored (account_id, group_editions, cover_lookup, public_charts)
+         SELECT id, coalesce($5, true), coalesce($6, false), coalesce($7, false)
+         FROM changed WHERE coalesce($5, $6, $7) IS NOT NULL
          ON CONFLICT (account_id) DO UPDATE
-         SET group_editions = coalesce($5, stored.group_editions), cover_lookup = coalesce($6, stored.cover_lookup)",
+         SET group_editions = coalesce($5, stored.group_editions), cover_lookup = coalesce($6, stored.cover_lookup),
+             public_charts = coalesce($7, stored.public_charts)",
     )
     .bind(account)
     .bind(changes.public)
     .bind(changes.public_history)
     .bind(changes.time_zone.map(<&str>::from))
     .bind(changes.group_editions)
-    .bind(changes.cover_lookup);
+    .bind(changes.cover_lookup)
+    .bind(changes.public_charts);
     query.execute(&mut *db).await?;
     find(db, account).await
 }

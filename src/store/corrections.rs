@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::changed_days::mark_every_day;
 use super::counting::{Counter, begin_counting};
 use super::json_column::{parse_json, to_json};
+use super::now_playing::clear_if_among;
 use super::restored::claim_if_restored;
 use super::{AccountId, Result, Store, StoreError};
 use crate::catalog::lookup_keys;
@@ -54,18 +55,30 @@ const SPELLINGS_MATCHED: &str =
 
 impl Store {
     pub async fn corrections(&self, account: AccountId) -> Result<CorrectionList> {
+        let mut corrections = self.newest_corrections(account, 0, u32::MAX).await?;
+        corrections.reverse();
+        Ok(CorrectionList { corrections })
+    }
+
+    pub async fn newest_corrections(
+        &self,
+        account: AccountId,
+        skip: u32,
+        limit: u32,
+    ) -> Result<Vec<StoredCorrection>> {
         let query = sqlx::query_as::<_, (Uuid, String, DateTime<Utc>)>(
             "SELECT id, correction::text, created_at FROM spinslip.corrections
-             WHERE account_id = $1 ORDER BY created_at, id",
+             WHERE account_id = $1 ORDER BY created_at DESC, id DESC OFFSET $2 LIMIT $3",
         );
-        let corrections = self.read(async |db| {
-            let rows = query.bind(account).fetch_all(db).await?.into_iter();
+        let query = query.bind(account).bind(i64::from(skip)).bind(i64::from(limit));
+        self.read(async |db| {
+            let rows = query.fetch_all(db).await?.into_iter();
             rows.map(|(id, json, created_at)| {
                 Ok(StoredCorrection { id, correction: parse_json(&json)?, created_at })
             })
             .collect()
-        });
-        Ok(CorrectionList { corrections: corrections.await? })
+        })
+        .await
     }
 
     pub async fn add_correction(
@@ -87,6 +100,10 @@ impl Store {
             let mut counter = Counter::new(account, rules).watching(number, is_dry_run);
             count_matching(&mut transaction, account, &mut counter, &correction.r#match).await?;
             counter.flush(&mut transaction).await?;
+            // What is playing has no id for the correction to match.
+            if let Some(ids) = correction.r#match.ids.as_ref().filter(|_| correction.set.hidden) {
+                clear_if_among(&mut transaction, account, ids).await?;
+            }
             if is_dry_run {
                 transaction.rollback().await?
             } else {

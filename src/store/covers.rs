@@ -1,6 +1,5 @@
 //! The cache of shrunk artwork.
 
-use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use sqlx::Connection;
 
@@ -11,13 +10,17 @@ use super::{AccountId, Lease, Result, Store};
 const MAX_COVERS: i64 = 500;
 
 /// The hash of an artwork URL. In a path it is in hex.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, sqlx::Type)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, sqlx::Type)]
 #[sqlx(transparent, no_pg_array)]
-pub struct CoverKey(#[serde(with = "hex")] [u8; 32]);
+pub struct CoverKey([u8; 32]);
 
 impl CoverKey {
     pub fn of(artwork_url: &str) -> Self {
         Self(Sha256::digest(artwork_url).into())
+    }
+
+    pub fn from_hex(text: &str) -> Option<Self> {
+        hex::FromHex::from_hex(text).ok().map(Self)
     }
 
     pub fn to_hex(self) -> String {

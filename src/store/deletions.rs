@@ -12,6 +12,7 @@ use super::changed_days::mark_changed_days;
 use super::collapse::{earlier_hides_play, play_is_visible};
 use super::insert::{Binds, Insert};
 use super::json_column::{from_json, to_json};
+use super::now_playing::clear_if_among;
 use super::plays::no_play;
 use super::reports::{Position, ReportReader, start_of};
 use super::senders::claims_after_conflict;
@@ -45,6 +46,7 @@ impl Store {
                     doomed
                 }
             };
+            clear_if_among(db, account, &doomed).await?;
             erase(db, account, &doomed).await?;
             transaction.commit().await.map(|()| !doomed.is_empty())
         });

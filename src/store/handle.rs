@@ -13,6 +13,7 @@ use super::account_mutex::AccountMutex;
 use super::last_writes::{LastWrites, STALE_AFTER};
 use super::pools::{Connections, HeldConnection, Pools, Work};
 use super::rules::RulesCache;
+use super::suggestions::SuggestionsCache;
 use super::{AccountId, Result};
 
 /// More are refused, since each that waits takes one of the places that all requests share.
@@ -31,6 +32,7 @@ pub struct Store {
     /// Its counting does too. That can take minutes, which its other reads must not wait for.
     pub(super) counting_mutex: AccountMutex,
     pub(super) rules_cache: RulesCache,
+    pub(super) suggestions_cache: SuggestionsCache,
 }
 
 impl Store {
@@ -44,6 +46,7 @@ impl Store {
             history_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
             counting_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
             rules_cache: RulesCache::default(),
+            suggestions_cache: SuggestionsCache::default(),
         }
     }
 

@@ -73,8 +73,12 @@ impl Store {
     /// Says whether the import holds anything. One that does not is forgotten.
     pub async fn finish_import(&self, account: AccountId, import: i64) -> Result<bool> {
         let finish = sqlx::query(
-            "UPDATE spinslip.imports SET finished_at = now() WHERE account_id = $1 AND id = $2 AND (
-                 EXISTS (SELECT FROM spinslip.plays WHERE account_id = $1 AND import_id = $2)
+            "UPDATE spinslip.imports SET finished_at = now(), added = own.plays FROM (
+                 SELECT count(*) FILTER (WHERE NOT deleted) AS plays, count(*) > 0 AS has_rows
+                 FROM spinslip.plays WHERE account_id = $1 AND import_id = $2
+             ) own
+             WHERE account_id = $1 AND id = $2 AND (
+                 own.has_rows
                  OR EXISTS (SELECT FROM spinslip.song_stats WHERE account_id = $1 AND import_id = $2)
                  OR EXISTS (SELECT FROM spinslip.import_matches WHERE account_id = $1 AND import_id = $2)
                  OR EXISTS (SELECT FROM spinslip.corrections WHERE account_id = $1 AND $2 = ANY (import_ids))
@@ -96,7 +100,16 @@ impl Store {
         .await
     }
 
-    /// Newest first.
+    /// Newest first, each with the plays that it had added when it finished.
+    pub async fn imports_as_finished(&self, account: AccountId) -> Result<Vec<ImportSummary>> {
+        let query = sqlx::query_as(
+            "SELECT id, file_name, format, started_at, finished_at, added AS plays FROM spinslip.imports
+             WHERE account_id = $1 ORDER BY id DESC",
+        );
+        self.read(async |db| query.bind(account).fetch_all(db).await).await
+    }
+
+    /// Newest first, each with the plays that it has now. This goes through the whole history.
     pub async fn imports(&self, account: AccountId) -> Result<Vec<ImportSummary>> {
         let query = sqlx::query_as(
             "SELECT imports.*, coalesce(plays, 0) AS plays FROM spinslip.imports

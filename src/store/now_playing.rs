@@ -1,13 +1,14 @@
 //! What a player says that it is playing.
 
-use chrono::Utc;
-use sqlx::{FromRow, Row};
+use chrono::{DateTime, TimeDelta, Utc};
+use sqlx::{FromRow, PgConnection, Row};
 use uuid::Uuid;
 
 use super::json_column::to_json;
+use super::plays::plays_with_ids;
 use super::pools::SHORT_LIMIT;
 use super::{AccountId, Result, Store, StoreError, Writer};
-use crate::catalog::Report;
+use crate::catalog::{Names, Report};
 use crate::model::{Play, Provenance, Track};
 
 const DEFAULT_LENGTH_MS: i32 = 10 * 60 * 1000;
@@ -15,10 +16,15 @@ const DEFAULT_LENGTH_MS: i32 = 10 * 60 * 1000;
 /// The duration is capped, so that one in the wrong unit cannot show "now playing" for days.
 const MAX_LENGTH_MS: i32 = 6 * 60 * 60 * 1000;
 
+const PLAYING: &str = "
+    SELECT title, artist, album, track_id, duration_ms, artwork_url, url, isrc, details::text, sender, expires_at
+    FROM spinslip.now_playing WHERE account_id = $1 AND expires_at > now()";
+
+const CLEAR: &str = "DELETE FROM spinslip.now_playing WHERE account_id = $1";
+
 impl Store {
     /// Replaces what is playing, until the track's length has passed.
     pub async fn set_now_playing(&self, writer: Writer, track: &Track) -> Result<()> {
-        let length_ms = track.duration_ms.filter(|ms| (1..=MAX_LENGTH_MS).contains(ms));
         let query = sqlx::query(
             "INSERT INTO spinslip.now_playing (account_id, expires_at,
                  title, artist, album, track_id, duration_ms, artwork_url, url, isrc, details, sender)
@@ -31,7 +37,7 @@ impl Store {
         )
         .bind(writer.account)
         .bind(writer.token)
-        .bind(length_ms.unwrap_or(DEFAULT_LENGTH_MS))
+        .bind(length_ms(track))
         .bind(&track.title)
         .bind(&track.artist)
         .bind(&track.album)
@@ -40,7 +46,7 @@ impl Store {
         .bind(&track.artwork_url)
         .bind(&track.url)
         .bind(&track.isrc)
-.bind(to_json(&track.details));
+        .bind(to_json(&track.details));
         let set =
             self.invalidating_cards(writer.account, self.write(async |db| query.execute(db).await));
         match self.write_mutex.hold(writer.account, SHORT_LIMIT, set).await?.rows_affected() {
@@ -50,8 +56,7 @@ impl Store {
     }
 
     pub async fn clear_now_playing(&self, account: AccountId) -> Result<()> {
-        let query =
-            sqlx::query("DELETE FROM spinslip.now_playing WHERE account_id = $1").bind(account);
+        let query = sqlx::query(CLEAR).bind(account);
         let clear = self
             .invalidating_cards(account, self.write(async |db| query.execute(db).await.map(drop)));
         self.write_mutex.hold(account, SHORT_LIMIT, clear).await
@@ -59,10 +64,7 @@ impl Store {
 
     /// The track as the corrections leave it, unless they hide it.
     pub async fn now_playing(&self, account: AccountId) -> Result<Option<Track>> {
-        let query = sqlx::query(
-            "SELECT title, artist, album, track_id, duration_ms, artwork_url, url, isrc, details::text, sender
-             FROM spinslip.now_playing WHERE account_id = $1 AND expires_at > now()",
-        );
+        let query = sqlx::query(PLAYING);
         self.read(async |db| {
             let Some(row) = query.bind(account).fetch_optional(&mut *db).await? else {
                 return Ok(None);
@@ -77,4 +79,29 @@ impl Store {
         })
         .await
     }
+}
+
+/// Clears what is playing if one of these plays is of that very listening, and not an earlier one.
+pub(super) async fn clear_if_among(
+    db: &mut PgConnection,
+    account: AccountId,
+    plays: &[Uuid],
+) -> sqlx::Result<()> {
+    let Some(row) = sqlx::query(PLAYING).bind(account).fetch_optional(&mut *db).await? else {
+        return Ok(());
+    };
+    let playing = Track::from_row(&row)?;
+    // A player that resumes announces the track again, up to its whole length after it began.
+    let earliest = row.try_get::<DateTime<Utc>, _>("expires_at")?
+        - TimeDelta::milliseconds(2 * i64::from(length_ms(&playing)));
+    let (playing, plays) = (Names::of(&playing), plays_with_ids(db, account, plays).await?);
+    if plays.iter().any(|it| it.seen_at >= earliest && Names::of(&it.track).is_same_track(&playing))
+    {
+        sqlx::query(CLEAR).bind(account).execute(db).await?;
+    }
+    Ok(())
+}
+
+fn length_ms(track: &Track) -> i32 {
+    track.duration_ms.filter(|ms| (1..=MAX_LENGTH_MS).contains(ms)).unwrap_or(DEFAULT_LENGTH_MS)
 }

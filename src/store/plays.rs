@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use sqlx::postgres::PgRow;
-use sqlx::{FromRow, Row};
+use sqlx::{FromRow, PgConnection, Row};
 use uuid::Uuid;
 
 use super::json_column::from_json;
@@ -42,7 +42,7 @@ pub struct ReceivedPlay {
 }
 
 /// The last play of a page. The time is unsigned, so that no cursor names a time too early for PostgreSQL.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct PlayPosition(u64, Uuid);
 
 impl Cursor for PlayPosition {}
@@ -50,7 +50,12 @@ impl Cursor for PlayPosition {}
 impl PlayPosition {
     pub(super) const BEFORE_NEWEST: Self = Self(u64::MAX, Uuid::max());
 
-    pub(super) fn of(play: &Play) -> Self {
+    /// The place between the plays before this time and the rest.
+    pub fn at(time: DateTime<Utc>) -> Self {
+        Self(time.timestamp_micros().max(0).unsigned_abs(), Uuid::nil())
+    }
+
+    pub fn of(play: &Play) -> Self {
         Self(play.seen_at.timestamp_micros().unsigned_abs(), play.id)
     }
 
@@ -91,6 +96,10 @@ impl FromRow<'_, PgRow> for Track {
 }
 
 impl Store {
+    pub async fn plays_with_ids(&self, account: AccountId, ids: &[Uuid]) -> Result<Vec<Play>> {
+        self.read(async |db| plays_with_ids(db, account, ids).await).await
+    }
+
     pub async fn play(&self, account: AccountId, id: Uuid) -> Result<ReceivedPlay> {
         let query =
             sqlx::query_as(concat!(received_plays!(), " AND id = $2")).bind(account).bind(id);
@@ -116,6 +125,20 @@ impl Store {
         let rows = self.read(async |db| query.fetch_all(db).await).await?;
         Ok(Page::cut(rows, limit, |row: &ReceivedPlay| PlayPosition::of(&row.play)))
     }
+}
+
+/// Those that are stored and not deleted.
+pub(super) async fn plays_with_ids(
+    db: &mut PgConnection,
+    account: AccountId,
+    ids: &[Uuid],
+) -> sqlx::Result<Vec<Play>> {
+    let query = sqlx::query_as(concat!(
+        "SELECT play.* FROM unnest($2) wanted, LATERAL (SELECT ",
+        play_columns!(),
+        ", deleted FROM spinslip.plays WHERE account_id = $1 AND id = wanted LIMIT 1) play WHERE NOT deleted"
+    ));
+    query.bind(account).bind(ids).fetch_all(db).await
 }
 
 pub(super) fn no_play(id: Uuid) -> StoreError {

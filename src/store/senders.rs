@@ -26,6 +26,18 @@ impl Store {
         self.read(async |db| senders_of(db, account).await).await
     }
 
+    /// Those that have plays, by label.
+    pub async fn senders_with_plays(&self, account: AccountId) -> Result<Vec<Sender>> {
+        self.catch_up(account).await?;
+        let query = sqlx::query_as::<_, (String, String)>(
+            "SELECT sender, coalesce(label, sender)
+             FROM (SELECT DISTINCT sender FROM spinslip.sender_days WHERE account_id = $1) heard
+             LEFT JOIN spinslip.senders ON account_id = $1 AND id = sender ORDER BY 2",
+        );
+        let rows = self.read(async |db| query.bind(account).fetch_all(db).await).await?;
+        Ok(rows.into_iter().map(|(id, label)| Sender { id, label }).collect())
+    }
+
     /// A sender that the account already has keeps its label. A new one's may match a correction.
     pub async fn add_senders(&self, account: AccountId, senders: &[Sender]) -> Result<()> {
         let query = sqlx::query(

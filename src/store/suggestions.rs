@@ -1,8 +1,10 @@
 //! Finding suggestions, and remembering those that the owner has dismissed.
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use moka::sync::Cache;
 use serde::Serialize;
 use sqlx::PgConnection;
 use utoipa::ToSchema;
@@ -28,6 +30,23 @@ const MAX_LISTENS_OF_AN_ALBUM: i64 = 20_000;
 pub struct SuggestionList {
     /// Those that affect the most listens first, up to 200.
     pub suggestions: Vec<Suggestion>,
+}
+
+/// The highest number of each kind of entity, and the sum of the corrections' numbers. It changes
+/// with a new name or another correction, and not with one more listen.
+const VERSION: &str = "
+    SELECT ARRAY(
+        SELECT (SELECT coalesce(max(number), 0) FROM spinslip.entities WHERE account_id = $1 AND kind = wanted)
+        FROM generate_series(0, 2) wanted
+    )::bigint[] || coalesce(sum(number), 0)::bigint FROM spinslip.corrections WHERE account_id = $1";
+
+#[derive(Clone)]
+pub(super) struct SuggestionsCache(Cache<AccountId, (Vec<i64>, Vec<Suggestion>)>);
+
+impl Default for SuggestionsCache {
+    fn default() -> Self {
+        Self(Cache::builder().max_capacity(20).time_to_live(Duration::from_secs(600)).build())
+    }
 }
 
 const HEARD: &str = "
@@ -68,6 +87,23 @@ impl Store {
             Ok(found)
         });
         Ok(SuggestionList { suggestions: found.await? })
+    }
+
+    /// The search compares every name with others, so its result is reused for some minutes while
+    /// the names stay the same. The numbers of listens may be that old.
+    pub async fn cached_suggestions(&self, account: AccountId) -> Result<Vec<Suggestion>> {
+        self.catch_up(account).await?;
+        let version = sqlx::query_scalar(VERSION).bind(account);
+        let version: Vec<i64> = self.read(async |db| version.fetch_one(db).await).await?;
+        let cache = &self.suggestions_cache.0;
+        if let Some((_, mut found)) = cache.get(&account).filter(|(cached, _)| *cached == version) {
+            let dismissed = self.dismissed_suggestions(account).await?;
+            found.retain(|suggestion| dismissed.binary_search(&suggestion.id).is_err());
+            return Ok(found);
+        }
+        let found = self.suggestions(account).await?.suggestions;
+        cache.insert(account, (version, found.clone()));
+        Ok(found)
     }
 
     pub async fn suggestion(&self, account: AccountId, id: Uuid) -> Result<Suggestion> {

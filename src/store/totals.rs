@@ -1,5 +1,6 @@
 //! Adding up a period: its whole days from their counts, and the hours at each end from the listens.
 
+use chrono::{DateTime, Utc};
 use serde::Serialize;
 use sqlx::postgres::PgArguments;
 use sqlx::{Connection, PgConnection, PgTransaction, Row};
@@ -72,6 +73,34 @@ impl Store {
         self.read_history(account, async |db| count_listens(db, account, span).await).await
     }
 
+    pub async fn listens_in_each(&self, account: AccountId, spans: &[Span]) -> Result<Vec<i64>> {
+        self.catch_up(account).await?;
+        self.read_history(account, async |db| {
+            let mut counts = Vec::new();
+            for span in spans {
+                counts.push(count_listens(db, account, *span).await?);
+            }
+            Ok(counts)
+        })
+        .await
+    }
+
+    /// The listens in each quarter of an hour that has any. Every time zone's hours and days begin
+    /// on one, so the caller can total them without the database's own idea of zones.
+    pub async fn listens_by_quarter_hour(
+        &self,
+        account: AccountId,
+        span: Span,
+    ) -> Result<Vec<(DateTime<Utc>, i64)>> {
+        self.catch_up(account).await?;
+        let query = sqlx::query_as(
+            "SELECT date_bin('15 minutes', seen_at, 'epoch'), count(*) FROM spinslip.listens
+             WHERE account_id = $1 AND seen_at >= $2 AND seen_at < $3 GROUP BY 1",
+        );
+        let query = query.bind(account).bind(span.start).bind(span.end);
+        self.read_history(account, async |db| query.fetch_all(db).await).await
+    }
+
     pub async fn summary(&self, account: AccountId, span: Span) -> Result<Summary> {
         self.catch_up(account).await?;
         let new = sqlx::query_as(
@@ -82,13 +111,15 @@ impl Store {
         self.read_history(account, async |db| {
             let mut snapshot = begin_snapshot(db).await?;
             let listens = count_listens(&mut snapshot, account, span).await?;
-            let mut heard = [0; 3];
-            for kind in Kind::ALL {
-                let counts = counts_by_number(&mut snapshot, account, kind, span).await?;
-                heard[kind as usize] = counts.into_iter().filter(|listens| *listens > 0).count();
-            }
             let new = new.bind(account).bind(span.start).bind(span.end);
             let (new_artists, new_albums, new_tracks) = new.fetch_one(&mut *snapshot).await?;
+            let mut heard = [new_artists, new_albums, new_tracks].map(|new: i64| new as usize);
+            if has_listens_before(&mut snapshot, account, span.start).await? {
+                for kind in Kind::ALL {
+                    let counts = counts_by_number(&mut snapshot, account, kind, span).await?;
+                    heard[kind as usize] = counts.into_iter().filter(|it| *it > 0).count();
+                }
+            }
             snapshot.commit().await?;
             let [artists, albums, tracks] = heard;
             Ok(Summary { listens, artists, albums, tracks, new_artists, new_albums, new_tracks })
@@ -100,6 +131,17 @@ impl Store {
 /// Entity numbers mean the same only within one state of the counts.
 pub(super) async fn begin_snapshot(db: &mut PgConnection) -> sqlx::Result<PgTransaction<'_>> {
     db.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
+}
+
+pub(super) async fn has_listens_before(
+    db: &mut PgConnection,
+    account: AccountId,
+    time: DateTime<Utc>,
+) -> sqlx::Result<bool> {
+    let query = sqlx::query_scalar(
+        "SELECT (min(seen_at) < $2) IS TRUE FROM spinslip.listens WHERE account_id = $1",
+    );
+    query.bind(account).bind(time).fetch_one(db).await
 }
 
 pub(super) async fn count_listens(
@@ -133,7 +175,7 @@ pub(super) async fn counts_by_number(
     Ok(counts)
 }
 
-fn count_of(counts: &mut Vec<i32>, number: usize) -> &mut i32 {
+pub(super) fn count_of(counts: &mut Vec<i32>, number: usize) -> &mut i32 {
     if number >= counts.len() {
         counts.resize(number + 1, 0);
     }

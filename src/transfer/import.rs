@@ -2,6 +2,7 @@
 //!
 //! Each step can be done again without harm, which is how an interrupted import is finished.
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::pin::pin;
 use std::sync::Arc;
@@ -46,19 +47,34 @@ pub struct Import {
 impl Import {
     /// A report for each format in the file, or one that says why there is none.
     pub async fn file(&self, name: &str, file: File) -> Vec<FileReport> {
-        let blank = || FileReport { file: name.to_owned(), ..FileReport::default() };
-        let formats = match self.read(file).await {
-            Ok(formats) => formats,
-            Err(error) => return vec![FileReport { error: Some(format!("{error:#}")), ..blank() }],
-        };
-        let holds_nothing = formats.iter().all(|parsed| parsed.records == 0);
-        let mut reports = Vec::new();
-        for mut parsed in formats {
-            let mut report = FileReport {
-                format: Some(parsed.format),
-                rows: std::mem::take(&mut parsed.rows),
-                ..blank()
-            };
+        self.files(vec![(name.to_owned(), file)]).await
+    }
+
+    /// Imports named files in an order that depends on their contents alone: by format, and then
+    /// the one that says more about each play first.
+    pub async fn files(&self, files: Vec<(String, File)>) -> Vec<FileReport> {
+        let (mut reports, mut readable) = (Vec::new(), Vec::new());
+        for (name, file) in files {
+            match self.read(file).await {
+                Ok(formats) => {
+                    let holds_nothing = formats.iter().all(|parsed| parsed.records == 0);
+                    readable
+                        .extend(formats.into_iter().map(|it| (it, name.clone(), holds_nothing)));
+                }
+                Err(error) => {
+                    let error = Some(format!("{error:#}"));
+                    reports.push(FileReport { file: name, error, ..FileReport::default() });
+                }
+            }
+        }
+        reports.sort_by_cached_key(|report| report.file.clone());
+        readable.sort_by_cached_key(|(parsed, name, _)| {
+            let fingerprint = parsed.fingerprint.clone().finalize().to_vec();
+            (parsed.format, Reverse(parsed.bytes_per_record()), fingerprint, name.clone())
+        });
+        for (mut parsed, file, holds_nothing) in readable {
+            let (format, rows) = (Some(parsed.format), std::mem::take(&mut parsed.rows));
+            let mut report = FileReport { file, format, rows, ..FileReport::default() };
             let failure = self.store_parsed(parsed, &mut report).await.err();
             report.error = (failure
                 .map(|error| format!("{error:#}; run the import again to finish it")))

@@ -8,7 +8,8 @@ mod refusal;
 mod replay;
 
 pub use self::batch::BatchSchema;
-pub use self::play::ReceivedPlayJson;
+pub use self::item::WireItem;
+pub use self::play::{ReceivedPlayJson, read_track_loosely};
 pub use self::receipt::{Receipt, ReplayReceipt};
 pub use self::refusal::{MAX_BATCH_ITEMS, Refusal};
 pub use self::replay::{GoodItem, ReplayItem, replay_items};

@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::item::WireItem;
 use crate::json::{Fields, all_fields, known_fields};
-use crate::model::{Details, Fault, Play, Track};
+use crate::model::{Details, Fault, Play, Track, positive_ms};
 
 /// One listen to one track. Each text is trimmed, and may then be up to 4,096 characters.
 #[derive(Serialize, ToSchema)]
@@ -104,6 +104,20 @@ impl WireItem for Play {
             },
             seen_at: fields.required("seen_at", Fields::time)?,
         })
+    }
+}
+
+/// Reads what it can of a play that was refused, and leaves the rest out.
+pub fn read_track_loosely(fields: &Fields<'_>) -> Track {
+    Track {
+        album: fields.scalar("album"),
+        track_id: fields.scalar("track_id"),
+        duration_ms: fields.scalar_number("duration_ms").and_then(positive_ms),
+        artwork_url: fields.scalar("artwork_url"),
+        url: fields.scalar("url"),
+        isrc: fields.scalar("isrc"),
+        details: read_details(fields),
+        ..Track::named(fields.scalar("artist"), fields.scalar("title"))
     }
 }
 

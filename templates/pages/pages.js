@@ -1,4 +1,4 @@
-// Conveniences for the owner's pages, all of which work without them.
+// Conveniences for the pages, all of which work without them.
 
 function showCopyButtons() {
   // Browsers offer the clipboard only over HTTPS and on localhost.
@@ -39,6 +39,34 @@ function previewLive(form) {
   });
 }
 
+/** Says how many listens are ticked, and offers to tick them all.
+ * @param {HTMLFormElement} form */
+function countTicks(form) {
+  const boxes = /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll("[type=checkbox]")]);
+  const [button, label] = ["[data-tick-all]", "[data-ticked]"].map((selector) => form.querySelector(selector));
+  if (!button || !label) return;
+  const ticked = () => boxes.filter((box) => box.checked).length;
+  const show = () => {
+    label.textContent = `${ticked()} ticked`;
+    button.textContent = ticked() === boxes.length ? "Untick all" : "Tick all";
+  };
+  button.removeAttribute("hidden");
+  button.addEventListener("click", () => {
+    const checked = ticked() < boxes.length;
+    for (const box of boxes) box.checked = checked;
+    show();
+  });
+  form.addEventListener("change", show);
+  addEventListener("pageshow", show);
+}
+
+document.addEventListener("keydown", ({ key }) => {
+  const open = document.querySelector(".pop[open]");
+  if (key !== "Escape" || !open) return;
+  open.removeAttribute("open");
+  open.querySelector("summary")?.focus();
+});
+
 document.addEventListener("click", ({ target }) => {
   if (!(target instanceof Element)) return;
   if (target.matches("[data-copy]")) copy(target);
@@ -54,3 +82,5 @@ document.addEventListener("submit", ({ target, submitter }) => {
 showCopyButtons();
 const look = document.getElementById("look");
 if (look instanceof HTMLFormElement) previewLive(look);
+const chosen = document.getElementById("chosen");
+if (chosen instanceof HTMLFormElement) countTicks(chosen);

@@ -19,7 +19,7 @@ pub struct Heard {
     pub listens: i32,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Suggestion {
     pub id: Uuid,
     #[serde(flatten)]

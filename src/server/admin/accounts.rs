@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{InAccount, WithId};
+use super::{InAccount, NamedAccount, WithId};
 use crate::server::App;
 use crate::server::http::error::{ApiError, ErrorBody};
 use crate::server::http::extract::{JsonBody, Path};
@@ -29,6 +29,8 @@ struct NewAccount {
     public: Option<bool>,
     /// False unless given.
     public_history: Option<bool>,
+    /// False unless given.
+    public_charts: Option<bool>,
     /// UTC unless given.
     time_zone: Option<TimeZone>,
     /// True unless given.
@@ -46,10 +48,15 @@ async fn create_account(
     State(app): State<App>,
     JsonBody(new): JsonBody<NewAccount>,
 ) -> Result<(StatusCode, Json<Account>), ApiError> {
-    let NewAccount { name, public, public_history, time_zone, group_editions, cover_lookup } = new;
-    let settings =
-        AccountChanges { public, public_history, time_zone, group_editions, cover_lookup };
-    let account = app.store.create_account(&name, settings).await?;
+    let settings = AccountChanges {
+        public: new.public,
+        public_history: new.public_history,
+        public_charts: new.public_charts,
+        time_zone: new.time_zone,
+        group_editions: new.group_editions,
+        cover_lookup: new.cover_lookup,
+    };
+    let account = app.store.create_account(&new.name, settings).await?;
     Ok((StatusCode::CREATED, Json(account)))
 }
 
@@ -64,7 +71,7 @@ async fn list_accounts(State(app): State<App>) -> Result<Json<AccountList>, ApiE
     get, path = "/accounts/{name}", tag = "admin", params(InAccount),
     responses((status = 200, body = Account)),
 )]
-async fn get_account(account: Account) -> Json<Account> {
+async fn get_account(NamedAccount(account): NamedAccount) -> Json<Account> {
     Json(account)
 }
 
@@ -83,7 +90,10 @@ async fn change_account(
 
 /// Delete an account with all its data
 #[utoipa::path(delete, path = "/accounts/{name}", tag = "admin", params(InAccount), responses((status = 204)))]
-async fn delete_account(State(app): State<App>, account: Account) -> Result<StatusCode, ApiError> {
+async fn delete_account(
+    State(app): State<App>,
+    NamedAccount(account): NamedAccount,
+) -> Result<StatusCode, ApiError> {
     app.store.delete_account(account.id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -95,7 +105,7 @@ async fn delete_account(State(app): State<App>, account: Account) -> Result<Stat
 )]
 async fn delete_play(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(WithId { id }): Path<WithId>,
 ) -> Result<StatusCode, ApiError> {
     app.store.delete_play(account.id, id).await?;

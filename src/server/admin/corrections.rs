@@ -9,12 +9,12 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{InAccount, WithId};
+use super::{InAccount, NamedAccount, WithId};
 use crate::model::{Conditions, Correction, Edits};
 use crate::server::App;
 use crate::server::http::error::{ApiError, ErrorBody};
 use crate::server::http::extract::{JsonBody, Path, Query};
-use crate::store::{Account, CorrectionList, MadeCorrection, SuggestionList};
+use crate::store::{CorrectionList, MadeCorrection, SuggestionList};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
@@ -59,7 +59,7 @@ struct Posted {
 )]
 async fn add_correction(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Query(Mode { dry_run }): Query<Mode>,
     JsonBody(Posted { r#match, set, .. }): JsonBody<Posted>,
 ) -> Result<(StatusCode, Json<MadeCorrection>), ApiError> {
@@ -75,7 +75,7 @@ async fn add_correction(
 )]
 async fn list_corrections(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
 ) -> Result<Json<CorrectionList>, ApiError> {
     Ok(Json(app.store.corrections(account.id).await?))
 }
@@ -87,7 +87,7 @@ async fn list_corrections(
 )]
 async fn undo_correction(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(WithId { id }): Path<WithId>,
 ) -> Result<StatusCode, ApiError> {
     app.store.undo_correction(account.id, id).await?;
@@ -101,7 +101,7 @@ async fn undo_correction(
 )]
 async fn list_suggestions(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
 ) -> Result<Json<SuggestionList>, ApiError> {
     Ok(Json(app.store.suggestions(account.id).await?))
 }
@@ -113,7 +113,7 @@ async fn list_suggestions(
 )]
 async fn dismiss_suggestion(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(WithId { id }): Path<WithId>,
 ) -> Result<StatusCode, ApiError> {
     app.store.dismiss_suggestion(account.id, id).await?;

@@ -10,14 +10,13 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::InAccount;
+use super::{InAccount, NamedAccount};
 use crate::artwork::{BadImage, MAX_IMAGE_BYTES, make_cover};
 use crate::catalog::EntityId;
 use crate::server::App;
 use crate::server::http::error::{ApiError, ErrorBody};
 use crate::server::http::extract::{Path, read_body};
 use crate::server::limits::body_budget::Holder;
-use crate::store::Account;
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
@@ -47,7 +46,7 @@ struct Picture(#[expect(dead_code)] Vec<u8>);
 )]
 async fn upload_cover(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(OfAlbum { id }): Path<OfAlbum>,
     body: Body,
 ) -> Result<StatusCode, ApiError> {
@@ -70,7 +69,7 @@ async fn upload_cover(
 )]
 async fn get_cover(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(OfAlbum { id }): Path<OfAlbum>,
 ) -> Result<Response, ApiError> {
     let jpeg = app.store.large_cover(&account, id).await?;
@@ -84,7 +83,7 @@ async fn get_cover(
 )]
 async fn remove_cover(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(OfAlbum { id }): Path<OfAlbum>,
 ) -> Result<StatusCode, ApiError> {
     app.store.remove_cover(&account, id).await?;
@@ -98,7 +97,7 @@ async fn remove_cover(
 )]
 async fn retry_cover(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(OfAlbum { id }): Path<OfAlbum>,
 ) -> Result<StatusCode, ApiError> {
     app.store.forget_lookup(&account, id).await?;

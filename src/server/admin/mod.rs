@@ -60,12 +60,15 @@ struct WithId {
     id: Uuid,
 }
 
-/// The account that the path names.
-impl FromRequestParts<App> for Account {
+/// The account that the path names. It authorises nothing, so it is private to the routes that are
+/// behind `require_admin`.
+struct NamedAccount(Account);
+
+impl FromRequestParts<App> for NamedAccount {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
         let Path(InAccount { name }) = Path::from_request_parts(parts, app).await?;
-        Ok(app.store.account(&name).await?)
+        Ok(Self(app.store.account(&name).await?))
     }
 }

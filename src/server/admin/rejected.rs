@@ -6,11 +6,11 @@ use axum::http::StatusCode;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{InAccount, WithId};
+use super::{InAccount, NamedAccount, WithId};
 use crate::server::App;
 use crate::server::http::error::{ApiError, ErrorBody};
 use crate::server::http::extract::Path;
-use crate::store::{Account, RejectedBatch, RejectedList};
+use crate::store::{RejectedBatch, RejectedList};
 use crate::wire::ReplayReceipt;
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -27,7 +27,7 @@ pub fn routes() -> OpenApiRouter<App> {
 )]
 async fn list_rejected(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
 ) -> Result<Json<RejectedList>, ApiError> {
     Ok(Json(app.store.rejected_batches(account.id).await?))
 }
@@ -39,7 +39,7 @@ async fn list_rejected(
 )]
 async fn get_rejected(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(WithId { id }): Path<WithId>,
 ) -> Result<Json<RejectedBatch>, ApiError> {
     Ok(Json(app.store.rejected_batch(account.id, id).await?))
@@ -55,7 +55,7 @@ async fn get_rejected(
 )]
 async fn replay_rejected(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(WithId { id }): Path<WithId>,
 ) -> Result<Json<ReplayReceipt>, ApiError> {
     Ok(Json(app.ingest.replay(account.id, id).await?))
@@ -68,7 +68,7 @@ async fn replay_rejected(
 )]
 async fn delete_rejected(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(WithId { id }): Path<WithId>,
 ) -> Result<StatusCode, ApiError> {
     app.store.delete_rejected(account.id, id).await?;

@@ -8,11 +8,11 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{InAccount, WithId};
+use super::{InAccount, NamedAccount, WithId};
 use crate::server::App;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::{JsonBody, Path};
-use crate::store::{Account, Grace, NewToken, TokenList, TokenRequest};
+use crate::store::{Grace, NewToken, TokenList, TokenRequest};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
@@ -35,7 +35,7 @@ struct Rotation {
 )]
 async fn create_token(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     JsonBody(request): JsonBody<TokenRequest>,
 ) -> Result<(StatusCode, Json<NewToken>), ApiError> {
     let token = app.store.create_token(account.id, request).await?;
@@ -49,7 +49,7 @@ async fn create_token(
 )]
 async fn list_tokens(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
 ) -> Result<Json<TokenList>, ApiError> {
     Ok(Json(app.store.tokens(account.id).await?))
 }
@@ -61,7 +61,7 @@ async fn list_tokens(
 )]
 async fn rotate_token(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(WithId { id }): Path<WithId>,
     JsonBody(rotation): JsonBody<Rotation>,
 ) -> Result<(StatusCode, Json<NewToken>), ApiError> {
@@ -76,7 +76,7 @@ async fn rotate_token(
 )]
 async fn revoke_token(
     State(app): State<App>,
-    account: Account,
+    NamedAccount(account): NamedAccount,
     Path(WithId { id }): Path<WithId>,
 ) -> Result<StatusCode, ApiError> {
     app.store.revoke_token(account.id, id).await?;

@@ -16,7 +16,7 @@ use crate::model::{Period, Span};
 use crate::server::App;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::{Path, Query, parse_limit};
-use crate::store::{Bearer, ListenFilter, Ranked, Summary};
+use crate::store::{Bearer, Chart, ListenFilter, Ranked, Ranking, Summary};
 
 const DEFAULT_TOP_ROWS: u32 = 10;
 
@@ -111,7 +111,12 @@ impl Filters {
             entities.extend(id.map(|id| (kind, id)));
         }
         let search = Search::new(self.q.as_deref().unwrap_or_default());
-        Ok(ListenFilter { span, entities, search: search.map_err(ApiError::bad_request)? })
+        Ok(ListenFilter {
+            span,
+            entities,
+            search: search.map_err(ApiError::bad_request)?,
+            ..ListenFilter::default()
+        })
     }
 }
 
@@ -146,7 +151,8 @@ async fn top(
     let offset =
         offset.map_err(|_| ApiError::bad_request("offset must be a whole number from 0"))?;
     let span = when.span(&app, &bearer).await?;
-    Ok(Json(Top { top: app.store.top(bearer.account_id, kind, span, limit, offset).await? }))
+    let chart = Chart { account: bearer.account_id, kind, span };
+    Ok(Json(Top { top: app.store.top(chart, Ranking::MostPlayed, limit, offset).await? }))
 }
 
 /// List the listens, newest first

@@ -44,9 +44,10 @@ impl Key {
     pub fn of<B>(request: &Request<B>) -> Option<Self> {
         let url = request.uri().path_and_query()?;
         let (prefix, name) = url.path().rsplit_once('/')?;
+        let account = prefix.strip_prefix("/u/");
         let is_card = request.method() == Method::GET
             && CARD_NAMES.contains(&name)
-            && (prefix.is_empty() || prefix.starts_with("/u/"));
+            && (prefix.is_empty() || account.is_some_and(|name| !name.contains('/')));
         is_card.then(|| Self {
             url: url.as_str().into(),
             is_opened_alone: is_opened_alone(request.headers()),

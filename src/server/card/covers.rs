@@ -6,10 +6,9 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use serde::Deserialize;
 use utoipa_axum::router::OpenApiRouter;
-use uuid::Uuid;
 
 use super::CardPath;
-use super::load::public_account;
+use super::load::account_if;
 use crate::card::Cover;
 use crate::catalog::Names;
 use crate::jobs::covers::ready_covers;
@@ -17,14 +16,14 @@ use crate::model::Track;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::Path;
 use crate::server::{App, AppState};
-use crate::store::{Account, AlbumCover, CoverKey, CoverSize, StoreError, StoredCover};
+use crate::store::{Account, AccountId, AlbumCover, CoverKey, CoverSize, StoreError, StoredCover};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
-        .route("/u/{account}/covers/{key}", get(artwork))
-        .route("/covers/{key}", get(artwork))
-        .route("/u/{account}/covers/{key}/{size}", get(album_cover))
-        .route("/covers/{key}/{size}", get(album_cover))
+        .route("/u/{account}/covers/{key}", get(picture))
+        .route("/covers/{key}", get(picture))
+        .route("/u/{account}/covers/{key}/{size}", get(picture))
+        .route("/covers/{key}/{size}", get(picture))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,38 +68,34 @@ fn from_artwork(cover: &StoredCover) -> Cover {
     Cover { path: format!("covers/{}", cover.key.to_hex()), jpeg: cover.jpeg.clone() }
 }
 
+/// What follows `covers/` in a cover's path.
 #[derive(Deserialize)]
-struct ArtworkPath {
-    key: CoverKey,
+pub struct CoverPath {
+    key: String,
+    /// Only an album's cover has sizes.
+    size: Option<CoverSize>,
 }
 
-#[derive(Deserialize)]
-struct AlbumCoverPath {
-    key: Uuid,
-    size: CoverSize,
-}
-
-async fn artwork(
-    State(app): State<App>,
-    Path(whose): Path<CardPath>,
-    Path(ArtworkPath { key }): Path<ArtworkPath>,
-) -> Result<Response, ApiError> {
-    let account = public_account(&app, &whose.account).await?;
-    let stored = app.store.covers(account.id, &[key], true).await?.pop();
-    let jpeg = stored.and_then(|cover| cover.jpeg);
-    jpeg.map(cacheable).ok_or_else(|| ApiError::not_found("there is no such cover"))
-}
-
-async fn album_cover(
-    State(app): State<App>,
-    Path(whose): Path<CardPath>,
-    Path(AlbumCoverPath { key, size }): Path<AlbumCoverPath>,
-) -> Result<Response, ApiError> {
-    let account = public_account(&app, &whose.account).await?;
-    Ok(cacheable(app.store.cover_jpeg(account.id, key, size).await?))
+impl CoverPath {
+    pub async fn jpeg(self, app: &AppState, account: AccountId) -> Result<Vec<u8>, ApiError> {
+        let missing = || ApiError::not_found("there is no such cover");
+        if let Some(size) = self.size {
+            let key = self.key.parse().map_err(|_| missing())?;
+            return Ok(app.store.cover_jpeg(account, key, size).await?);
+        }
+        let key = CoverKey::from_hex(&self.key).ok_or_else(missing)?;
+        let stored = app.store.covers(account, &[key], true).await?.pop();
+        stored.and_then(|cover| cover.jpeg).ok_or_else(missing)
+    }
 }
 
 /// Browsers may keep it, since another picture always has another URL.
-fn cacheable(jpeg: Vec<u8>) -> Response {
-    ([(CONTENT_TYPE, "image/jpeg"), (CACHE_CONTROL, "max-age=86400")], jpeg).into_response()
+async fn picture(
+    State(app): State<App>,
+    Path(whose): Path<CardPath>,
+    Path(cover): Path<CoverPath>,
+) -> Result<Response, ApiError> {
+    let account = account_if(&app, &whose.account, |it| it.public || it.public_charts).await?;
+    let jpeg = cover.jpeg(&app, account.id).await?;
+    Ok(([(CONTENT_TYPE, "image/jpeg"), (CACHE_CONTROL, "max-age=86400")], jpeg).into_response())
 }

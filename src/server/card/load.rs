@@ -11,8 +11,16 @@ use crate::store::{Account, AccountName, StoreError};
 
 /// One reply for a private account and an unknown one, so that it does not tell which exist.
 pub async fn public_account(app: &AppState, name: &AccountName) -> Result<Account, ApiError> {
+    account_if(app, name, |account| account.public).await
+}
+
+pub async fn account_if(
+    app: &AppState,
+    name: &AccountName,
+    is_public: fn(&Account) -> bool,
+) -> Result<Account, ApiError> {
     match app.store.account(name).await {
-        Ok(account) if account.public => Ok(account),
+        Ok(account) if is_public(&account) => Ok(account),
         Ok(_) | Err(StoreError::NotFound(_)) => {
             Err(ApiError::not_found("there is no public account of that name"))
         }

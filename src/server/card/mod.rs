@@ -1,7 +1,7 @@
 //! The card's routes, which need no credential.
 
 pub mod cache;
-mod covers;
+pub mod covers;
 mod live;
 mod load;
 mod viewers;

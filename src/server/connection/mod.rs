@@ -3,6 +3,7 @@
 mod disconnect;
 mod parse_errors;
 mod tls;
+mod writer;
 
 use std::convert::Infallible;
 use std::pin::pin;
@@ -23,12 +24,12 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
-use tokio_io_timeout::TimeoutWriter;
 use tower::ServiceExt;
 
 use self::disconnect::WatchedReader;
 use self::parse_errors::ParseErrorRewriter;
 pub use self::tls::load_tls;
+use self::writer::TimedWriter;
 use crate::server::App;
 use crate::server::card::cache;
 use crate::server::http::error::{ApiError, Retryable};
@@ -50,6 +51,18 @@ const LINGER_SILENCE: Duration = Duration::from_millis(500);
 
 const CLIENT_LEFT: Retryable =
     Retryable::Unavailable("the connection was closed before the answer was ready");
+
+const LONGEST_PAUSE: Duration = Duration::from_secs(60 * 60);
+
+/// A handler puts this among the extensions of a download that a signed-in person may pause.
+#[derive(Clone)]
+pub struct MayBePaused;
+
+/// Both sides of a connection.
+struct Client {
+    reader: WatchedReader,
+    writer: TimedWriter,
+}
 
 struct Service {
     router: Router,
@@ -125,10 +138,11 @@ impl Service {
     async fn serve_socket(&self, socket: TcpStream) {
         let _ = socket.set_nodelay(true);
         let (reader, writer) = socket.into_split();
-        let client = WatchedReader::new(reader);
-        let mut writer = TimeoutWriter::new(writer);
-        writer.set_timeout(Some(self.stall_timeout));
-        let mut socket = pin!(tokio::io::join(&client, writer));
+        let client = Client {
+            reader: WatchedReader::new(reader),
+            writer: TimedWriter::new(writer, self.stall_timeout),
+        };
+        let mut socket = pin!(tokio::io::join(&client.reader, &client.writer));
         match &self.app.settings.tls {
             None => self.serve_stream(&mut socket, &client).await,
             Some(tls) => {
@@ -142,22 +156,14 @@ impl Service {
         let _ = timeout(self.stall_timeout, linger(socket)).await;
     }
 
-    async fn serve_stream(
-        &self,
-        stream: impl AsyncRead + AsyncWrite + Unpin,
-        client: &WatchedReader,
-    ) {
+    async fn serve_stream(&self, stream: impl AsyncRead + AsyncWrite + Unpin, client: &Client) {
         let mut stream = ParseErrorRewriter::new(stream);
         self.serve_http(&mut stream, client).await;
         let _ = stream.answer_if_held_back().await;
     }
 
     /// A connection whose headers stall is closed unanswered: a 408 would discard a batch.
-    async fn serve_http(
-        &self,
-        stream: impl AsyncRead + AsyncWrite + Unpin,
-        client: &WatchedReader,
-    ) {
+    async fn serve_http(&self, stream: impl AsyncRead + AsyncWrite + Unpin, client: &Client) {
         let service = service_fn(|request| self.answer(request, client));
         let mut connection = pin!(
             http1::Builder::new()
@@ -176,7 +182,7 @@ impl Service {
     async fn answer(
         &self,
         request: Request<Incoming>,
-        client: &WatchedReader,
+        client: &Client,
     ) -> Result<Response, Infallible> {
         let route = |request| async {
             let Ok(response) = self.router.clone().oneshot(request).await;
@@ -193,13 +199,17 @@ impl Service {
                 tokio::select! {
                     biased;
                     response = route(request) => response,
-                    () = client.until_client_leaves(), if may_be_read => {
+                    () = client.reader.until_client_leaves(), if may_be_read => {
                         ApiError::from(CLIENT_LEFT).with_retry_code().into_response()
                     }
                 }
             }
         };
-        if self.app.connections.len() > self.keep_alive_limit {
+        let may_be_paused = response.extensions().get::<MayBePaused>().is_some();
+        if may_be_paused {
+            client.writer.set_time_limit(LONGEST_PAUSE);
+        }
+        if may_be_paused || self.app.connections.len() > self.keep_alive_limit {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         Ok(response)

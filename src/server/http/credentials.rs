@@ -23,6 +23,13 @@ pub fn has_token_scheme(headers: &HeaderMap) -> bool {
     authorization(headers).is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("token"))
 }
 
+/// Whether the request has a token in any of the ways that a player sends one, right or not.
+pub fn is_from_a_player(headers: &HeaderMap) -> bool {
+    headers.contains_key(TOKEN_HEADER)
+        || has_token_scheme(headers)
+        || presented_token(headers).is_ok()
+}
+
 /// `X-Ingest-Token` comes first, because Supabase clients fill `Authorization` with their anon key.
 pub fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Retryable> {
     let text = match headers.get(TOKEN_HEADER) {

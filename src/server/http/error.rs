@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use axum::Json;
 use axum::http::header::{CONNECTION, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -22,6 +22,10 @@ pub struct ErrorBody {
     #[serde(skip_serializing_if = "Option::is_none")]
     code: Option<u16>,
 }
+
+/// It is among the extensions of every error in JSON, for a page to be made of it.
+#[derive(Clone)]
+pub struct ErrorMessage(pub String);
 
 #[derive(Debug)]
 pub struct ApiError {
@@ -45,6 +49,10 @@ impl ApiError {
 
     pub fn not_found(message: impl ToString) -> Self {
         Self::new(StatusCode::NOT_FOUND, message)
+    }
+
+    pub fn rate_limited(message: impl ToString, retry_after: Duration) -> Self {
+        Self { retry_after: Some(retry_after), ..Self::new(StatusCode::TOO_MANY_REQUESTS, message) }
     }
 
     pub fn status(&self) -> StatusCode {
@@ -157,6 +165,6 @@ impl From<ReplayError> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        self.reply_with(Json(&self.body))
+        self.reply_with((Extension(ErrorMessage(self.body.error.clone())), Json(&self.body)))
     }
 }

@@ -128,7 +128,7 @@ impl<T: DeserializeOwned> FromRequest<App> for FormBody<T> {
     }
 }
 
-async fn small_body(request: Request, app: &App) -> Result<Bytes, ApiError> {
+pub async fn small_body(request: Request, app: &App) -> Result<Bytes, ApiError> {
     // This takes nothing from the body budget, so that the owner gets in even when it is used up.
     let body =
         read_body(request.into_body(), None, MAX_SMALL_BODY_BYTES, app.settings.stall_timeout)

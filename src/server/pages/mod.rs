@@ -1,82 +1,101 @@
-//! The owner's pages.
+//! The pages, for whoever signs in and for visitors.
 //!
-//! They all sit directly under `/admin/` and link to each other relatively, so they work under a
-//! proxy's path prefix.
+//! They all sit directly under `/admin/` or `/u/{account}/` and link to each other relatively, so
+//! they work under a proxy's path prefix. What a handler takes says whom it is for: a `Viewer`, a
+//! `Session` or an `OwnerSession`.
 
-mod calendar;
-mod charts;
-mod configurator;
-mod history;
-mod library;
-mod players;
-mod rejected;
+mod access;
+mod editing;
+pub mod error_page;
+mod forms;
+mod link;
+mod listening;
 mod reply;
-mod session;
-mod settings;
-mod sign_in;
-mod tokens;
-mod transfer;
+mod setup;
+mod viewer;
+mod words;
 
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
-use axum::http::HeaderMap;
+use axum::extract::{Request, State};
 use axum::http::header::{CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_FRAME_OPTIONS};
-use axum::middleware::map_response;
+use axum::http::{HeaderMap, HeaderName, Method};
+use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Redirect, Response};
-use axum::routing::{get, post};
+use axum::routing::get;
+use tower::limit::GlobalConcurrencyLimitLayer;
 
+pub use self::access::{Passwords, SIGN_IN_PATH};
 use crate::server::App;
+use crate::server::http::credentials::is_from_a_player;
+use crate::server::http::extract::Path;
+use crate::server::http::paths;
 use crate::server::http::revalidate::{JAVASCRIPT, revalidated};
-
-pub const SIGN_IN_PATH: &str = "/admin/sign-in";
-
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-    connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
-
-const STYLE: &str = include_str!("../../../templates/pages/pages.css");
-const SCRIPT: &str = include_str!("../../../templates/pages/pages.js");
-
-pub fn routes() -> Router<App> {
-    Router::new()
-        .route("/admin", get(Redirect::to("admin/card")))
-        .route("/admin/", get(Redirect::to("card")))
-        .route(SIGN_IN_PATH, get(sign_in::show).post(sign_in::submit))
-        .route("/admin/sign-out", post(sign_in::sign_out))
-        .route("/admin/card", get(configurator::show))
-        .route("/admin/history", get(history::show).post(history::delete))
-        .route("/admin/charts", get(charts::show))
-        .route("/admin/library", get(library::show))
-        .route("/admin/players", get(players::show))
-        .route("/admin/tokens", get(tokens::show).post(tokens::act))
-        .route("/admin/rejected", get(rejected::show).post(rejected::act))
-        .route("/admin/transfer", get(transfer::show).post(transfer::undo))
-        .route(
-            "/admin/upload",
-            get(transfer::show)
-                .post(transfer::upload)
-                .layer(DefaultBodyLimit::max(transfer::MAX_UPLOAD_BYTES)),
-        )
-        .route("/admin/export", get(transfer::download))
-        .route("/admin/settings", get(settings::show).post(settings::save))
-        .route(
-            "/admin/pages.css",
-            get(async |headers: HeaderMap| revalidated(&headers, "text/css; charset=utf-8", STYLE)),
-        )
-        .route(
-            "/admin/pages.js",
-            get(async |headers: HeaderMap| revalidated(&headers, JAVASCRIPT, SCRIPT)),
-        )
-        .route_layer(map_response(add_security_headers))
-}
+use crate::store::AccountName;
 
 /// No frame around these pages, nothing in them from elsewhere, and no sign-in link in a `Referer`.
-async fn add_security_headers(response: Response) -> impl IntoResponse {
+const SECURITY_HEADERS: [(HeaderName, &str); 3] = [
     (
-        [
-            (CONTENT_SECURITY_POLICY, POLICY),
-            (X_FRAME_OPTIONS, "DENY"),
-            (REFERRER_POLICY, "no-referrer"),
-        ],
-        response,
-    )
+        CONTENT_SECURITY_POLICY,
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+         frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    ),
+    (X_FRAME_OPTIONS, "DENY"),
+    (REFERRER_POLICY, "no-referrer"),
+];
+
+/// Visitors beyond these wait, so that they never fill the queue of an account's long reads.
+const VISITORS_AT_ONCE: usize = 4;
+
+const STYLE: &str = concat!(
+    include_str!("../../../templates/pages/style/base.css"),
+    include_str!("../../../templates/pages/style/forms.css"),
+    include_str!("../../../templates/pages/style/music.css"),
+    include_str!("../../../templates/pages/style/charts.css"),
+);
+const SCRIPT: &str = include_str!("../../../templates/pages/pages.js");
+const ICON: &str = include_str!("../../../templates/pages/icon.svg");
+
+pub fn signed_in_routes(app: &App) -> Router<App> {
+    Router::new()
+        .route("/admin", get(Redirect::to("admin/home")))
+        .route("/admin/", get(Redirect::to("home")))
+        .route("/admin/home", get(listening::home))
+        .merge(listening::routes("/admin"))
+        .merge(access::routes())
+        .merge(editing::routes())
+        .merge(setup::routes())
+        .merge(forms::routes())
+        .merge(assets("/admin"))
+        .route_layer(from_fn_with_state(app.clone(), guard))
+}
+
+pub fn visitor_routes(app: &App) -> Router<App> {
+    let without_slash = async |Path(name): Path<AccountName>| Redirect::to(&format!("../{name}"));
+    Router::new()
+        .route("/u/{account}", get(listening::home))
+        .merge(listening::routes("/u/{account}"))
+        .route_layer(GlobalConcurrencyLimitLayer::new(VISITORS_AT_ONCE))
+        .route("/u/{account}/", get(without_slash))
+        .merge(assets(""))
+        .route_layer(from_fn_with_state(app.clone(), guard))
+}
+
+fn assets(folder: &str) -> Router<App> {
+    let files = [
+        ("pages.css", "text/css; charset=utf-8", STYLE),
+        ("pages.js", JAVASCRIPT, SCRIPT),
+        ("icon.svg", "image/svg+xml", ICON),
+    ];
+    files.into_iter().fold(Router::new(), |router, (name, content_type, text)| {
+        let file = async move |headers: HeaderMap| revalidated(&headers, content_type, text);
+        router.route(&format!("{folder}/{name}"), get(file))
+    })
+}
+
+/// A batch that is posted to a page by mistake must not be redirected to a 200.
+async fn guard(State(app): State<App>, request: Request, next: Next) -> Response {
+    if request.method() == Method::POST && is_from_a_player(request.headers()) {
+        return paths::wrong_path(app.settings.public_url.as_deref()).into_response();
+    }
+    (SECURITY_HEADERS, next.run(request).await).into_response()
 }

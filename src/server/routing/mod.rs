@@ -9,7 +9,7 @@ use axum::error_handling::HandleErrorLayer;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::header::{CACHE_CONTROL, ETAG, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, Method, StatusCode};
-use axum::middleware::{Next, from_fn_with_state};
+use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{BoxError, Json, Router};
@@ -46,7 +46,8 @@ pub fn router(app: &App) -> Router {
         .merge(cross_origin.into())
         .merge(group(admin::routes(app)))
         .merge(group(health::readiness()))
-        .merge(group(pages::routes().into()))
+        .merge(group(pages::signed_in_routes(app).into()))
+        .merge(group(pages::visitor_routes(app).into()))
         .merge(health::liveness())
         .split_for_parts();
     let document = Json(openapi::complete(document, app.settings.public_url.as_deref()));
@@ -61,6 +62,7 @@ pub fn router(app: &App) -> Router {
             X_CONTENT_TYPE_OPTIONS,
             HeaderValue::from_static("nosniff"),
         ))
+        .layer(from_fn(pages::error_page::in_place_of_json))
         .layer(CatchPanicLayer::custom(answer_panic));
     router
         .route("/", get(unrouted::root))

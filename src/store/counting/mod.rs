@@ -7,8 +7,10 @@ mod counter;
 mod days;
 mod entities;
 mod placements;
+mod sender_days;
 mod spellings;
 mod totals;
+mod years;
 
 use std::sync::Arc;
 
@@ -33,7 +35,8 @@ const CHANGES_WORTH_ANALYZING: usize = 10_000;
 const ANALYZE: &str = "SET LOCAL default_statistics_target = 10;
     ANALYZE (SKIP_LOCKED) spinslip.plays (account_id, seen_at),
     spinslip.listens, spinslip.other_placements, spinslip.spellings (account_id, key, keys),
-    spinslip.entities (account_id, id, kind, number, listens, first_at, merged_into), spinslip.day_counts";
+    spinslip.entities (account_id, id, kind, number, listens, first_at, merged_into), spinslip.day_counts,
+    spinslip.spelling_years, spinslip.sender_days";
 
 impl Store {
     /// Counts every write that has been committed.
@@ -114,6 +117,7 @@ impl Store {
             // Whatever changed the rules and left these marks has committed by now.
             counter.rules = self.rules(&mut transaction, account).await?;
             counter.count_days(&mut transaction, &marked).await?;
+            sender_days::renew(&mut transaction, account, &marked).await?;
             done += days.len();
             progress(done);
             if counter.plays >= PLAYS_PER_TRANSACTION {
@@ -151,6 +155,8 @@ pub(super) async fn delete_derived(db: &mut PgConnection, account: AccountId) ->
     let query = sqlx::query(
         "WITH placements AS (DELETE FROM spinslip.placements WHERE account_id = $1),
               spellings AS (DELETE FROM spinslip.spellings WHERE account_id = $1),
+              years AS (DELETE FROM spinslip.spelling_years WHERE account_id = $1),
+              senders AS (DELETE FROM spinslip.sender_days WHERE account_id = $1),
               entities AS (DELETE FROM spinslip.entities WHERE account_id = $1)
          DELETE FROM spinslip.day_counts WHERE account_id = $1",
     );

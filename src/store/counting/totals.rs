@@ -9,7 +9,7 @@ use sqlx::PgConnection;
 use super::days::{self, DayChange};
 use super::entities::{Entities, ListenChange};
 use super::placements::StoredPlacement;
-use super::spellings;
+use super::{spellings, years};
 use crate::catalog::Names;
 use crate::store::AccountId;
 use crate::store::accounts::groups_editions;
@@ -70,7 +70,7 @@ impl Totals {
     }
 
     pub async fn write(self, db: &mut PgConnection) -> sqlx::Result<()> {
-        let Self { account, spellings: changes, days, .. } = self;
+        let Self { account, spellings: changes, mut days, .. } = self;
         if changes.is_empty() {
             return Ok(());
         }
@@ -102,6 +102,7 @@ impl Totals {
             let lost = changes.iter().filter(|(_, change)| change.has_lost_a_play);
             spellings::remove_unused(db, account, lost.map(|(key, _)| *key).collect()).await?;
         }
+        years::apply(db, account, &mut days).await?;
         days::apply(db, account, days, &numbers).await
     }
 }

@@ -1,0 +1,25 @@
+//! Who may open the pages: sessions, passwords, members and their invitations.
+
+mod members;
+mod password_page;
+mod passwords;
+mod session;
+mod sign_in;
+
+use axum::Router;
+use axum::routing::post;
+
+pub use self::passwords::Passwords;
+pub use self::session::Session;
+use super::forms::once;
+use crate::server::App;
+
+pub const SIGN_IN_PATH: &str = "/admin/sign-in";
+
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route(SIGN_IN_PATH, post(sign_in::submit).get(sign_in::show))
+        .route("/admin/sign-out", post(sign_in::sign_out))
+        .route("/admin/password", once(password_page::change).get(password_page::show))
+        .route("/admin/members", once(members::act).get(members::show))
+}

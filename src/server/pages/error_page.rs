@@ -1,0 +1,81 @@
+//! Turns any error that a browser would show as JSON into a page, whichever layer it came from.
+
+use askama::Template;
+use axum::extract::{MatchedPath, Request};
+use axum::http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE};
+use axum::http::{Method, StatusCode, Uri};
+use axum::middleware::Next;
+use axum::response::{Html, IntoResponse, Response};
+
+use super::SECURITY_HEADERS;
+use super::link::Link;
+use super::words::sentence;
+use crate::server::card::cache;
+use crate::server::http::credentials::is_from_a_player;
+use crate::server::http::error::ErrorMessage;
+
+/// These begin the messages of the libraries that read a URL or a form.
+const JARGON: [&str; 2] = ["Failed to deserialize query string: ", "Invalid URL: "];
+
+#[derive(Template)]
+#[template(path = "pages/error.html")]
+struct ErrorPage {
+    assets: String,
+    heading: &'static str,
+    message: String,
+    home: Option<Link>,
+}
+
+pub async fn in_place_of_json(request: Request, next: Next) -> Response {
+    let uri = wants_a_page(&request).then(|| request.uri().clone());
+    let mut response = next.run(request).await;
+    let Some(uri) = uri else { return response };
+    let Some(ErrorMessage(message)) = response.extensions_mut().remove() else { return response };
+    let (mut head, _) = response.into_parts();
+    head.headers.remove(CONTENT_TYPE);
+    head.headers.remove(CONTENT_LENGTH);
+    let page = ErrorPage::new(&uri, head.status, &message).to_string();
+    (head, SECURITY_HEADERS, Html(page)).into_response()
+}
+
+/// A card's reply is cached for every kind of client, so it must not depend on `Accept`.
+fn wants_a_page(request: &Request) -> bool {
+    let (path, headers) = (request.uri().path(), request.headers());
+    if path.starts_with("/admin/") {
+        return !path.starts_with("/admin/v1") && !is_from_a_player(headers);
+    }
+    request.method() == Method::GET
+        && (path.starts_with("/u/") || request.extensions().get::<MatchedPath>().is_none())
+        && headers.get(ACCEPT).is_some_and(|types| types.as_bytes().starts_with(b"text/html"))
+        && cache::Key::of(request).is_none()
+}
+
+impl ErrorPage {
+    fn new(uri: &Uri, status: StatusCode, message: &str) -> Self {
+        let root = "../".repeat(uri.path().matches('/').count().saturating_sub(1));
+        let (assets, home) = match *uri.path().split('/').collect::<Vec<_>>() {
+            ["", "admin", ..] => {
+                let folder = root.strip_prefix("../").unwrap_or_default().to_owned();
+                let mut home =
+                    Link::to(format!("{folder}home")).with_query(uri.query().unwrap_or_default());
+                home.parameters
+                    .retain(|(name, _)| name == "account" && !message.contains("such account"));
+                (folder, Some(home))
+            }
+            ["", "u", account, _] => (root, Some(Link::to(format!("../{account}")))),
+            _ => (root, None),
+        };
+        let message =
+            JARGON.iter().fold(message, |message, start| message.trim_start_matches(start));
+        let (heading, message) = match status.as_u16() {
+            404 | 405 if message.contains("route") => {
+                ("Not here", "there is no page at this address")
+            }
+            404 => ("Not here", message),
+            429 => ("Please wait", message),
+            500.. => ("Busy just now", message),
+            _ => ("That did not work", message),
+        };
+        Self { assets, heading, message: sentence(message), home }
+    }
+}

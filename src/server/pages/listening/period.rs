@@ -1,0 +1,234 @@
+//! The period that a page shows: choosing it, naming it, dividing it, and going to the next.
+
+use chrono::{Datelike, Days, Months, NaiveDate, Weekday};
+use serde::Deserialize;
+
+use crate::model::{Period, Span};
+use crate::server::App;
+use crate::server::pages::link::Link;
+use crate::server::pages::reply::{PageResult, bad_request};
+use crate::server::pages::viewer::Viewer;
+
+/// Longer periods are divided into months, and longer ones still into years.
+const MOST_DAYS_AS_DAYS: i64 = 45;
+const MOST_DAYS_AS_MONTHS: i64 = 3 * 366;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct PeriodQuery {
+    period: String,
+    /// Days, both included.
+    from: String,
+    to: String,
+    year: String,
+}
+
+impl PeriodQuery {
+    pub const PARAMETERS: [&str; 4] = ["period", "from", "to", "year"];
+
+    pub fn chosen(&self, viewer: &Viewer) -> PageResult<Option<Period>> {
+        let is_range = !(self.from.is_empty() && self.to.is_empty());
+        let period = if is_range {
+            let day = |text: &str, default| match text.parse() {
+                Ok(Period::Day(day)) => Ok(day),
+                Ok(Period::All) => Ok(default),
+                _ => Err(bad_request("give each day in full, such as 2025-11-03")),
+            };
+            let (from, to) =
+                (day(&self.from, Span::ALL.start.date_naive())?, day(&self.to, viewer.last_day())?);
+            of_days(from.min(to), from.max(to))
+        } else {
+            let Some(text) = [&self.year, &self.period].into_iter().find(|text| !text.is_empty())
+            else {
+                return Ok(None);
+            };
+            text.parse().map_err(bad_request)?
+        };
+        if !viewer.sees_history() && matches!(period, Period::Day(_) | Period::Range(..)) {
+            return Err(bad_request(
+                "single days are private here; choose a week, a month or a year",
+            ));
+        }
+        Ok(Some(period))
+    }
+}
+
+pub fn year_of(day: NaiveDate) -> Period {
+    Period::Year(day - Days::new(day.ordinal0().into()))
+}
+
+pub fn month_of(day: NaiveDate) -> Period {
+    Period::Month(day - Days::new(day.day0().into()))
+}
+
+pub fn week_of(day: NaiveDate) -> Period {
+    Period::Week(day.week(Weekday::Mon).first_day())
+}
+
+/// The plainest name for exactly these days.
+pub fn of_days(first: NaiveDate, last: NaiveDate) -> Period {
+    let named = [Period::Day(first), month_of(first), year_of(first)];
+    named
+        .into_iter()
+        .find(|it| it.days() == Some((first, last)))
+        .unwrap_or(Period::Range(first, last))
+}
+
+pub fn title(period: Period) -> String {
+    match period {
+        Period::All => "All time".to_owned(),
+        Period::LastDays(days) => format!("The last {days} days"),
+        Period::Year(first) => first.format("%Y").to_string(),
+        Period::Month(first) => first.format("%B %Y").to_string(),
+        Period::Day(day) => day.format("%A %-d %B %Y").to_string(),
+        Period::Week(_) | Period::Range(..) => {
+            let (first, last) = period.days().unwrap_or_default();
+            let start = if first.year() == last.year() { "%-d %b" } else { "%-d %b %Y" };
+            format!("{} to {}", first.format(start), last.format("%-d %b %Y"))
+        }
+    }
+}
+
+/// A period, with what is needed to place it in the history.
+pub struct ShownPeriod {
+    pub period: Period,
+    pub span: Span,
+    /// The days of the first and the last listen that the viewer may see.
+    pub history: Option<(NaiveDate, NaiveDate)>,
+    /// The period's own days. For all time, those of the history.
+    pub first: NaiveDate,
+    pub last: NaiveDate,
+}
+
+impl ShownPeriod {
+    /// `default` is given the day of the last listen.
+    pub async fn load(
+        app: &App,
+        viewer: &Viewer,
+        query: &PeriodQuery,
+        default: fn(NaiveDate) -> Period,
+    ) -> PageResult<Self> {
+        let chosen = query.chosen(viewer)?;
+        let ends =
+            app.store.first_and_last_listen(viewer.account.id, viewer.span(Period::All)).await?;
+        let history = ends.map(|(first, last)| (viewer.day_of(first), viewer.day_of(last)));
+        let whole = history.unwrap_or((viewer.last_day(), viewer.last_day()));
+        let period = chosen.unwrap_or_else(|| default(whole.1));
+        let (first, last) = viewer.in_days(period).days().unwrap_or(whole);
+        Ok(Self { period, span: viewer.span(period), history, first, last })
+    }
+
+    pub fn title(&self) -> String {
+        title(self.period)
+    }
+
+    pub fn days(&self) -> i64 {
+        (self.last - self.first).num_days() + 1
+    }
+
+    /// The period's last day that is not after the last listen.
+    pub fn latest_day(&self) -> NaiveDate {
+        self.history.map_or(self.last, |(_, last)| last.clamp(self.first, self.last))
+    }
+
+    /// Whether anything was heard before it, without which all is new and nothing rises.
+    pub fn has_a_past(&self) -> bool {
+        self.history.is_some_and(|(first, _)| first < self.first)
+    }
+
+    /// The period of the same length just before.
+    pub fn previous(&self) -> Option<Period> {
+        self.beside(self.first - Days::new(1), self.first - Days::new(self.days().unsigned_abs()))
+    }
+
+    fn next(&self) -> Option<Period> {
+        self.beside(self.last + Days::new(1), self.last + Days::new(self.days().unsigned_abs()))
+    }
+
+    fn beside(&self, nearest: NaiveDate, furthest: NaiveDate) -> Option<Period> {
+        Some(match self.period {
+            Period::All => return None,
+            Period::Year(_) => year_of(nearest),
+            Period::Month(_) => month_of(nearest),
+            Period::Week(_) => week_of(nearest),
+            _ => of_days(nearest.min(furthest), nearest.max(furthest)),
+        })
+    }
+
+    /// Days, months or years that together hold the period's listens from the day `since` on.
+    pub fn parts(&self, viewer: &Viewer, since: NaiveDate) -> Vec<Period> {
+        let (mut first, mut last) = (self.first, self.last);
+        if self.period == Period::All || self.days() > MOST_DAYS_AS_MONTHS {
+            // At least a year is shown, so that a short history still has a shape.
+            last = self.latest_day();
+            first = since.max(first).min(last - Months::new(11));
+        }
+        let part_of: fn(NaiveDate) -> Period = match (last - first).num_days() + 1 {
+            ..=MOST_DAYS_AS_DAYS if !viewer.sees_history() => return vec![self.period],
+            ..=MOST_DAYS_AS_DAYS => Period::Day,
+            ..=MOST_DAYS_AS_MONTHS => month_of,
+            _ => year_of,
+        };
+        let days = |day| part_of(day).days().unwrap_or((day, day));
+        let parts =
+            std::iter::successors(Some(days(first)), |(_, end)| Some(days(*end + Days::new(1))));
+        let parts = parts.take_while(|(start, _)| *start <= last);
+        let within = |(start, end): (NaiveDate, NaiveDate)| match self.period {
+            Period::All => Some(of_days(start, end)),
+            _ => (end >= self.first).then(|| of_days(start.max(self.first), end.min(self.last))),
+        };
+        parts.filter_map(within).collect()
+    }
+
+    /// The links that choose another period on the viewer's page.
+    pub fn picker(&self, viewer: &Viewer) -> PeriodPicker {
+        let page = match viewer.is_on("home") {
+            true => viewer.link("home"),
+            false => viewer.here.without(&PeriodQuery::PARAMETERS).without(&["page"]),
+        };
+        let choice = |label: &str, period: Period| Choice {
+            label: label.to_owned(),
+            link: page.with("period", period),
+            is_current: period == self.period,
+        };
+        let step = |period: Option<Period>| {
+            let is_allowed =
+                |it: &Period| viewer.sees_history() || !matches!(it, Period::Range(..));
+            period.filter(is_allowed).map(|period| choice(&title(period), period))
+        };
+        let day = self.latest_day();
+        let calendar = [
+            ("Week", week_of(day)),
+            ("Month", month_of(day)),
+            ("Year", year_of(day)),
+            ("All time", Period::All),
+        ];
+        PeriodPicker {
+            title: self.title(),
+            previous: step(self.previous().filter(|_| self.has_a_past())),
+            next: step(self.next().filter(|_| self.last < viewer.last_day())),
+            calendar: calendar.map(|(label, period)| choice(label, period)),
+            rolling: [7, 30, 365]
+                .map(|days| choice(&format!("The last {days} days"), Period::LastDays(days))),
+            range: viewer.sees_history().then_some((self.first, self.last)),
+            page,
+        }
+    }
+}
+
+pub struct PeriodPicker {
+    pub title: String,
+    pub previous: Option<Choice>,
+    pub next: Option<Choice>,
+    pub calendar: [Choice; 4],
+    pub rolling: [Choice; 3],
+    /// The days that the form for a range starts with, if the viewer may have one.
+    pub range: Option<(NaiveDate, NaiveDate)>,
+    pub page: Link,
+}
+
+pub struct Choice {
+    pub label: String,
+    pub link: Link,
+    pub is_current: bool,
+}

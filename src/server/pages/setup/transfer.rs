@@ -1,0 +1,120 @@
+//! Importing by upload, and undoing an import.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::extract::{Request, State};
+use serde::Deserialize;
+
+use crate::formats::{DateOrder, Options};
+use crate::server::App;
+use crate::server::http::extract::Query;
+use crate::server::pages::access::Session;
+use crate::server::pages::forms::{Notice, Outcome, Upload};
+use crate::server::pages::reply::{PageResult, bad_request, page};
+use crate::server::pages::words::{Count, sentence};
+use crate::store::{ImportSummary, TimeZone, Undone};
+use crate::transfer::{FileReport, Import};
+
+#[derive(Template)]
+#[template(path = "pages/setup/transfer.html")]
+struct TransferPage {
+    viewer: Session,
+    imports: Vec<ImportSummary>,
+    options: Options,
+}
+
+/// The page keeps these after an upload, so that an import does what its dry run did.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Choices {
+    time_zone: String,
+    date_order: String,
+}
+
+impl Choices {
+    fn options(&self, session: &Session) -> PageResult<Options> {
+        let time_zone = match self.time_zone.as_str() {
+            "" => session.account.time_zone,
+            name => TimeZone::try_from(name.to_owned()).map_err(bad_request)?,
+        };
+        let date_order = <DateOrder as clap::ValueEnum>::from_str(&self.date_order, true).ok();
+        Ok(Options { time_zone: time_zone.0, date_order })
+    }
+}
+
+pub async fn show(
+    State(app): State<App>,
+    session: Session,
+    Query(choices): Query<Choices>,
+) -> PageResult {
+    let imports = app.store.imports_as_finished(session.account.id).await?;
+    page(TransferPage { options: choices.options(&session)?, viewer: session, imports })
+}
+
+pub async fn upload(State(app): State<App>, session: Session, request: Request) -> PageResult {
+    let (upload, submission) = Upload::receive(&app, &session, request, "2 GiB").await?;
+    let [time_zone, date_order] =
+        ["time_zone", "date_order"].map(|name| upload.field(name).to_owned());
+    let page =
+        session.link("transfer").with("time_zone", &time_zone).with("date_order", &date_order);
+    let import = Import {
+        store: app.store.clone(),
+        ingest: app.ingest.clone(),
+        account: session.account.id,
+        options: Choices { time_zone, date_order }.options(&session)?,
+        dry_run: !upload.field("dry_run").is_empty(),
+        progress: Arc::new(|_, _, _| {}),
+    };
+    let work = async move {
+        let reports = import.files(upload.files).await;
+        let trial = import.dry_run.then(|| Notice {
+            details: Vec::from_iter(
+                (reports.len() > 1)
+                    .then(|| "A play that several of these hold counts as new in each.".to_owned()),
+            ),
+            ..Notice::new("This was a dry run: nothing was stored.")
+        });
+        Ok(Outcome {
+            page,
+            notices: trial.into_iter().chain(reports.iter().map(describe)).collect(),
+        })
+    };
+    submission.run(Box::pin(work)).await
+}
+
+fn describe(report: &FileReport) -> Notice {
+    let counts = report.format.map_or_else(|| "not imported".to_owned(), |_| report.counts());
+    let advice =
+        report.error.iter().chain(&report.rows.warnings).map(|it| sentence(without_flag(it)));
+    let skips = report.skips().map(|(rows, why)| format!("{rows} {why}"));
+    Notice {
+        details: advice.chain(skips).collect(),
+        is_bad: report.error.is_some(),
+        ..Notice::new(format!("{}: {counts}", report.file))
+    }
+}
+
+/// Advice ends with the command line's flag in brackets; here the form has a field for it.
+fn without_flag(advice: &str) -> &str {
+    advice.rsplit_once(" (--").filter(|_| advice.ends_with(')')).map_or(advice, |(words, _)| words)
+}
+
+#[derive(Deserialize)]
+pub struct Undo {
+    id: i64,
+}
+
+pub async fn undo(app: App, session: Session, Undo { id }: Undo) -> PageResult<Outcome> {
+    let Undone { removed, kept, import_again } =
+        app.store.undo_import(session.account.id, id).await?;
+    let kept = (kept > 0)
+        .then(|| format!("Kept {} that a player or another import also brought.", Count(kept)));
+    let again = import_again.iter().map(|file| {
+        format!("Some may also be in {file}; import that again to have them from there.")
+    });
+    let details = kept.into_iter().chain(again).collect();
+    let notice =
+        Notice { details, ..Notice::new(format!("Removed {}.", Count(removed).of("play"))) };
+    Ok(notice.on(session.link("transfer")))
+}

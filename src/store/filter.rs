@@ -1,0 +1,213 @@
+//! Finding listens by artist, album, track, words, sender and time.
+
+use chrono::{DateTime, Utc};
+use sqlx::{AssertSqlSafe, PgConnection};
+
+use super::entities::merged_ids;
+use super::insert::Binds;
+use super::listens::{leads, listens_within, with_plays};
+use super::plays::PlayPosition;
+use super::totals::count_listens;
+use super::{AccountId, Page, Result, Store};
+use crate::catalog::{EntityId, Kind, Search};
+use crate::model::{Play, Span};
+
+/// With more spellings than this, it is quicker to test the newest listens until a page is full
+/// than to look each spelling up.
+const MAX_SPELLINGS_TO_LOOK_UP: usize = 1500;
+
+/// Counting for a page stops here, so that its cost does not grow with the history.
+const MAX_COUNTED_FOR_A_PAGE: i64 = 10_000;
+
+#[derive(Default)]
+pub struct ListenFilter {
+    pub span: Span,
+    /// A listen must count towards all of these.
+    pub entities: Vec<(Kind, EntityId)>,
+    pub search: Search,
+    /// One of these senders must have reported it. They are given by id.
+    pub senders: Option<Vec<String>>,
+    /// It must be within one of these spans, which are in order and apart.
+    pub within: Option<Vec<Span>>,
+}
+
+/// Which side of a place in the history to read.
+#[derive(Clone, Copy)]
+pub enum Side {
+    Before(PlayPosition),
+    After(PlayPosition),
+}
+
+pub struct Browsed {
+    /// Newest first.
+    pub listens: Vec<Play>,
+    /// Whether there are more beyond these, on the side that was read.
+    pub has_more: bool,
+    /// How many pass the filter, where that is quick to tell.
+    pub total: Option<i64>,
+}
+
+impl Store {
+    /// A page of the listens that have the filter's span and names, newest first, and how many do in all.
+    pub async fn find_listens(
+        &self,
+        account: AccountId,
+        filter: &ListenFilter,
+        after: Option<PlayPosition>,
+        limit: u32,
+    ) -> Result<(Page<Play>, i64)> {
+        self.catch_up(account).await?;
+        let side = Side::Before(after.unwrap_or(PlayPosition::BEFORE_NEWEST));
+        let found = self.read_history(account, async |db| {
+            let spellings = filter.spellings(db, account).await?;
+            let total = count(db, account, filter.span, spellings.as_deref(), i64::MAX).await?;
+            Ok((filter.read(db, account, spellings.as_deref(), side, limit + 1).await?, total))
+        });
+        let (listens, total) = found.await?;
+        Ok((Page::cut(listens, limit, PlayPosition::of), total))
+    }
+
+    /// The listens that pass the filter and are nearest to a place, on one side of it.
+    pub async fn browse_listens(
+        &self,
+        account: AccountId,
+        filter: &ListenFilter,
+        side: Side,
+        limit: u32,
+    ) -> Result<Browsed> {
+        self.catch_up(account).await?;
+        self.read_history(account, async |db| {
+            let spellings = filter.spellings(db, account).await?;
+            let spellings = spellings.as_deref();
+            let mut listens = filter.read(db, account, spellings, side, limit + 1).await?;
+            let has_more = listens.len() > limit as usize;
+            if has_more {
+                listens.remove(if matches!(side, Side::After(_)) { 0 } else { limit as usize });
+            }
+            let is_countable = filter.senders.is_none()
+                && filter.within.is_none()
+                && spellings.is_none_or(|keys| keys.len() <= MAX_SPELLINGS_TO_LOOK_UP);
+            let mut total = None;
+            if is_countable {
+                let count =
+                    count(db, account, filter.span, spellings, MAX_COUNTED_FOR_A_PAGE).await?;
+                total = (spellings.is_none() || count < MAX_COUNTED_FOR_A_PAGE).then_some(count);
+            }
+            Ok(Browsed { listens, has_more, total })
+        })
+        .await
+    }
+}
+
+impl ListenFilter {
+    /// The keys of the spellings that pass, or `None` if all do.
+    async fn spellings(
+        &self,
+        db: &mut PgConnection,
+        account: AccountId,
+    ) -> sqlx::Result<Option<Vec<i64>>> {
+        let mut binds = Binds::default();
+        let account_is = format!("account_id = {}", binds.bind(account));
+        let mut tests = Vec::new();
+        for &(kind, id) in &self.entities {
+            let ids = merged_ids(db, account, kind, id).await?;
+            tests.push(format!("keys && {}", binds.bind(ids)));
+        }
+        for word in self.search.words() {
+            tests.push(format!("strpos(words, {}) > 0", binds.bind(word)));
+        }
+        if tests.is_empty() {
+            return Ok(None);
+        }
+        let tests = tests.join(" AND ");
+        let sql = format!(
+            "SELECT ARRAY(SELECT key FROM spinslip.spellings WHERE {account_is} AND {tests})"
+        );
+        let query = sqlx::query_scalar_with(AssertSqlSafe(sql), binds.0).persistent(false);
+        query.fetch_one(db).await.map(Some)
+    }
+
+    async fn read(
+        &self,
+        db: &mut PgConnection,
+        account: AccountId,
+        spellings: Option<&[i64]>,
+        side: Side,
+        limit: u32,
+    ) -> sqlx::Result<Vec<Play>> {
+        let (place, comparison, direction) = match side {
+            Side::Before(place) => (place, "<", "DESC"),
+            Side::After(place) => (place, ">", "ASC"),
+        };
+        let mut binds = Binds::default();
+        let mut listens = listens_within(account, self.span, &mut binds);
+        let (time, id) = (binds.bind(place.seen_at()), binds.bind(place.id()));
+        listens += &format!(" AND (seen_at, id) {comparison} ({time}, {id})");
+        if let Some(spans) = &self.within {
+            let edges: Vec<DateTime<Utc>> =
+                spans.iter().flat_map(|it| [it.start, it.end]).collect();
+            listens += &format!(" AND width_bucket(seen_at, {}) % 2 = 1", binds.bind(edges));
+        }
+        let order =
+            format!("seen_at {direction}, id {direction} LIMIT {}", binds.bind(i64::from(limit)));
+        let are_few = spellings.is_some_and(|keys| keys.len() <= MAX_SPELLINGS_TO_LOOK_UP);
+        let keys = spellings.map(|keys| binds.bind(keys));
+        if let Some(keys) = keys.as_ref().filter(|_| !are_few || self.senders.is_some()) {
+            listens += &format!(" AND (spelling IN (SELECT unnest({keys}))) IS TRUE");
+        }
+        let page = match (&self.senders, keys) {
+            (Some(senders), _) => of_senders(&listens, &binds.bind(senders), direction, &order),
+            (None, Some(keys)) if are_few => format!(
+                "SELECT listen.* FROM unnest({keys}) wanted,
+                 LATERAL ({listens} AND spelling = wanted ORDER BY {order}) listen ORDER BY {order}"
+            ),
+            _ => format!("{listens} ORDER BY {order}"),
+        };
+        let leads = leads(db, &page, binds).await?;
+        with_plays(db, account, leads).await
+    }
+}
+
+/// Goes through only the days on which the senders have plays, and the days beside those, where
+/// another sender's play may give the listen its time.
+fn of_senders(listens: &str, senders: &str, direction: &str, order: &str) -> String {
+    format!(
+        "SELECT listen.* FROM (
+             SELECT DISTINCT (day + shift)::timestamp AT TIME ZONE 'UTC' AS midnight
+             FROM spinslip.sender_days, (VALUES (-1), (0), (1)) shifts (shift)
+             WHERE account_id = $1 AND sender = ANY ({senders}) ORDER BY 1 {direction}
+         ) days, LATERAL (
+             {listens} AND seen_at >= midnight AND seen_at < midnight + interval '24 hours' AND (id IN (
+                 SELECT coalesce((
+                     SELECT part_of FROM spinslip.other_placements
+                     WHERE (account_id, seen_at, id) = ($1, play.seen_at, play.id)
+                 ), id) FROM spinslip.plays play
+                 WHERE account_id = $1 AND NOT deleted
+                   AND seen_at >= midnight - interval '4 hours' AND seen_at < midnight + interval '28 hours'
+                   AND (coalesce(sender, source) = ANY ({senders}) OR other_claims IS NOT NULL
+                        AND {senders} && ARRAY(SELECT claim.sender FROM unnest(other_claims) claim))
+             )) IS TRUE ORDER BY {order}
+         ) listen ORDER BY midnight {direction}, {order}"
+    )
+}
+
+/// With spellings, the count stops at `limit`.
+async fn count(
+    db: &mut PgConnection,
+    account: AccountId,
+    span: Span,
+    spellings: Option<&[i64]>,
+    limit: i64,
+) -> sqlx::Result<i64> {
+    let Some(spellings) = spellings else { return count_listens(db, account, span).await };
+    let query = sqlx::query_scalar(
+        "SELECT count(*) FROM (
+             SELECT FROM unnest($2) wanted, LATERAL (
+                 SELECT FROM spinslip.listens
+                 WHERE account_id = $1 AND spelling = wanted AND seen_at >= $3 AND seen_at < $4 OFFSET 0
+             ) listen LIMIT $5
+         ) found",
+    );
+    let query = query.bind(account).bind(spellings).bind(span.start).bind(span.end);
+    query.bind(limit).fetch_one(db).await
+}
