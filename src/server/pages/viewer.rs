@@ -58,6 +58,11 @@ impl Viewer {
         self.signed_in.as_ref().is_some_and(|signed_in| signed_in.is_owner)
     }
 
+    pub fn whose(&self) -> String {
+        let name = &self.account.name;
+        if *name == AccountName::me() { "My".to_owned() } else { format!("{name}’s") }
+    }
+
     pub fn is_on(&self, page: &str) -> bool {
         self.here.page == page || (page == "home" && self.is_on_profile())
     }

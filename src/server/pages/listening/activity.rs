@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use chrono::{DateTime, NaiveDate, TimeDelta, Timelike, Utc};
+use chrono::{DateTime, Months, NaiveDate, TimeDelta, Timelike, Utc};
 use chrono_tz::Tz;
 
 use super::bars::{self, Bar};
 use super::calendar::{self, Month};
-use super::period::{ShownPeriod, of_days, title, year_of};
+use super::period::{ShownPeriod, month_of, of_days, title};
 use crate::model::{Period, Span};
 use crate::server::App;
 use crate::server::pages::reply::PageResult;
 use crate::server::pages::viewer::Viewer;
 use crate::server::pages::words::Count;
 
-/// Days and hours are counted from the listens themselves, so a longer period shows its latest year.
+/// Days and hours are counted from the listens themselves, so a longer period shows its last twelve months.
 pub const MOST_DAYS: i64 = 366;
 
 const QUARTER_HOUR: TimeDelta = TimeDelta::minutes(15);
@@ -38,13 +38,9 @@ impl Activity {
             return Ok(None);
         }
         let mut days = (shown.first, shown.last);
-        if shown.period == Period::All || shown.days() > MOST_DAYS {
-            let year = year_of(shown.latest_day()).days().unwrap_or(days);
-            days = if shown.period == Period::All {
-                year
-            } else {
-                (year.0.max(days.0), year.1.min(days.1))
-            };
+        if shown.days() > MOST_DAYS {
+            let month = month_of(shown.latest_day()).days().unwrap_or(days);
+            days = ((month.0 - Months::new(11)).max(days.0), month.1.min(days.1));
         }
         let period = of_days(days.0, days.1);
         let (mut by_day, mut by_hour) = (BTreeMap::new(), [0; 24]);
@@ -68,8 +64,7 @@ impl Activity {
         });
         let has_calendar = shown.period == Period::All || shown.days() >= 28;
         Ok(Some(Self {
-            part: (shown.period == Period::All || days != (shown.first, shown.last))
-                .then(|| title(period)),
+            part: (days != (shown.first, shown.last)).then(|| title(period)),
             months: if has_calendar { calendar::months(viewer, days, &by_day) } else { Vec::new() },
             hours: hours.collect(),
             by_day,

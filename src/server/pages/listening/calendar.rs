@@ -27,6 +27,7 @@ pub struct Day {
     pub link: Option<Link>,
 }
 
+/// The months before the first listen and after the last are left out.
 pub fn months(
     viewer: &Viewer,
     (first, last): (NaiveDate, NaiveDate),
@@ -46,6 +47,9 @@ pub fn months(
             link: viewer.history_link(Period::Day(*date)).filter(|_| listens > 0),
         }
     };
+    let month_around = |day: Option<&NaiveDate>| month_of(*day?).days();
+    let first = month_around(by_day.keys().next()).map_or(first, |(start, _)| start.max(first));
+    let last = month_around(by_day.keys().next_back()).map_or(last, |(_, end)| end.min(last));
     let dates: Vec<_> = first.iter_days().take_while(|date| *date <= last).collect();
     let months = dates.chunk_by(|a, b| a.month() == b.month()).map(|dates| Month {
         name: dates[0].format("%B").to_string(),
