@@ -19,6 +19,9 @@ CREATE TABLE spinslip.album_covers (
     expires_at timestamptz,
     -- The restores that brought it. It goes with the last of them, and is null if it was made here.
     import_ids bigint[],
+    -- The correction that copied an upload to the album's new name. Undoing that removes the copy.
+    copied_by  uuid,
+    FOREIGN KEY (account_id, copied_by) REFERENCES spinslip.corrections ON DELETE CASCADE,
     PRIMARY KEY (account_id, edition_id, source)
 );
 CREATE INDEX album_covers_by_group ON spinslip.album_covers (account_id, grouped_id);

@@ -37,6 +37,8 @@ pub struct Card {
 pub struct Cover {
     /// Relative to the card's own URL.
     pub path: String,
+    /// Only an album's own cover has a larger size.
+    pub large_path: Option<String>,
     /// Needed only for an image, which has to carry its covers inside it.
     pub jpeg: Option<Vec<u8>>,
 }

@@ -82,15 +82,19 @@ impl Rules {
         play
     }
 
-    /// What these corrections make of a spelling, by its names alone.
-    pub fn respelt(corrections: &[Correction], spelling: Spelling) -> Arc<Names> {
+    /// For corrections that are not stored, and name no sender.
+    pub fn of_names(corrections: &[Correction]) -> Self {
+        Self::new((0..).zip(corrections.to_vec()).collect(), &[])
+    }
+
+    /// What they make of a spelling, by its names alone.
+    pub fn respell(&self, spelling: Spelling) -> Arc<Names> {
         let play = Play {
             id: Uuid::nil(),
             track: Track::default().spelt(spelling),
             seen_at: Span::ALL.start,
         };
-        let rules = Self::new((0..).zip(corrections.to_vec()).collect(), &[]);
-        rules.apply(Report::of(&play, &Provenance::default()), &[]).report.names
+        self.apply(Report::of(&play, &Provenance::default()), &[]).report.names
     }
 
     fn first_match(&self, report: &Report, ids: &[Uuid], from: usize) -> Option<usize> {

@@ -22,8 +22,8 @@ use anyhow::{Result, ensure};
 use chrono_tz::Tz;
 
 pub use self::format::Format;
-pub use self::limits::MAX_FILE_BYTES;
 use self::limits::max_grown_bytes;
+pub use self::limits::{MAX_FILE_BYTES, MAX_ROWS};
 use self::parsed_file::ParsedFile;
 pub use self::parsed_format::ParsedFormat;
 pub use self::record::{Record, write_header, write_trailer};

@@ -92,6 +92,13 @@ pub struct RowCounts {
 }
 
 impl RowCounts {
+    /// Why rows were skipped for this reason, and where some of them are.
+    pub fn explain(&self, reason: Reason) -> String {
+        let examples: Vec<_> =
+            self.skipped_examples[&reason].iter().map(ToString::to_string).collect();
+        format!("{} ({})", reason.words().1, examples.join(", "))
+    }
+
     pub(super) fn skip(&mut self, reason: Reason, line: u64) {
         self.skipped += 1;
         *self.skipped_why.entry(reason).or_default() += 1;

@@ -13,6 +13,9 @@ use crate::store::{Bearer, StoreError};
 /// them out would take several times its size.
 const MAX_BAD_BYTES: usize = 1024 * 1024;
 
+/// The field in which a bad scrobble is kept as it was sent.
+pub(super) const ORIGINAL: &str = "original";
+
 /// A request's scrobbles, sorted into good and bad.
 #[derive(Default)]
 pub struct CheckedScrobbles<'a> {
@@ -56,7 +59,7 @@ fn as_native_play(scrobble: &Scrobble, original: Option<&str>) -> Value {
     if time.is_none() {
         item["seen_at"] = json!(scrobble.time);
     }
-    item["original"] = json!(original);
+    item[ORIGINAL] = json!(original);
     item
 }
 

@@ -12,6 +12,7 @@ use super::admin::AdminKey;
 use super::card::{CardCache, Viewers};
 use super::limits::body_budget::BodyBudget;
 use super::limits::token_auth::TokenAuth;
+use super::limits::visitors::VisitorLimit;
 use super::operations::metrics::Metrics;
 use super::operations::readiness::Readiness;
 use super::pages::Passwords;
@@ -37,6 +38,7 @@ pub struct AppState {
     pub body_budget: BodyBudget,
     pub admin_key: AdminKey,
     pub passwords: Passwords,
+    pub visitor_limit: VisitorLimit,
     pub viewers: Viewers,
     pub card_cache: CardCache,
     pub metrics: Metrics,
@@ -56,6 +58,7 @@ impl AppState {
             token_auth: TokenAuth::new(store.clone(), settings.rate_limit),
             body_budget: BodyBudget::default(),
             passwords: Passwords::default(),
+            visitor_limit: VisitorLimit::default(),
             viewers: Viewers::new(max_viewers),
             card_cache: CardCache::new(store.clone(), metrics.reused_cards.clone()),
             metrics,

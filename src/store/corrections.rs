@@ -6,6 +6,7 @@ use sqlx::PgConnection;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::album_covers::follow_correction;
 use super::changed_days::mark_every_day;
 use super::counting::{Counter, begin_counting};
 use super::json_column::{parse_json, to_json};
@@ -107,6 +108,7 @@ impl Store {
             if is_dry_run {
                 transaction.rollback().await?
             } else {
+                follow_correction(&mut transaction, account, id, correction).await?;
                 transaction.commit().await?
             }
             Ok(Some(counter.affected_listens()))

@@ -6,8 +6,8 @@ use sqlx::Connection;
 use super::jobs::commit_if_leased;
 use super::{AccountId, Lease, Result, Store};
 
-/// A card shows at most 51 covers, so this limit keeps those of many recent cards.
-const MAX_COVERS: i64 = 500;
+/// The pages show years of listening, and a cover takes about 10 kB.
+const MAX_COVERS: i64 = 5000;
 
 /// The hash of an artwork URL. In a path it is in hex.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, sqlx::Type)]

@@ -5,8 +5,8 @@ use uuid::Uuid;
 
 use super::{Result, Store};
 
-/// This is longer than any import takes. It runs out only if the server stopped meanwhile.
-const LONGEST_WORK: TimeDelta = TimeDelta::hours(1);
+/// A claim runs out unless it is renewed, so a form whose server stopped can be posted again.
+const CLAIM_LEASE: TimeDelta = TimeDelta::seconds(15);
 
 pub const OUTCOME_LIFETIME: TimeDelta = TimeDelta::minutes(15);
 
@@ -25,8 +25,15 @@ impl Store {
              ON CONFLICT (id) DO UPDATE SET outcome = NULL, expires_at = excluded.expires_at
              WHERE stored.expires_at <= now()",
         );
-        let claimed = self.write(async |db| query.bind(id).bind(LONGEST_WORK).execute(db).await);
+        let claimed = self.write(async |db| query.bind(id).bind(CLAIM_LEASE).execute(db).await);
         Ok(claimed.await?.rows_affected() > 0)
+    }
+
+    pub async fn renew_submission(&self, id: Uuid) -> Result<()> {
+        let query = sqlx::query(
+            "UPDATE spinslip.submissions SET expires_at = now() + $2 WHERE id = $1 AND outcome IS NULL",
+        );
+        self.write(async |db| query.bind(id).bind(CLAIM_LEASE).execute(db).await.map(drop)).await
     }
 
     pub async fn finish_submission(&self, id: Uuid, outcome: &[u8]) -> Result<()> {

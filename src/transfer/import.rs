@@ -7,7 +7,7 @@ use std::fs::File;
 use std::pin::pin;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use chrono::Utc;
 use futures_util::{StreamExt, TryStreamExt};
 use sha2::Digest;
@@ -15,7 +15,7 @@ use tokio::task::spawn_blocking;
 
 use super::FileReport;
 use super::compare::{Matches, compare};
-use crate::formats::{self, Format, Options, ParsedFormat, Record, RowCounts};
+use crate::formats::{self, Format, MAX_ROWS, Options, ParsedFormat, Record, RowCounts};
 use crate::ingest::{ImportedChunk, Ingest};
 use crate::model::StoredPlay;
 use crate::store::{AccountId, Store};
@@ -53,10 +53,18 @@ impl Import {
     /// Imports named files in an order that depends on their contents alone: by format, and then
     /// the one that says more about each play first.
     pub async fn files(&self, files: Vec<(String, File)>) -> Vec<FileReport> {
-        let (mut reports, mut readable) = (Vec::new(), Vec::new());
+        let (mut reports, mut readable, mut rows) = (Vec::new(), Vec::new(), 0);
         for (name, file) in files {
-            match self.read(file).await {
+            let read = async {
+                ensure!(
+                    rows < MAX_ROWS,
+                    "the other files have {MAX_ROWS} rows; import this one by itself"
+                );
+                self.read(file).await
+            };
+            match read.await {
                 Ok(formats) => {
+                    rows += formats.iter().map(|parsed| parsed.records).sum::<u64>();
                     let holds_nothing = formats.iter().all(|parsed| parsed.records == 0);
                     readable
                         .extend(formats.into_iter().map(|it| (it, name.clone(), holds_nothing)));

@@ -50,16 +50,6 @@ impl FileReport {
         }
         counts
     }
-
-    /// For each reason, how many rows were skipped, and why and where.
-    pub fn skips(&self) -> impl Iterator<Item = (u64, String)> {
-        self.rows.skipped_why.iter().map(|(reason, rows)| {
-            let (name, meaning) = reason.words();
-            let examples: Vec<_> =
-                self.rows.skipped_examples[reason].iter().map(ToString::to_string).collect();
-            (*rows, format!("{name}: {meaning} ({})", examples.join(", ")))
-        })
-    }
 }
 
 impl fmt::Display for FileReport {
@@ -67,7 +57,9 @@ impl fmt::Display for FileReport {
         let Self { file, rows, .. } = self;
         let Some(format) = self.format else { return write!(formatter, "{file}: not imported") };
         write!(formatter, "{file}: {}\n  {}", format.name(), self.counts())?;
-        self.skips().try_for_each(|(rows, why)| write!(formatter, "\n  {rows:>6} {why}"))?;
+        for (reason, count) in &rows.skipped_why {
+            write!(formatter, "\n  {count:>6} {}: {}", reason.words().0, rows.explain(*reason))?;
+        }
         rows.warnings.iter().try_for_each(|warning| write!(formatter, "\n  Note: {warning}."))
     }
 }

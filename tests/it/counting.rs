@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-const DERIVED: [&str; 4] = ["placements", "spellings", "entities", "day_counts"];
+const DERIVED: [&str; 6] =
+    ["placements", "spellings", "entities", "day_counts", "spelling_years", "sender_days"];
 const COUNTING_LOCK: &str = "SELECT pg_advisory_xact_lock(spinslip.counting_lock(1))";
 
 async fn summary(phone: &Api) -> Value {

@@ -30,20 +30,20 @@ pub struct CoverSettings {
     pub archive_url: Url,
 }
 
-/// The covers that are ready, by artwork URL. A job is queued for each of the others.
+/// The covers that are ready, by artwork URL. With them come the jobs that would fetch the others.
 pub async fn ready_covers(
     store: &Store,
     hosts: &CoverHosts,
     account: AccountId,
     artwork_urls: Vec<String>,
     with_images: bool,
-) -> Result<HashMap<String, StoredCover>, StoreError> {
+) -> Result<(HashMap<String, StoredCover>, Vec<NewJob>), StoreError> {
     let mut missing: HashMap<CoverKey, (Url, String)> = (artwork_urls.into_iter())
         .filter_map(|text| Some((CoverKey::of(&text), (hosts.fetchable(&text)?, text))))
         .collect();
     let mut ready = HashMap::new();
     if missing.is_empty() {
-        return Ok(ready);
+        return Ok((ready, Vec::new()));
     }
     let keys: Vec<_> = missing.keys().copied().collect();
     for cover in store.covers(account, &keys, with_images).await? {
@@ -59,13 +59,16 @@ pub async fn ready_covers(
             input,
         })
         .collect();
-    // A read-only database takes no job, and can still serve the card.
+    Ok((ready, jobs))
+}
+
+/// A read-only database takes no job, and can still serve the card.
+pub async fn fetch_later(store: &Store, account: AccountId, jobs: &[NewJob]) {
     if !jobs.is_empty()
-        && let Err(error) = store.add_jobs(account, KIND, &jobs).await
+        && let Err(error) = store.add_jobs(account, KIND, jobs).await
     {
         tracing::debug!(%error, "cannot ask for covers");
     }
-    Ok(ready)
 }
 
 pub(super) struct FetchCover {

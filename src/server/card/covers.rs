@@ -11,7 +11,7 @@ use super::CardPath;
 use super::load::account_if;
 use crate::card::Cover;
 use crate::catalog::Names;
-use crate::jobs::covers::ready_covers;
+use crate::jobs::covers::{fetch_later, ready_covers};
 use crate::model::Track;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::Path;
@@ -29,6 +29,8 @@ pub fn routes() -> OpenApiRouter<App> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum CoversAs {
     Links,
+    /// Links to those that are kept already. Nothing is fetched for them.
+    KeptLinks,
     Images,
 }
 
@@ -46,8 +48,11 @@ pub async fn covers_of(
     let of_albums = app.store.album_covers(account, &known_ids, with_images).await?;
 
     let urls = tracks.iter().filter_map(|track| Some(track.cover_url()?.into_owned())).collect();
-    let hosts = &app.settings.covers.hosts;
-    let artwork = ready_covers(&app.store, hosts, account.id, urls, with_images).await?;
+    let (artwork, missing) =
+        ready_covers(&app.store, &app.settings.covers.hosts, account.id, urls, with_images).await?;
+    if covers_as != CoversAs::KeptLinks {
+        fetch_later(&app.store, account.id, &missing).await;
+    }
 
     let covers = tracks.iter().zip(album_ids).map(|(track, album_id)| {
         let of_album = album_id.and_then(|id| of_albums.get(&id));
@@ -61,11 +66,16 @@ pub async fn covers_of(
 }
 
 fn from_album(cover: &AlbumCover) -> Cover {
-    Cover { path: format!("covers/{}/small", cover.key), jpeg: cover.small_jpeg.clone() }
+    let path = |size| format!("covers/{}/{size}", cover.key);
+    Cover { path: path("small"), large_path: Some(path("large")), jpeg: cover.small_jpeg.clone() }
 }
 
 fn from_artwork(cover: &StoredCover) -> Cover {
-    Cover { path: format!("covers/{}", cover.key.to_hex()), jpeg: cover.jpeg.clone() }
+    Cover {
+        path: format!("covers/{}", cover.key.to_hex()),
+        large_path: None,
+        jpeg: cover.jpeg.clone(),
+    }
 }
 
 /// What follows `covers/` in a cover's path.

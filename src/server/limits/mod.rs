@@ -2,3 +2,4 @@
 
 pub mod body_budget;
 pub mod token_auth;
+pub mod visitors;

@@ -8,13 +8,14 @@ use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 
 use super::SECURITY_HEADERS;
+use super::access::NO_SUCH_ACCOUNT;
 use super::link::Link;
 use super::words::sentence;
 use crate::server::card::cache;
 use crate::server::http::credentials::is_from_a_player;
 use crate::server::http::error::ErrorMessage;
 
-/// These begin the messages of the libraries that read a URL or a form.
+/// These begin the messages of the libraries that read a URL.
 const JARGON: [&str; 2] = ["Failed to deserialize query string: ", "Invalid URL: "];
 
 #[derive(Template)]
@@ -28,13 +29,14 @@ struct ErrorPage {
 
 pub async fn in_place_of_json(request: Request, next: Next) -> Response {
     let uri = wants_a_page(&request).then(|| request.uri().clone());
+    let is_routed = request.extensions().get::<MatchedPath>().is_some();
     let mut response = next.run(request).await;
     let Some(uri) = uri else { return response };
     let Some(ErrorMessage(message)) = response.extensions_mut().remove() else { return response };
     let (mut head, _) = response.into_parts();
     head.headers.remove(CONTENT_TYPE);
     head.headers.remove(CONTENT_LENGTH);
-    let page = ErrorPage::new(&uri, head.status, &message).to_string();
+    let page = ErrorPage::new(&uri, is_routed, head.status, &message).to_string();
     (head, SECURITY_HEADERS, Html(page)).into_response()
 }
 
@@ -51,24 +53,25 @@ fn wants_a_page(request: &Request) -> bool {
 }
 
 impl ErrorPage {
-    fn new(uri: &Uri, status: StatusCode, message: &str) -> Self {
+    fn new(uri: &Uri, is_routed: bool, status: StatusCode, message: &str) -> Self {
         let root = "../".repeat(uri.path().matches('/').count().saturating_sub(1));
         let (assets, home) = match *uri.path().split('/').collect::<Vec<_>>() {
             ["", "admin", ..] => {
                 let folder = root.strip_prefix("../").unwrap_or_default().to_owned();
-                let mut home =
+                let home =
                     Link::to(format!("{folder}home")).with_query(uri.query().unwrap_or_default());
-                home.parameters
-                    .retain(|(name, _)| name == "account" && !message.contains("such account"));
+                let home = home.keeping(|name| name == "account" && message != NO_SUCH_ACCOUNT);
                 (folder, Some(home))
             }
             ["", "u", account, _] => (root, Some(Link::to(format!("../{account}")))),
             _ => (root, None),
         };
-        let message =
-            JARGON.iter().fold(message, |message, start| message.trim_start_matches(start));
+        let is_bad_address = JARGON.iter().any(|start| message.starts_with(start));
         let (heading, message) = match status.as_u16() {
-            404 | 405 if message.contains("route") => {
+            400 if is_bad_address => {
+                ("That did not work", "part of this page's address is missing or mistyped")
+            }
+            404 | 405 if is_bad_address || !is_routed || status == 405 => {
                 ("Not here", "there is no page at this address")
             }
             404 => ("Not here", message),

@@ -18,11 +18,10 @@ mod words;
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::header::{CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_FRAME_OPTIONS};
-use axum::http::{HeaderMap, HeaderName, Method};
+use axum::http::{HeaderMap, HeaderName};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use tower::limit::GlobalConcurrencyLimitLayer;
 
 pub use self::access::{Passwords, SIGN_IN_PATH};
 use crate::server::App;
@@ -42,9 +41,6 @@ const SECURITY_HEADERS: [(HeaderName, &str); 3] = [
     (X_FRAME_OPTIONS, "DENY"),
     (REFERRER_POLICY, "no-referrer"),
 ];
-
-/// Visitors beyond these wait, so that they never fill the queue of an account's long reads.
-const VISITORS_AT_ONCE: usize = 4;
 
 const STYLE: &str = concat!(
     include_str!("../../../templates/pages/style/base.css"),
@@ -74,7 +70,6 @@ pub fn visitor_routes(app: &App) -> Router<App> {
     Router::new()
         .route("/u/{account}", get(listening::home))
         .merge(listening::routes("/u/{account}"))
-        .route_layer(GlobalConcurrencyLimitLayer::new(VISITORS_AT_ONCE))
         .route("/u/{account}/", get(without_slash))
         .merge(assets(""))
         .route_layer(from_fn_with_state(app.clone(), guard))
@@ -92,9 +87,9 @@ fn assets(folder: &str) -> Router<App> {
     })
 }
 
-/// A batch that is posted to a page by mistake must not be redirected to a 200.
+/// A batch that is sent to a page by mistake must get no 200, also once a redirect has made it a GET.
 async fn guard(State(app): State<App>, request: Request, next: Next) -> Response {
-    if request.method() == Method::POST && is_from_a_player(request.headers()) {
+    if is_from_a_player(request.headers()) {
         return paths::wrong_path(app.settings.public_url.as_deref()).into_response();
     }
     (SECURITY_HEADERS, next.run(request).await).into_response()

@@ -5,6 +5,7 @@ use axum::http::request::Parts;
 use chrono::{DateTime, Datelike, Days, NaiveDate, NaiveDateTime, Utc};
 use chrono_tz::Tz;
 use serde::Deserialize;
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::access::Session;
 use super::forms::Notice;
@@ -28,6 +29,8 @@ pub struct Viewer {
     pub signed_in: Option<SignedIn>,
     /// What came of the form that led here.
     pub notices: Vec<Notice>,
+    /// A visitor holds this while the page is made.
+    _permit: Option<OwnedSemaphorePermit>,
 }
 
 /// What the frame and the forms of a page need from its session.
@@ -51,6 +54,7 @@ impl Viewer {
             here: here.without(&["done"]),
             signed_in,
             notices: Vec::new(),
+            _permit: None,
         }
     }
 
@@ -185,7 +189,10 @@ impl FromRequestParts<App> for Viewer {
             return Ok(Session::from_request_parts(parts, app).await?.into_viewer());
         };
         match app.store.account(&name).await {
-            Ok(account) if account.public_charts => Ok(Self::new(account, parts, None)),
+            Ok(account) if account.public_charts => {
+                let permit = app.visitor_limit.acquire(account.id).await?;
+                Ok(Self { _permit: Some(permit), ..Self::new(account, parts, None) })
+            }
             Ok(_) | Err(StoreError::NotFound(_)) => Err(hidden()),
             Err(error) => Err(error.into()),
         }

@@ -1,12 +1,12 @@
 //! The covers that the owner uploads and removes.
 
 use chrono::{DateTime, Utc};
-use sqlx::FromRow;
+use sqlx::{FromRow, PgConnection};
 use uuid::Uuid;
 
 use super::{no_cover, stored_ids};
-use crate::catalog::EntityId;
-use crate::model::{AlbumName, CoverChoice, CoverImage};
+use crate::catalog::{EntityId, Rules};
+use crate::model::{AlbumName, Correction, CoverChoice, CoverImage, Spelling};
 use crate::store::{Account, AccountId, Result, Store};
 
 const UPLOAD: &str = "
@@ -14,7 +14,7 @@ const UPLOAD: &str = "
         (account_id, source, edition_id, grouped_id, artist, album, small_jpeg, large_jpeg)
     VALUES ($1, 'upload', $2, $3, $4, $5, $6, $7)
     ON CONFLICT (account_id, edition_id, source) DO UPDATE
-    SET (key, small_jpeg, large_jpeg, changed_at, import_ids) = (excluded.key, $6, $7, now(), NULL)";
+    SET (key, small_jpeg, large_jpeg, changed_at, import_ids, copied_by) = (excluded.key, $6, $7, now(), NULL, NULL)";
 
 /// A looked-up cover that an upload hides goes too, since it may be why the owner uploaded one.
 const REMOVE: &str = concat!(
@@ -37,6 +37,12 @@ const RESTORE: &str = "
     VALUES ($1, CASE WHEN $7 IS NULL THEN 'removed' ELSE 'upload' END, $2, $3, $4, $5, $6, $7, $8, ARRAY[$9])
     ON CONFLICT (account_id, edition_id, source) DO UPDATE SET import_ids = kept.import_ids || $9
     WHERE $9 <> ALL (kept.import_ids) AND kept.large_jpeg IS NOT DISTINCT FROM $7";
+
+const COPY: &str = "
+    INSERT INTO spinslip.album_covers
+        (account_id, source, edition_id, grouped_id, artist, album, small_jpeg, large_jpeg, changed_at, copied_by)
+    SELECT $1, source, $3, $4, $5, $6, small_jpeg, large_jpeg, changed_at, $7 FROM spinslip.album_covers
+    WHERE account_id = $1 AND key = $2 ON CONFLICT DO NOTHING";
 
 #[derive(FromRow)]
 struct ChoiceRow {
@@ -124,4 +130,31 @@ impl Store {
         let restore = self.background(async |db| query.execute(db).await.map(drop));
         self.invalidating_cards(account, restore).await
     }
+}
+
+/// Gives each uploaded cover also to the album that a new correction makes of its own.
+pub async fn follow_correction(
+    db: &mut PgConnection,
+    account: AccountId,
+    id: Uuid,
+    correction: &Correction,
+) -> sqlx::Result<()> {
+    let uploads = sqlx::query_as::<_, (Uuid, String, String)>(
+        "SELECT key, artist, album FROM spinslip.album_covers WHERE account_id = $1 AND source = 'upload'",
+    );
+    let rules = Rules::of_names(std::slice::from_ref(correction));
+    for (key, artist, album) in uploads.bind(account).fetch_all(&mut *db).await? {
+        let (album, album_artist) = (Some(album), Some(artist.clone()));
+        let old = Spelling { artist, album, album_artist, ..Spelling::default() };
+        let new = rules.respell(old.clone()).spelling.clone();
+        if new != old
+            && let Some((artist, album)) = new.album_artist.zip(new.album)
+        {
+            let name = AlbumName { artist, album };
+            let (edition_id, grouped_id) = stored_ids(&name);
+            let copy = sqlx::query(COPY).bind(account).bind(key).bind(edition_id).bind(grouped_id);
+            copy.bind(name.artist).bind(name.album).bind(id).execute(&mut *db).await?;
+        }
+    }
+    Ok(())
 }

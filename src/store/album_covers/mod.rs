@@ -45,6 +45,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
 use uuid::Uuid;
 
+pub(super) use self::choices::follow_correction;
 pub use self::lookups::{Lookup, WantedAlbum};
 use super::{Account, AccountId, Result, Store, StoreError};
 use crate::catalog::{EntityId, Names};

@@ -13,5 +13,5 @@ mod property;
 mod reading;
 mod repeats;
 mod script;
-mod support;
+pub mod support;
 mod two_senders;

@@ -8,7 +8,8 @@ use super::SIGN_IN_PATH;
 use super::session::OwnerSession;
 use crate::server::App;
 use crate::server::pages::forms::{Notice, Outcome, Secret};
-use crate::server::pages::reply::{PageResult, bad_request, page};
+use crate::server::pages::reply::{PageError, PageResult, bad_request, page};
+use crate::server::pages::words::sentence;
 use crate::store::{Account, AccountChanges, AccountName, INVITATION_LIFETIME, Membership};
 
 #[derive(Template)]
@@ -16,6 +17,9 @@ use crate::store::{Account, AccountChanges, AccountName, INVITATION_LIFETIME, Me
 struct MembersPage {
     viewer: OwnerSession,
     memberships: Vec<Membership>,
+    /// A name that was typed, and why it was refused.
+    name: String,
+    problem: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -34,7 +38,12 @@ enum Action {
 }
 
 pub async fn show(State(app): State<App>, owner: OwnerSession) -> PageResult {
-    page(MembersPage { viewer: owner, memberships: app.store.memberships().await? })
+    page(MembersPage {
+        viewer: owner,
+        memberships: app.store.memberships().await?,
+        name: String::new(),
+        problem: None,
+    })
 }
 
 pub async fn act(
@@ -42,6 +51,25 @@ pub async fn act(
     owner: OwnerSession,
     Form { action, name }: Form,
 ) -> PageResult<Outcome> {
+    match perform(&app, &owner, action, &name).await {
+        Err(PageError::Failed(error)) if error.status().is_client_error() => {
+            let (memberships, problem) =
+                (app.store.memberships().await?, Some(sentence(error.message())));
+            Err(PageError::Refused(
+                error,
+                MembersPage { viewer: owner, memberships, name, problem }.to_string(),
+            ))
+        }
+        done => Ok(done?.on(owner.link("members"))),
+    }
+}
+
+async fn perform(
+    app: &App,
+    owner: &OwnerSession,
+    action: Action,
+    name: &str,
+) -> PageResult<Notice> {
     let name = AccountName::try_from(name.trim().to_lowercase()).map_err(bad_request)?;
     // Whether to show anything to the world is for the member to decide.
     let settings = AccountChanges {
@@ -49,23 +77,22 @@ pub async fn act(
         time_zone: Some(owner.account.time_zone),
         ..AccountChanges::default()
     };
-    let notice = match action {
+    Ok(match action {
         Action::Create => {
             app.store.create_account(&name, settings).await?;
             Notice::new(format!("Made the account “{name}”. It is private so far."))
         }
         Action::CreateAndInvite => {
-            invite(&app, &owner, app.store.create_account(&name, settings).await?).await?
+            invite(app, owner, app.store.create_account(&name, settings).await?).await?
         }
-        Action::Invite => invite(&app, &owner, app.store.account(&name).await?).await?,
+        Action::Invite => invite(app, owner, app.store.account(&name).await?).await?,
         Action::Remove => {
             app.store.remove_member(app.store.account(&name).await?.id).await?;
             Notice::new(format!(
                 "Nobody can sign in as “{name}” now. Its listens and tokens are as they were."
             ))
         }
-    };
-    Ok(notice.on(owner.link("members")))
+    })
 }
 
 async fn invite(

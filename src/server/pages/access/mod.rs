@@ -10,7 +10,7 @@ use axum::Router;
 use axum::routing::post;
 
 pub use self::passwords::Passwords;
-pub use self::session::Session;
+pub use self::session::{NO_SUCH_ACCOUNT, Session};
 use super::forms::once;
 use crate::server::App;
 

@@ -53,7 +53,7 @@ pub async fn change(app: App, session: Session, change: Change) -> PageResult<Ou
     }
 }
 
-/// Who came by a link needs no current password, since that is the way back in without one.
+/// A session that began with a link needs no current password, so a forgotten one can be replaced.
 async fn set(
     app: &App,
     session: &Session,

@@ -18,7 +18,10 @@ use crate::server::pages::reply::{PageError, not_found};
 use crate::server::pages::viewer::{SignedIn, Viewer};
 use crate::store::{Account, AccountName, Identity, Progress};
 
+/// Members' sessions have this name too, since browsers already hold the owner's under it.
 pub const COOKIE: &str = "spinslip_owner";
+
+pub const NO_SUCH_ACCOUNT: &str = "there is no such account among yours";
 
 /// Its account is always one that its identity may see and change, since only its extractor can
 /// make one. A handler that takes its account from here needs no check of its own.
@@ -73,7 +76,7 @@ impl FromRequestParts<App> for Session {
             form_id: Uuid::new_v4().simple().to_string(),
         };
         let account = choose(accounts, account, identity);
-        let account = account.ok_or_else(|| not_found("there is no such account among yours"))?;
+        let account = account.ok_or_else(|| not_found(NO_SUCH_ACCOUNT))?;
         let mut viewer = Viewer::new(account, parts, Some(signed_in));
         if let Some(done) = done
             && let Progress::Done(sealed) = app.store.submission(done).await?

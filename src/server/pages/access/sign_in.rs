@@ -2,10 +2,11 @@
 
 use askama::Template;
 use axum::extract::State;
-use axum::http::header::SET_COOKIE;
+use axum::http::header::{ORIGIN, SET_COOKIE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect};
 use chrono::TimeDelta;
+use headers::{Cookie, HeaderMapExt};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
@@ -42,6 +43,9 @@ struct SignInPage<'a> {
     problem: Option<String>,
 }
 
+/// A browser sends this only with a form from our own site.
+const FORM_COOKIE: &str = "spinslip_sign_in";
+
 const SPENT_INVITATION: &str = "that invitation has been used or has expired; ask for a new one";
 
 /// Opening a link does not spend it, or a chat app that previews links would.
@@ -50,7 +54,9 @@ pub async fn show(State(app): State<App>, Query(given): Query<Credentials>) -> P
     if form.invitation.is_none() && !given.invitation.is_empty() {
         form.problem = Some(sentence(SPENT_INVITATION));
     }
-    page(SignInPage { link: &given.link, ..form })
+    let marker = [(SET_COOKIE, format!("{FORM_COOKIE}=1; HttpOnly; SameSite=Strict"))];
+    let marker = given.link.is_empty().then_some(marker);
+    Ok((marker, page(SignInPage { link: &given.link, ..form })?).into_response())
 }
 
 pub async fn submit(
@@ -60,10 +66,12 @@ pub async fn submit(
     FormBody(given): FormBody<Credentials>,
 ) -> PageResult {
     // Another site could otherwise sign a visitor in to an account of its choosing.
-    if headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none") {
-        return Err(
-            ApiError::new(StatusCode::FORBIDDEN, "sign in on this server's own page").into()
-        );
+    if !given.password.is_empty() && is_from_another_site(&headers, &base_url) {
+        return Err(ApiError::new(
+            StatusCode::FORBIDDEN,
+            "sign in on this server's own page, with cookies allowed",
+        )
+        .into());
     }
     let secret = given.session_secret();
     let lifetime = match start_session(&app, &given, &secret).await {
@@ -78,6 +86,15 @@ pub async fn submit(
         app.store.end_session(&older).await?;
     }
     Ok(([(SET_COOKIE, cookie(&secret, lifetime, &base_url))], Redirect::to("home")).into_response())
+}
+
+/// Over plain HTTP a browser does not say where a form was. A script sends no `Origin`.
+fn is_from_another_site(headers: &HeaderMap, base_url: &str) -> bool {
+    if let Some(site) = headers.get("sec-fetch-site") {
+        return site != "same-origin" && site != "none";
+    }
+    let has_cookie = headers.typed_get::<Cookie>().is_some_and(|it| it.get(FORM_COOKIE).is_some());
+    !has_cookie && headers.get(ORIGIN).is_some_and(|origin| origin != base_url)
 }
 
 /// Returns how long the session lasts. It succeeds too if the same form has already begun it.

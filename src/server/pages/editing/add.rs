@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::catalog::{EntityId, Kind, fold_name};
-use crate::model::{Checked, Details, Draft, Period, Play, Span, Track};
+use crate::model::{Checked, Details, Draft, Period, Play, Span, Track, positive_ms};
 use crate::server::App;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::Query;
@@ -23,6 +23,12 @@ const MAX_TRACKS: usize = 200;
 
 /// The next track starts this long after one whose length is not given.
 const USUAL_LENGTH: TimeDelta = TimeDelta::seconds(210);
+
+static NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(\d{1,3})(?:[.)]|\s+-)?\s+(\S.*)").expect("a valid pattern"));
+static LENGTH: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(.*\S)\s+\(?(\d{1,3}(?::[0-5]\d){1,2})\)?$").expect("a valid pattern")
+});
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -99,15 +105,13 @@ async fn filled_in(app: &App, session: &Session, kind: Kind, id: EntityId) -> Pa
     tracks.sort_by_key(|track| track.details.track_number.unwrap_or(i32::MAX));
     let artist = artist.unwrap_or_default();
     let line = |track: &Track| {
-        let by = if fold_name(&track.artist) == fold_name(&artist) {
-            String::new()
-        } else {
-            format!("{} | ", track.artist)
-        };
-        let length = track
-            .duration_ms
-            .filter(|ms| *ms >= 1000)
-            .map(|ms| format!(" {}:{:02}", ms / 60_000, ms / 1000 % 60));
+        let needs_artist =
+            fold_name(&track.artist) != fold_name(&artist) || track.title.contains(" | ");
+        let by = if needs_artist { format!("{} | ", track.artist) } else { String::new() };
+        // Without a length, the end of a title such as "John 3:16" would be taken for one.
+        let seconds =
+            track.duration_ms.map(|ms| ms / 1000).or(LENGTH.is_match(&track.title).then_some(0));
+        let length = seconds.map(|seconds| format!(" {}:{:02}", seconds / 60, seconds % 60));
         format!("{by}{}{}", track.title, length.unwrap_or_default())
     };
     let album = if kind == Kind::Albums {
@@ -152,12 +156,6 @@ impl Form {
     /// A line may begin with its number and its own artist, and end with its length, as when a list
     /// of tracks is pasted. A number is part of the title unless all lines are numbered in order.
     fn tracks(&self) -> Vec<Track> {
-        static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^(\d{1,3})(?:[.)]|\s+-)?\s+(\S.*)").expect("a valid pattern")
-        });
-        static LENGTH: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^(.*\S)\s+\(?(\d{1,3}):([0-5]\d)\)?$").expect("a valid pattern")
-        });
         let lines: Vec<_> =
             self.titles.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
         let unnumbered = lines.iter().zip(1..).map(|(line, place)| {
@@ -168,15 +166,16 @@ impl Form {
         let has_other_artists = lines.iter().any(|line| line.contains(" | "));
         let tracks = lines.into_iter().map(|line| {
             let timed = LENGTH.captures(line).map(|found| found.extract().1);
-            let number = |digits: &str| digits.parse::<i32>().unwrap_or(0);
-            let duration_ms =
-                timed.map(|[_, minutes, seconds]| (number(minutes) * 60 + number(seconds)) * 1000);
+            let seconds = |length: &str| {
+                length.split(':').fold(0.0, |sum, part| sum * 60.0 + part.parse().unwrap_or(0.0))
+            };
+            let duration_ms = timed.and_then(|[_, length]| positive_ms(seconds(length) * 1000.0));
             let line = timed.map_or(line, |[rest, ..]| rest);
             let (artist, title) = line.split_once(" | ").unwrap_or((&self.artist, line));
             let album_artist = Some(self.artist.clone()).filter(|_| has_other_artists);
             Track {
                 album: Some(self.album.clone()),
-                duration_ms: duration_ms.filter(|ms| *ms > 0),
+                duration_ms,
                 details: Details { album_artist, ..Details::default() },
                 ..Track::named(Some(artist.to_owned()), Some(title.to_owned()))
             }

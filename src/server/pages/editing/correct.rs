@@ -4,20 +4,17 @@ use askama::Template;
 use axum::extract::State;
 
 use super::describe::{Description, describe};
-use super::subject::{Field, Subject};
+use super::subject::{Field, MAX_LISTENS, Subject};
 use crate::catalog::Kind;
 use crate::model::{Checked, Correction, Edits, Play};
 use crate::server::App;
 use crate::server::pages::access::Session;
 use crate::server::pages::forms::{Notice, Outcome, Undo};
-use crate::server::pages::link::Link;
+use crate::server::pages::link::{Link, Parameters};
 use crate::server::pages::listening::{Listen, listens};
-use crate::server::pages::reply::{PageResult, bad_request, page};
+use crate::server::pages::reply::{PageResult, bad_request, not_found, page};
 use crate::server::pages::words::Count;
-use crate::store::Entity;
-
-/// A form's fields, of which some may come several times.
-type Fields = Vec<(String, String)>;
+use crate::store::{Entity, StoreError};
 
 #[derive(Template)]
 #[template(path = "pages/editing/correct.html")]
@@ -49,6 +46,12 @@ struct Step {
     listens: Count,
 }
 
+impl CorrectPage {
+    fn has_proposal(&self) -> bool {
+        self.steps.as_ref().is_some_and(|steps| !steps.is_empty())
+    }
+}
+
 impl Step {
     fn covers_future_listens(&self) -> bool {
         self.correction.r#match.ids.is_none()
@@ -56,10 +59,11 @@ impl Step {
 }
 
 impl Action {
-    fn of(asked: &Link) -> Self {
-        match asked.get("action") {
-            Some("hide") => Self::Hide,
-            Some("delete") => Self::Delete,
+    /// Only listens can be deleted, and a sender can only be hidden.
+    fn of(asked: &Parameters, subject: &Subject) -> Self {
+        match (asked.get("action"), subject) {
+            (Some("delete"), Subject::Listens(_)) => Self::Delete,
+            (Some("hide" | "delete"), _) | (_, Subject::Sender(_)) => Self::Hide,
             _ => Self::Correct,
         }
     }
@@ -74,25 +78,21 @@ impl Action {
 }
 
 pub async fn show(State(app): State<App>, session: Session) -> PageResult {
-    let asked = &session.here;
+    let asked = &session.here.parameters;
     let subject = Subject::load(&app, &session, asked).await?;
-    let action = match (Action::of(asked), &subject) {
-        (Action::Delete, Subject::Listens(_)) => Action::Delete,
-        (Action::Correct, Subject::Listens(_) | Subject::Entity(..)) => Action::Correct,
-        _ => Action::Hide,
-    };
-    let is_filled_in = asked.parameters.iter().any(|(name, _)| name.starts_with("set_"));
+    let action = Action::of(asked, &subject);
+    let is_filled_in = asked.0.iter().any(|(name, _)| name.starts_with("set_"));
     let mut steps = None;
     if action == Action::Hide || (action == Action::Correct && is_filled_in) {
         steps = Some(plan(&app, &session, &subject, action, asked).await?);
     }
-    let mut chosen = asked.without(&["action", "everywhere"]);
-    chosen.parameters.retain(|(name, _)| !name.starts_with("set_"));
+    let is_choice =
+        |name: &str| !(name.starts_with("set_") || ["action", "everywhere"].contains(&name));
     let typed = |(field, now): (Field, String)| {
         (field, asked.get(field.parameter()).map_or(now, str::to_owned))
     };
     page(CorrectPage {
-        chosen,
+        chosen: session.here.keeping(is_choice),
         back: back(&session, asked),
         action,
         name: subject.name(),
@@ -104,9 +104,9 @@ pub async fn show(State(app): State<App>, session: Session) -> PageResult {
     })
 }
 
-pub async fn make(app: App, session: Session, parameters: Fields) -> PageResult<Outcome> {
-    let asked = Link { parameters, ..session.here.clone() };
-    let (subject, action) = (Subject::load(&app, &session, &asked).await?, Action::of(&asked));
+pub async fn make(app: App, session: Session, asked: Parameters) -> PageResult<Outcome> {
+    let subject = Subject::load(&app, &session, &asked).await?;
+    let action = Action::of(&asked, &subject);
     let steps = plan(&app, &session, &subject, action, &asked).await?;
     let text = match (steps.as_slice(), action) {
         ([], _) => return Err(bad_request("that changes no listen")),
@@ -114,39 +114,56 @@ pub async fn make(app: App, session: Session, parameters: Fields) -> PageResult<
         ([step], _) => format!("Corrected {}.", step.listens.of("listen")),
         _ => format!("Made {} corrections, one for each spelling.", steps.len()),
     };
-    let mut ids = Vec::new();
+    let (mut ids, mut failure) = (Vec::new(), None);
     for step in &steps {
-        ids.extend(app.store.add_correction(session.account.id, &step.correction, false).await?.id);
+        match app.store.add_correction(session.account.id, &step.correction, false).await {
+            Ok(made) => ids.extend(made.id),
+            Err(error) if ids.is_empty() => return Err(error.into()),
+            Err(error) => {
+                failure = Some(format!(
+                    "Only {} of {} corrections were made: {error}.",
+                    ids.len(),
+                    steps.len()
+                ));
+                break;
+            }
+        }
     }
     let corrections: Vec<_> =
         steps.iter().map(|step| Correction::clone(&step.correction)).collect();
     let back = back(&session, &asked);
-    let details =
-        steps.iter().map(|it| format!("{}: {}", it.description.which, it.description.what));
+    let details = steps.iter().map(|it| it.description.to_string());
     let notice = Notice {
         details: details.collect(),
         undo: Some(Undo { corrections: ids, back: back.clone() }),
-        ..Notice::new(text)
+        is_bad: failure.is_some(),
+        ..Notice::new(failure.unwrap_or(text))
     };
     Ok(notice.on(subject.page_after(&session, &corrections).unwrap_or(back)))
 }
 
-pub async fn delete(app: App, session: Session, parameters: Fields) -> PageResult<Outcome> {
-    let asked = Link { parameters, ..session.here.clone() };
-    let ids: Result<Vec<_>, _> = asked.all("id").map(str::parse).collect();
-    let ids = ids
-        .ok()
-        .filter(|ids| !ids.is_empty())
-        .ok_or_else(|| bad_request("first tick the listens"))?;
-    for id in &ids {
-        app.store.delete_play(session.account.id, *id).await?;
+/// A listen that has gone meanwhile does not keep the others from being deleted.
+pub async fn delete(app: App, session: Session, asked: Parameters) -> PageResult<Outcome> {
+    let ids = asked.all("id").map(str::parse).collect::<Result<Vec<_>, _>>().unwrap_or_default();
+    if !(1..=MAX_LISTENS).contains(&ids.len()) {
+        return Err(bad_request(format!("first tick the listens, up to {MAX_LISTENS} of them")));
     }
-    Ok(Notice::new(format!("Deleted {}.", Count::from(ids.len()).of("listen")))
-        .on(back(&session, &asked)))
+    let mut deleted = Count(0);
+    for id in ids {
+        match app.store.delete_play(session.account.id, id).await {
+            Ok(()) => deleted.0 += 1,
+            Err(StoreError::NotFound(_)) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    if deleted.0 == 0 {
+        return Err(not_found("that is no longer in your history"));
+    }
+    Ok(Notice::new(format!("Deleted {}.", deleted.of("listen"))).on(back(&session, &asked)))
 }
 
-fn back(session: &Session, asked: &Link) -> Link {
-    asked.get("back").and_then(Link::parse).unwrap_or_else(|| session.link("history"))
+fn back(session: &Session, asked: &Parameters) -> Link {
+    asked.back().unwrap_or_else(|| session.link("history"))
 }
 
 fn plays_of(subject: &Subject) -> &[Play] {
@@ -159,7 +176,7 @@ async fn plan(
     session: &Session,
     subject: &Subject,
     action: Action,
-    asked: &Link,
+    asked: &Parameters,
 ) -> PageResult<Vec<Step>> {
     let mut set = Edits { hidden: action != Action::Correct, ..Edits::default() };
     if action == Action::Correct {

@@ -10,7 +10,7 @@ use crate::server::App;
 use crate::server::http::extract::Query;
 use crate::server::pages::access::Session;
 use crate::server::pages::forms::{Notice, Outcome};
-use crate::server::pages::link::Link;
+use crate::server::pages::link::Parameters;
 use crate::server::pages::reply::{PageResult, bad_request, not_found, page};
 use crate::store::StoreError;
 
@@ -50,12 +50,8 @@ pub async fn show(
     page(CorrectionsPage { rows, skip, more_follow, viewer: session })
 }
 
-pub async fn undo(
-    app: App,
-    session: Session,
-    parameters: Vec<(String, String)>,
-) -> PageResult<Outcome> {
-    let (asked, mut is_undone) = (Link { parameters, ..session.here.clone() }, false);
+pub async fn undo(app: App, session: Session, asked: Parameters) -> PageResult<Outcome> {
+    let mut is_undone = false;
     for id in Vec::from_iter(asked.all("id")).into_iter().rev() {
         match app.store.undo_correction(session.account.id, id.parse().map_err(bad_request)?).await
         {
@@ -67,7 +63,6 @@ pub async fn undo(
     if !is_undone {
         return Err(not_found("that correction has already been undone"));
     }
-    let back =
-        asked.get("back").and_then(Link::parse).unwrap_or_else(|| session.link("corrections"));
+    let back = asked.back().unwrap_or_else(|| session.link("corrections"));
     Ok(Notice::new("Undone. Everything is as it was before.").on(back))
 }

@@ -14,6 +14,7 @@ use crate::server::http::extract::{Path, Query};
 use crate::server::pages::access::Session;
 use crate::server::pages::forms::{Notice, Outcome, Upload};
 use crate::server::pages::reply::{PageResult, bad_request};
+use crate::server::pages::words::sentence;
 
 #[derive(Deserialize)]
 pub struct Album {
@@ -42,9 +43,14 @@ pub async fn upload(
         let (mut file, mut original) =
             (tokio::fs::File::from_std(upload.files.remove(0).1), Vec::new());
         file.read_to_end(&mut original).await.map_err(|_| bad_request(BadImage::Unreadable))?;
-        let image = make_cover(original).await.map_err(bad_request)?;
-        app.store.upload_cover(session.account.id, &name, &image).await?;
-        Ok(Notice::new("That is the album's cover now.").on(session.entity_link(Kind::Albums, id)))
+        let notice = match make_cover(original).await {
+            Ok(image) => {
+                app.store.upload_cover(session.account.id, &name, &image).await?;
+                Notice::new("That is the album's cover now.")
+            }
+            Err(problem) => Notice { is_bad: true, ..Notice::new(sentence(&problem.to_string())) },
+        };
+        Ok(notice.on(session.entity_link(Kind::Albums, id)))
     };
     submission.run(Box::pin(work)).await
 }

@@ -1,5 +1,7 @@
 //! A correction in a listener's words.
 
+use std::fmt;
+
 use chrono::{DateTime, Utc};
 
 use crate::model::{Conditions, Correction, Edits, Play};
@@ -13,6 +15,12 @@ pub struct Description {
     pub what: String,
 }
 
+impl fmt::Display for Description {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}. {}", self.which, self.what)
+    }
+}
+
 /// A correction of chosen plays is named by the first of them that is among `plays`.
 pub fn describe(viewer: &Viewer, correction: &Correction, plays: &[Play]) -> Description {
     Description { which: which(viewer, &correction.r#match, plays), what: what(&correction.set) }
@@ -24,12 +32,7 @@ fn which(viewer: &Viewer, conditions: &Conditions, plays: &[Play]) -> String {
         None => "Every listen".to_owned(),
         Some(ids) => match plays.iter().find(|play| ids.contains(&play.id)) {
             Some(Play { track, seen_at, .. }) => {
-                let others = Count::from(ids.len() - 1);
-                let others = if others.0 > 0 {
-                    format!(", and {}", others.of("more play"))
-                } else {
-                    String::new()
-                };
+                let others = if ids.len() > 1 { ", with the others chosen" } else { "" };
                 format!(
                     "“{}” by “{}” on {}{others}",
                     track.title,
@@ -59,7 +62,7 @@ fn what(Edits { artist, artists, album, album_artist, title, hidden }: &Edits) -
         artists.as_ref().map(|names| format!("It counts for “{}”.", names.join("” and “"))),
         becomes("album", album),
         becomes("album artist", album_artist),
-        hidden.then(|| "Hidden.".to_owned()),
+        hidden.then(|| "It is hidden.".to_owned()),
     ];
     Vec::from_iter(sentences.into_iter().flatten()).join(" ")
 }

@@ -8,12 +8,12 @@ use crate::catalog::{EntityId, Kind, Rules, first_artist, fold_name};
 use crate::model::{Conditions, Correction, Edits, Play, Spelling};
 use crate::server::App;
 use crate::server::pages::access::Session;
-use crate::server::pages::link::Link;
+use crate::server::pages::link::{Link, Parameters};
 use crate::server::pages::reply::{PageResult, bad_request, not_found};
 use crate::server::pages::words::{Count, noun};
 use crate::store::Entity;
 
-const MAX_LISTENS: usize = 200;
+pub const MAX_LISTENS: usize = 200;
 const MAX_CORRECTIONS_AT_ONCE: usize = 100;
 
 pub enum Subject {
@@ -71,7 +71,7 @@ impl Field {
 }
 
 impl Subject {
-    pub async fn load(app: &App, session: &Session, asked: &Link) -> PageResult<Self> {
+    pub async fn load(app: &App, session: &Session, asked: &Parameters) -> PageResult<Self> {
         let (store, account) = (&app.store, session.account.id);
         let gone =
             || not_found("that is no longer in your history; it may have been corrected already");
@@ -177,7 +177,8 @@ impl Subject {
             Kind::Artists => {
                 EntityId::of_artist(set.artists.iter().flatten().chain(&set.artist).next()?)
             }
-            kind => Rules::respelt(corrections, spellings.first()?.clone())
+            kind => Rules::of_names(corrections)
+                .respell(spellings.first()?.clone())
                 .id_of(kind, session.account.group_editions)?,
         };
         Some(session.entity_link(entity.kind, id))
@@ -226,8 +227,11 @@ async fn of_a_work(
             false => (&mut named.title, &mut set.title),
         };
         *old = Some(text.to_owned());
-        if let (Some(new), Some(suffix)) = (new, text.strip_prefix(&entity.name)) {
-            *new += suffix;
+        if let Some(name) = new.take() {
+            *new = renamed(text, &entity.name, name);
+        }
+        if set == Edits::default() {
+            continue;
         }
         if artists.len() > 1
             && !app.store.matches_others(session.account.id, &named, entity).await?
@@ -241,4 +245,19 @@ async fn of_a_work(
         }));
     }
     Ok(corrections)
+}
+
+/// What one spelling becomes when the name that is shown gets replaced. One that already has the
+/// new name is left, or it would be renamed again after the others had been given that name.
+fn renamed(spelling: &str, shown: &str, new: String) -> Option<String> {
+    if fold_name(spelling) == fold_name(shown) {
+        return Some(new);
+    }
+    if fold_name(spelling).starts_with(&fold_name(&new))
+        && !fold_name(shown).starts_with(&fold_name(&new))
+    {
+        return None;
+    }
+    let suffix = spelling.strip_prefix(shown).filter(|it| it.starts_with([' ', ':']));
+    Some(new + suffix.unwrap_or_default())
 }

@@ -8,14 +8,14 @@ use serde::Deserialize;
 use uuid::Uuid;
 
 use super::describe::{Description, describe};
-use crate::catalog::Suggestion;
-use crate::model::Correction;
+use crate::catalog::{Kind, Names, Suggestion};
+use crate::model::{Conditions, Correction, Spelling};
 use crate::server::App;
 use crate::server::pages::access::Session;
 use crate::server::pages::forms::{Notice, Outcome, Undo};
 use crate::server::pages::link::Link;
 use crate::server::pages::reply::{PageResult, bad_request, not_found, page};
-use crate::server::pages::words::Count;
+use crate::server::pages::words::{Count, noun};
 
 #[derive(Template)]
 #[template(path = "pages/editing/suggestions.html")]
@@ -48,17 +48,11 @@ enum Action {
 
 pub async fn show(State(app): State<App>, session: Session) -> PageResult {
     let rows =
-        app.store.cached_suggestions(session.account.id).await?.into_iter().map(|suggestion| {
-            let Correction { r#match: names, .. } = &suggestion.correction;
-            let words = [&names.artist, &names.album, &names.title].into_iter().flatten();
-            Row {
-                description: describe(&session, &suggestion.correction, &[]),
-                history: session
-                    .link("history")
-                    .with("search", Vec::from_iter(words.cloned()).join(" ")),
-                reversal: reversed(suggestion.correction.clone()).map(|(_, kept)| kept),
-                suggestion,
-            }
+        app.store.cached_suggestions(session.account.id).await?.into_iter().map(|suggestion| Row {
+            description: describe(&session, &suggestion.correction, &[]),
+            history: listens_of(&session, &suggestion.correction.r#match),
+            reversal: reversed(suggestion.correction.clone()).map(|(_, kept)| kept),
+            suggestion,
         });
     page(SuggestionsPage { rows: rows.collect(), viewer: session })
 }
@@ -76,15 +70,32 @@ pub async fn act(app: App, session: Session, Form { id, action }: Form) -> PageR
             return Ok(Notice::new("That will not be suggested again.").on(back));
         }
     };
-    let Description { which, what } = describe(&session, &correction, &[]);
+    let description = describe(&session, &correction, &[]);
     let made =
         app.store.add_correction(account, &correction.check().map_err(bad_request)?, false).await?;
     let notice = Notice {
-        details: vec![format!("{which}: {what}")],
+        details: vec![description.to_string()],
         undo: Some(Undo { corrections: Vec::from_iter(made.id), back: back.clone() }),
         ..Notice::new(format!("Corrected {}.", Count::from(made.listens).of("listen")))
     };
     Ok(notice.on(back))
+}
+
+/// A compilation is as many albums as it has artists so far, so it is searched for.
+fn listens_of(session: &Session, names: &Conditions) -> Link {
+    let (history, Conditions { artist, album, title, .. }) =
+        (session.link("history"), names.clone());
+    let Some(artist) = artist else { return history.with("search", album.unwrap_or_default()) };
+    let kind = title.as_ref().map(|_| Kind::Tracks).or(album.as_ref().map(|_| Kind::Albums));
+    let kind = kind.unwrap_or(Kind::Artists);
+    let names = Names::new(Spelling {
+        artist,
+        album,
+        title: title.unwrap_or_default(),
+        ..Spelling::default()
+    });
+    let id = names.id_of(kind, session.account.group_editions);
+    id.map_or(history.clone(), |id| history.with(noun(kind), id))
 }
 
 /// The more played spelling is the one suggested, but it may be the wrong one. This also gives the

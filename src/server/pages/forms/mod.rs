@@ -67,7 +67,11 @@ async fn still_working(
     session: Session,
     Query(Awaited { done }): Query<Awaited>,
 ) -> PageResult {
-    let gone = || not_found("this has finished, or the server was restarted meanwhile");
+    let gone = || {
+        not_found(
+            "this finished long ago, or a restart cut it short; doing it again adds nothing twice",
+        )
+    };
     match app.store.submission(done).await? {
         Progress::Working => {
             Ok(([(REFRESH, "2")], page(WorkingPage { viewer: session })).into_response())

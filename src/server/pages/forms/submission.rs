@@ -22,6 +22,9 @@ use crate::store::{Progress, Store};
 const PATIENCE: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
+/// This is a fifth of the claim's lease.
+const RENEWAL_INTERVAL: Duration = Duration::from_secs(3);
+
 type Work = BoxFuture<'static, PageResult<Outcome>>;
 
 pub struct Submission {
@@ -41,7 +44,7 @@ impl Submission {
         contents: &[u8],
     ) -> PageResult<Self> {
         session.check_form_key(&header.form_key)?;
-        // A script that sends no id means each of its requests.
+        // A request without an id is from a script, and is never taken for a repeat.
         let form_id = Some(header.form_id.clone()).filter(|id| !id.is_empty());
         let form_id = form_id.unwrap_or_else(|| Uuid::new_v4().to_string());
         let origin = format!("{}\0{}\0{form_id}\0", session.secret, session.here);
@@ -88,7 +91,17 @@ impl Submission {
 
     /// A failure goes to the request if that still waits, and is otherwise kept as the outcome.
     async fn finish(self, work: Work, answer: oneshot::Sender<PageResult<Outcome>>) {
-        match work.await {
+        let renewing = async {
+            loop {
+                sleep(RENEWAL_INTERVAL).await;
+                let _ = self.store.renew_submission(self.id).await;
+            }
+        };
+        let done = tokio::select! {
+            done = work => done,
+            never = renewing => never,
+        };
+        match done {
             Ok(outcome) => {
                 self.keep(&outcome).await;
                 let _ = answer.send(Ok(outcome));

@@ -49,8 +49,12 @@ impl Upload {
         while let Some(mut field) = form.next_field().await.map_err(refusal)? {
             let name = field.file_name().or(field.name()).unwrap_or_default().to_owned();
             contents.update(format!("\0{name}\0"));
-            if upload.files.len() > MAX_FILES || upload.fields.len() > MAX_FIELDS {
-                break;
+            if field.file_name().is_some() && upload.files.len() == MAX_FILES {
+                return Err(bad_request(format!(
+                    "upload at most {MAX_FILES} files at once, or their zip"
+                )));
+            } else if upload.fields.len() == MAX_FIELDS {
+                return Err(bad_request("the form has too many fields"));
             } else if field.file_name().is_some() {
                 session.check_form_key(upload.field("form_key"))?;
                 let file = keep(&mut field, &mut contents, refusal).await?;
@@ -60,11 +64,6 @@ impl Upload {
                 contents.update(&text);
                 upload.fields.insert(name, text);
             }
-        }
-        if upload.files.len() > MAX_FILES {
-            return Err(bad_request(format!(
-                "upload at most {MAX_FILES} files at once, or their zip"
-            )));
         }
         let [form_key, form_id] = ["form_key", "form_id"].map(|name| upload.field(name).to_owned());
         let submission =

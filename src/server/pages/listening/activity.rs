@@ -82,14 +82,3 @@ pub fn spans_of_hour(span: Span, hour: u32, time_zone: Tz) -> Vec<Span> {
     let runs = quarters.chunk_by(|a, b| *a + QUARTER_HOUR == *b);
     runs.map(|run| Span { start: run[0], end: run[run.len() - 1] + QUARTER_HOUR }).collect()
 }
-
-impl ShownPeriod {
-    /// All the account's listens in the period, by day, month or year.
-    pub async fn bars(&self, app: &App, viewer: &Viewer) -> PageResult<Vec<Bar>> {
-        let parts = self.parts(viewer, self.history.map_or(self.first, |(first, _)| first));
-        let spans: Vec<_> = parts.iter().map(|part| viewer.span(*part)).collect();
-        let listens = app.store.listens_in_each(viewer.account.id, &spans).await?;
-        let history = viewer.history_link(self.period);
-        Ok(bars::over_time(&parts, &listens, &viewer.link("charts"), history.as_ref(), viewer))
-    }
-}

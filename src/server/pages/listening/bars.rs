@@ -2,9 +2,11 @@
 
 use chrono::Datelike;
 
-use super::period::title;
+use super::period::{ShownPeriod, title};
 use crate::model::Period;
+use crate::server::App;
 use crate::server::pages::link::Link;
+use crate::server::pages::reply::PageResult;
 use crate::server::pages::viewer::Viewer;
 use crate::server::pages::words::Count;
 
@@ -39,14 +41,12 @@ pub fn over_time(
         .filter_map(|part| part.days())
         .map(|(first, last)| (last - first).num_days())
         .max();
-    let is_one_year =
-        first_days.first().map(Datelike::year) == first_days.last().map(Datelike::year);
     let bars = parts.iter().zip(listens).zip(&first_days).enumerate().map(
         |(place, ((part, count), day))| {
             let format = match longest.unwrap_or(0) {
                 0 if parts.len() <= 7 => "%a",
                 0 => "%-d",
-                1..=31 if !is_one_year && (place == 0 || day.month() == 1) => "%b %Y",
+                1..=31 if place == 0 || day.month() == 1 => "%b %Y",
                 1..=31 => "%b",
                 _ => "%Y",
             };
@@ -67,4 +67,13 @@ pub fn over_time(
         },
     );
     if parts.len() > 1 { bars.collect() } else { Vec::new() }
+}
+
+/// All the account's listens in the period, by day, month or year.
+pub async fn of_account(app: &App, viewer: &Viewer, shown: &ShownPeriod) -> PageResult<Vec<Bar>> {
+    let parts = shown.parts(viewer, shown.history.map_or(shown.first, |(first, _)| first));
+    let spans: Vec<_> = parts.iter().map(|part| viewer.span(*part)).collect();
+    let listens = app.store.listens_in_each(viewer.account.id, &spans).await?;
+    let history = viewer.history_link(shown.period);
+    Ok(over_time(&parts, &listens, &viewer.link("charts"), history.as_ref(), viewer))
 }

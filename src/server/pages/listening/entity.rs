@@ -6,8 +6,10 @@ use chrono::{DateTime, Utc};
 use serde::Deserialize;
 
 use super::bars::{self, Bar};
-use super::charts::Figure;
-use super::period::{PeriodPicker, PeriodQuery, ShownPeriod, month_of, title};
+use super::history::link_to_listen;
+use super::overview::Figure;
+use super::period::{PeriodQuery, ShownPeriod, month_of, title};
+use super::picker::PeriodPicker;
 use super::songs::{Listen, listens};
 use super::top_lists::{Order, TopList, TopRow, page_of, ranking_link, top_rows};
 use crate::catalog::{EntityId, Kind};
@@ -112,7 +114,7 @@ pub async fn show(
         recent = store.browse_listens(account, &filter, newest, RECENT_LISTENS).await?.listens;
     }
     page(EntityPage {
-        picker: shown.picker(&viewer),
+        picker: PeriodPicker::new(&viewer, &shown),
         bars: bars::over_time(
             &parts,
             &found.in_each,
@@ -134,7 +136,7 @@ pub async fn show(
 /// A visitor who may not see the history learns only the month.
 fn day_figure(viewer: &Viewer, label: &str, time: DateTime<Utc>) -> Figure {
     let day = viewer.day_of(time);
-    let (value, link): (String, Link) = match viewer.history_link(Period::Day(day)) {
+    let (value, link): (String, Link) = match link_to_listen(viewer, time) {
         Some(link) => (day.format("%-d %b %Y").to_string(), link),
         None => (title(month_of(day)), viewer.link("charts").with("period", month_of(day))),
     };

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::extract::State;
-use chrono::{Days, NaiveDate};
+use chrono::{DateTime, Days, NaiveDate, Utc};
 use serde::Deserialize;
 
 use super::activity::{MOST_DAYS, spans_of_hour};
@@ -57,6 +57,12 @@ impl HistoryPage {
     fn days(&self) -> impl Iterator<Item = (Period, &[Listen])> {
         let days = self.listens.chunk_by(|a, b| a.at.date_naive() == b.at.date_naive());
         days.map(|listens| (Period::Day(listens[0].at.date_naive()), listens))
+    }
+
+    /// Whether the page begins before the day that was asked for.
+    fn has_skipped_the_date(&self) -> bool {
+        let first = self.listens.first().map(|listen| listen.at.date_naive());
+        self.choices.date.parse().is_ok_and(|date: NaiveDate| first.is_some_and(|day| day < date))
     }
 
     /// What the form keeps beside its own fields.
@@ -116,6 +122,13 @@ pub async fn show(
         filters,
         viewer,
     })
+}
+
+/// Leads to the listens of that day, on a page that has the one at this time, and marks it.
+pub fn link_to_listen(viewer: &Viewer, time: DateTime<Utc>) -> Option<Link> {
+    let day = viewer.history_link(Period::Day(viewer.day_of(time)))?;
+    let fragment = Some(format!("at{}", time.timestamp_micros()));
+    Some(Link { fragment, ..day.with("after", PlayPosition::at(time).encode()) })
 }
 
 impl Choices {

@@ -3,8 +3,9 @@
 use askama::Template;
 use axum::extract::State;
 
-use super::charts::Overview;
-use super::period::{PeriodPicker, PeriodQuery, ShownPeriod, month_of};
+use super::overview::Overview;
+use super::period::{PeriodQuery, ShownPeriod, month_of};
+use super::picker::PeriodPicker;
 use super::songs::{Listen, Song, listens, songs};
 use crate::server::App;
 use crate::server::http::extract::Query;
@@ -63,7 +64,7 @@ pub async fn show(
         playing: songs(&app, &viewer, Vec::from_iter(playing)).await?.pop(),
         recent: listens(&app, &viewer, recent).await?,
         has_listens: shown.history.is_some(),
-        picker: shown.picker(&viewer),
+        picker: PeriodPicker::new(&viewer, &shown),
         overview: Overview::load(&app, &viewer, &shown, 5, 6).await?,
         viewer,
     })
@@ -79,7 +80,7 @@ async fn problems(app: &App, viewer: &Viewer) -> PageResult<Vec<Problem>> {
     if let Some(batch) = rejected.iter().find(|batch| batch.replayed_at.is_none()) {
         let text =
             format!("Some plays could not be stored on {}.", viewer.local(&batch.received_at));
-        add(text, "Rescue them", "rejected");
+        add(text, "Have a look", "rejected");
     }
     for import in
         store.imports_as_finished(account).await?.iter().filter(|it| it.finished_at.is_none())

@@ -1,11 +1,11 @@
-//! The period that a page shows: choosing it, naming it, dividing it, and going to the next.
+//! The period that a page shows: reading it from the address, naming it and dividing it.
 
 use chrono::{Datelike, Days, Months, NaiveDate, Weekday};
 use serde::Deserialize;
 
 use crate::model::{Period, Span};
 use crate::server::App;
-use crate::server::pages::link::Link;
+
 use crate::server::pages::reply::{PageResult, bad_request};
 use crate::server::pages::viewer::Viewer;
 
@@ -38,7 +38,7 @@ impl PeriodQuery {
                 (day(&self.from, Span::ALL.start.date_naive())?, day(&self.to, viewer.last_day())?);
             of_days(from.min(to), from.max(to))
         } else {
-            let Some(text) = [&self.year, &self.period].into_iter().find(|text| !text.is_empty())
+            let Some(text) = [&self.period, &self.year].into_iter().find(|text| !text.is_empty())
             else {
                 return Ok(None);
             };
@@ -141,7 +141,7 @@ impl ShownPeriod {
         self.beside(self.first - Days::new(1), self.first - Days::new(self.days().unsigned_abs()))
     }
 
-    fn next(&self) -> Option<Period> {
+    pub fn next(&self) -> Option<Period> {
         self.beside(self.last + Days::new(1), self.last + Days::new(self.days().unsigned_abs()))
     }
 
@@ -157,6 +157,12 @@ impl ShownPeriod {
 
     /// Days, months or years that together hold the period's listens from the day `since` on.
     pub fn parts(&self, viewer: &Viewer, since: NaiveDate) -> Vec<Period> {
+        // The ends of a number of days would be parts of months, down to a single day.
+        let has_partial_months =
+            matches!(self.period, Period::LastDays(_)) && !viewer.sees_history();
+        if self.history.is_none() || has_partial_months {
+            return vec![self.period];
+        }
         let (mut first, mut last) = (self.first, self.last);
         if self.period == Period::All || self.days() > MOST_DAYS_AS_MONTHS {
             // At least a year is shown, so that a short history still has a shape.
@@ -179,56 +185,4 @@ impl ShownPeriod {
         };
         parts.filter_map(within).collect()
     }
-
-    /// The links that choose another period on the viewer's page.
-    pub fn picker(&self, viewer: &Viewer) -> PeriodPicker {
-        let page = match viewer.is_on("home") {
-            true => viewer.link("home"),
-            false => viewer.here.without(&PeriodQuery::PARAMETERS).without(&["page"]),
-        };
-        let choice = |label: &str, period: Period| Choice {
-            label: label.to_owned(),
-            link: page.with("period", period),
-            is_current: period == self.period,
-        };
-        let step = |period: Option<Period>| {
-            let is_allowed =
-                |it: &Period| viewer.sees_history() || !matches!(it, Period::Range(..));
-            period.filter(is_allowed).map(|period| choice(&title(period), period))
-        };
-        let day = self.latest_day();
-        let calendar = [
-            ("Week", week_of(day)),
-            ("Month", month_of(day)),
-            ("Year", year_of(day)),
-            ("All time", Period::All),
-        ];
-        PeriodPicker {
-            title: self.title(),
-            previous: step(self.previous().filter(|_| self.has_a_past())),
-            next: step(self.next().filter(|_| self.last < viewer.last_day())),
-            calendar: calendar.map(|(label, period)| choice(label, period)),
-            rolling: [7, 30, 365]
-                .map(|days| choice(&format!("The last {days} days"), Period::LastDays(days))),
-            range: viewer.sees_history().then_some((self.first, self.last)),
-            page,
-        }
-    }
-}
-
-pub struct PeriodPicker {
-    pub title: String,
-    pub previous: Option<Choice>,
-    pub next: Option<Choice>,
-    pub calendar: [Choice; 4],
-    pub rolling: [Choice; 3],
-    /// The days that the form for a range starts with, if the viewer may have one.
-    pub range: Option<(NaiveDate, NaiveDate)>,
-    pub page: Link,
-}
-
-pub struct Choice {
-    pub label: String,
-    pub link: Link,
-    pub is_current: bool,
 }

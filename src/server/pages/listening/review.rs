@@ -7,9 +7,10 @@ use axum::extract::State;
 use chrono::{Datelike, NaiveDate};
 
 use super::activity::Activity;
-use super::bars::Bar;
-use super::charts::{Figure, Overview};
-use super::period::{PeriodPicker, PeriodQuery, ShownPeriod, of_days, title, year_of};
+use super::bars::{self, Bar};
+use super::overview::{Figure, Overview};
+use super::period::{PeriodQuery, ShownPeriod, of_days, title, year_of};
+use super::picker::PeriodPicker;
 use super::top_lists::{Order, TopList, TopRow, top_rows};
 use crate::catalog::Kind;
 use crate::model::Period;
@@ -50,12 +51,14 @@ pub async fn show(
     let mut discoveries = None;
     if shown.has_a_past() {
         discoveries =
-            Some(shown.top_list(&app, &viewer, (Order::New, Kind::Artists), (0, 6)).await?);
+            Some(TopList::load(&app, &viewer, &shown, Order::New, Kind::Artists, 0..6).await?);
     }
-    let (bars, activity) =
-        (shown.bars(&app, &viewer).await?, Activity::load(&app, &viewer, &shown).await?);
+    let (bars, activity) = (
+        bars::of_account(&app, &viewer, &shown).await?,
+        Activity::load(&app, &viewer, &shown).await?,
+    );
     page(ReviewPage {
-        picker: shown.picker(&viewer),
+        picker: PeriodPicker::new(&viewer, &shown),
         is_over: shown.last < viewer.day_of(viewer.now),
         overview: Overview::load(&app, &viewer, &shown, 5, 6).await?,
         discoveries: discoveries.filter(|list| !list.rows.is_empty()),
@@ -103,8 +106,7 @@ fn records(viewer: &Viewer, months: &[Bar], activity: Option<&Activity>) -> Vec<
     };
     let highest = |bars: &[Bar], label| {
         let bar = bars.iter().rev().max_by_key(|bar| bar.listens)?;
-        let name = bar.title.split(' ').next().unwrap_or_default().to_owned();
-        Some(figure(name, label, bar.listens.of("listen"), bar.link.clone()))
+        Some(figure(bar.title.clone(), label, bar.listens.of("listen"), bar.link.clone()))
     };
     let mut records = vec![highest(months, "the busiest month")];
     if let Some(Activity { by_day, hours, .. }) = activity {

@@ -7,6 +7,7 @@ use chrono_tz::Tz;
 use unicode_segmentation::UnicodeSegmentation;
 use uuid::Uuid;
 
+use crate::card::Cover;
 use crate::catalog::{EntityId, Kind, Names, artist_pieces};
 use crate::model::{Period, Play, Span, Spelling, Track};
 use crate::server::App;
@@ -24,9 +25,14 @@ pub struct Name {
     pub link: Option<Link>,
 }
 
+pub struct Covers {
+    pub small: Link,
+    /// Only an album's own cover has it, and a play's artwork does not.
+    pub large: Option<Link>,
+}
+
 pub struct Picture {
-    /// The small and the large one.
-    pub covers: Option<(Link, Link)>,
+    pub covers: Option<Covers>,
     /// Without a cover, a tile of this colour shows the name's first letter.
     pub hue: i64,
     pub initial: String,
@@ -76,12 +82,11 @@ impl<'a> Linker<'a> {
 }
 
 impl Picture {
-    /// Only an album's own cover has two sizes. A play's artwork cannot be removed.
     pub fn is_of_album(&self) -> bool {
-        self.covers.as_ref().is_some_and(|(small, large)| small.page != large.page)
+        self.covers.as_ref().is_some_and(|covers| covers.large.is_some())
     }
 
-    pub(super) fn new(covers: Option<(Link, Link)>, id: Option<EntityId>, name: &str) -> Self {
+    pub(super) fn new(covers: Option<Covers>, id: Option<EntityId>, name: &str) -> Self {
         let first = name.graphemes(true).find(|it| it.starts_with(char::is_alphanumeric));
         let hue = id.map_or(0, |id| id.0.rem_euclid(HUES));
         Self { covers, hue, initial: first.unwrap_or("♪").to_uppercase() }
@@ -92,11 +97,16 @@ pub(super) async fn cover_links(
     app: &App,
     viewer: &Viewer,
     tracks: &[&Track],
-) -> PageResult<Vec<Option<(Link, Link)>>> {
-    let covers = covers_of(app, &viewer.account, tracks, CoversAs::Links).await?;
-    let links =
-        |small: String| (viewer.link(&small), viewer.link(&small.replace("/small", "/large")));
-    Ok(covers.into_iter().map(|cover| Some(links(cover?.path))).collect())
+) -> PageResult<Vec<Option<Covers>>> {
+    // A crawler would otherwise have the server fetch a whole history's artwork.
+    let is_fetched = viewer.signed_in.is_some() || viewer.is_on("home") || viewer.is_on("review");
+    let covers_as = if is_fetched { CoversAs::Links } else { CoversAs::KeptLinks };
+    let links = |cover: Cover| Covers {
+        small: viewer.link(&cover.path),
+        large: cover.large_path.map(|path| viewer.link(&path)),
+    };
+    let covers = covers_of(app, &viewer.account, tracks, covers_as).await?;
+    Ok(covers.into_iter().map(|cover| cover.map(links)).collect())
 }
 
 pub async fn songs(app: &App, viewer: &Viewer, tracks: Vec<Track>) -> PageResult<Vec<Song>> {

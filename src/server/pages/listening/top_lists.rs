@@ -1,12 +1,14 @@
 //! Ranked artists, albums and tracks: the lists that other pages show the top of, and their own page.
 
 use std::num::NonZeroU16;
+use std::ops::Range;
 
 use askama::Template;
 use axum::extract::State;
 use serde::Deserialize;
 
-use super::period::{Choice, PeriodPicker, PeriodQuery, ShownPeriod};
+use super::period::{PeriodQuery, ShownPeriod};
+use super::picker::{Choice, PeriodPicker};
 use super::songs::{Linker, Name, Picture, cover_links};
 use crate::catalog::{Kind, artist_pieces};
 use crate::model::{Period, Spelling, Track};
@@ -61,37 +63,36 @@ impl Order {
     }
 }
 
-impl ShownPeriod {
-    /// Takes `limit` rows, after the first `skip`.
-    pub async fn top_list(
-        &self,
+impl TopList {
+    /// Takes the rows with these places, counted from 0.
+    pub async fn load(
         app: &App,
         viewer: &Viewer,
-        (order, kind): (Order, Kind),
-        (skip, limit): (u32, u32),
-    ) -> PageResult<TopList> {
-        let ranking = match (order, self.previous()) {
+        shown: &ShownPeriod,
+        order: Order,
+        kind: Kind,
+        places: Range<u32>,
+    ) -> PageResult<Self> {
+        let (skip, limit) = (places.start, places.end - places.start);
+        let ranking = match (order, shown.previous()) {
             (Order::Rising, Some(previous)) => Ranking::Rising(viewer.span(previous)),
             (Order::New, _) => Ranking::New,
             _ => Ranking::MostPlayed,
         };
-        let chart = Chart { account: viewer.account.id, kind, span: self.span };
+        let chart = Chart { account: viewer.account.id, kind, span: shown.span };
         let mut ranked = app.store.top(chart, ranking, limit + 1, skip).await?;
         let has_more = ranked.len() > limit as usize;
         ranked.truncate(limit as usize);
-        let mut rows = top_rows(app, viewer, self, kind, ranked).await?;
+        let mut rows = top_rows(app, viewer, shown, kind, ranked).await?;
         rows.iter_mut().for_each(|row| row.is_new &= order == Order::Top);
-        Ok(TopList {
+        Ok(Self {
             heading: format!("{} {}s", order.name(), noun(kind)),
             rows,
             start: skip + 1,
             sign: if matches!(ranking, Ranking::Rising(_)) { "+" } else { "" },
-            more: has_more.then(|| ranking_link(viewer, self.period, order, kind)),
+            more: has_more.then(|| ranking_link(viewer, shown.period, order, kind)),
         })
     }
-}
-
-impl TopList {
     /// What a row's bar is measured against.
     pub fn most(&self) -> i64 {
         self.rows.first().map_or(1, |row| row.listens.0)
@@ -189,12 +190,18 @@ pub async fn show(
     };
     let orders = [Order::Top, Order::New, Order::Rising].into_iter().filter(|_| shown.has_a_past());
     page(RankingPage {
-        picker: shown.picker(&viewer),
+        picker: PeriodPicker::new(&viewer, &shown),
         kinds: Kind::ALL.map(|kind| choice(format!("{}s", noun(kind)), order, kind)),
         orders: orders.map(|order| choice(order.name().to_owned(), order, kind)).collect(),
-        list: shown
-            .top_list(&app, &viewer, (order, kind), ((number - 1) * PAGE_ROWS, PAGE_ROWS))
-            .await?,
+        list: TopList::load(
+            &app,
+            &viewer,
+            &shown,
+            order,
+            kind,
+            (number - 1) * PAGE_ROWS..number * PAGE_ROWS,
+        )
+        .await?,
         page: number,
         viewer,
     })

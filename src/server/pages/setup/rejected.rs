@@ -1,5 +1,6 @@
 //! Rejected batches: what was wrong with each, rescuing its good plays, and mending its bad ones.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use askama::Template;
@@ -20,7 +21,7 @@ use crate::server::pages::reply::{PageResult, bad_request, not_found, page};
 use crate::server::pages::words::{Count, sentence};
 use crate::store::RejectedSummary;
 
-/// The page shows this many bad items, and as many good ones.
+/// A page shows this many bad items, and as many good ones.
 const MAX_ITEMS_SHOWN: usize = 200;
 const MAX_EXCERPT_CHARS: usize = 2000;
 
@@ -39,13 +40,10 @@ struct BatchPage<'a> {
     body: &'a str,
     bad: ItemGroup<'a>,
     good: ItemGroup<'a>,
-    stored: Vec<Play>,
-}
-
-impl BatchPage<'_> {
-    fn stored_as(&self, item: &Item<'_>) -> Option<&Play> {
-        self.stored.iter().find(|play| play.id == item.sent.id)
-    }
+    stored: HashMap<Uuid, Play>,
+    /// How many of the bad plays that are not stored can be added as they are.
+    readable: usize,
+    skip: usize,
 }
 
 #[derive(Default)]
@@ -64,20 +62,37 @@ struct Item<'a> {
 #[derive(Deserialize)]
 pub struct Which {
     id: Option<Uuid>,
+    /// How many items of each group come before those shown.
+    #[serde(default)]
+    skip: usize,
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "action", rename_all = "lowercase")]
+#[serde(tag = "action", rename_all = "snake_case")]
 pub enum Action {
-    Rescue { id: Uuid },
-    Delete { id: Uuid },
+    Rescue {
+        id: Uuid,
+    },
+    Delete {
+        id: Uuid,
+    },
     Mend(Mending),
+    /// Adds the bad plays whose names and times can be read.
+    AddReadable {
+        id: Uuid,
+    },
+    /// Takes the batch off the home page, and keeps it.
+    Dismiss {
+        id: Uuid,
+    },
 }
 
 #[derive(Deserialize)]
 pub struct Mending {
     id: Uuid,
     place: String,
+    #[serde(default)]
+    skip: String,
     title: String,
     artist: String,
     album: String,
@@ -87,7 +102,7 @@ pub struct Mending {
 pub async fn show(
     State(app): State<App>,
     session: Session,
-    Query(Which { id }): Query<Which>,
+    Query(Which { id, skip }): Query<Which>,
 ) -> PageResult {
     let account = session.account.id;
     let Some(id) = id else {
@@ -103,16 +118,28 @@ pub async fn show(
         for (place, item) in items.enumerate() {
             let group = if item.checked.is_err() { &mut bad } else { &mut good };
             group.count += 1;
-            if group.shown.len() < MAX_ITEMS_SHOWN {
+            if group.count > skip && group.shown.len() < MAX_ITEMS_SHOWN {
                 let sent = SentPlay::read(id, place, source, &item);
                 let problem = item.checked.err().map(|refusal| in_words(&refusal.to_string()));
                 group.shown.push(Item { place, json: item.json, sent, problem });
             }
         }
     }
-    let ids: Vec<_> = bad.shown.iter().map(|item| item.sent.id).collect();
+    let readable: Vec<_> = SentPlay::readable(&batch).iter().map(|play| play.id).collect();
+    let ids: Vec<_> = bad.shown.iter().map(|item| item.sent.id).chain(readable.clone()).collect();
     let stored = app.store.plays_with_ids(account, &ids).await?;
-    page(BatchPage { viewer: session, batch: &batch.summary, body: &body, bad, good, stored })
+    let stored: HashMap<_, _> = stored.into_iter().map(|play| (play.id, play)).collect();
+    let readable = readable.iter().filter(|id| !stored.contains_key(id)).count();
+    page(BatchPage {
+        viewer: session,
+        batch: &batch.summary,
+        body: &body,
+        bad,
+        good,
+        stored,
+        readable,
+        skip,
+    })
 }
 
 pub async fn act(app: App, session: Session, action: Action) -> PageResult<Outcome> {
@@ -136,15 +163,25 @@ pub async fn act(app: App, session: Session, action: Action) -> PageResult<Outco
             app.store.delete_rejected(account, id).await?;
             Ok(Notice::new("Deleted that batch.").on(list))
         }
+        Action::AddReadable { id } => {
+            let batch = app.store.rejected_batch(account, id).await?;
+            let new = app.ingest.add_mended(account, &batch, &SentPlay::readable(&batch)).await?;
+            Ok(Notice::new(format!("Added {}.", Count::from(new).of("play")))
+                .on(list.with("id", id)))
+        }
+        Action::Dismiss { id } => {
+            app.store.note_replay(account, id).await?;
+            Ok(Notice::new("The home page no longer mentions it. It is still kept here.").on(list))
+        }
         Action::Mend(mending) => {
-            let page = list.with("id", mending.id);
+            let page = list.with("id", mending.id).with("skip", &mending.skip);
             Ok(mend(&app, &session, mending).await?.on(page))
         }
     }
 }
 
 async fn mend(app: &App, session: &Session, mending: Mending) -> PageResult<Notice> {
-    let Mending { id, place, title, artist, album, time } = mending;
+    let Mending { id, place, title, artist, album, time, .. } = mending;
     let batch = app.store.rejected_batch(session.account.id, id).await?;
     let found = place.parse().ok().and_then(|place| SentPlay::find(&batch, place));
     let sent =
@@ -160,9 +197,10 @@ async fn mend(app: &App, session: &Session, mending: Mending) -> PageResult<Noti
     let track = Track { title, artist, album: Some(album), ..sent.track };
     let play = Checked::new(Play { id: sent.id, track, seen_at });
     let play = play.map_err(|fault| bad_request(in_words(&format!("plays[0].{fault}"))))?;
-    Ok(match app.ingest.add_mended(session.account.id, batch, sent.source, &play).await? {
-        true => Notice::new(format!("“{}” is in your history now.", play.track.title)),
-        false => Notice::new("You already had that play, or have deleted it."),
+    let added = format!("“{}” is in your history now.", play.track.title);
+    Ok(match app.ingest.add_mended(session.account.id, &batch, &[play]).await? {
+        0 => Notice::new("You already had that play, or have deleted it."),
+        _ => Notice::new(added),
     })
 }
 

@@ -73,7 +73,9 @@ pub async fn upload(State(app): State<App>, session: Session, request: Request) 
                 (reports.len() > 1)
                     .then(|| "A play that several of these hold counts as new in each.".to_owned()),
             ),
-            ..Notice::new("This was a dry run: nothing was stored.")
+            ..Notice::new(
+                "This was a dry run: nothing was stored. To import the files, choose them again.",
+            )
         });
         Ok(Outcome {
             page,
@@ -87,7 +89,11 @@ fn describe(report: &FileReport) -> Notice {
     let counts = report.format.map_or_else(|| "not imported".to_owned(), |_| report.counts());
     let advice =
         report.error.iter().chain(&report.rows.warnings).map(|it| sentence(without_flag(it)));
-    let skips = report.skips().map(|(rows, why)| format!("{rows} {why}"));
+    let skips = report
+        .rows
+        .skipped_why
+        .iter()
+        .map(|(reason, rows)| format!("Skipped {rows}: {}.", report.rows.explain(*reason)));
     Notice {
         details: advice.chain(skips).collect(),
         is_bad: report.error.is_some(),

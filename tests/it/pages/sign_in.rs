@@ -1,12 +1,11 @@
-//! Only the owner gets into the pages, and only the pages can post to them.
+//! The owner gets into the pages by a link or an admin token, and only the pages can post to them.
 
 use serde_json::json;
 
 use crate::harness::*;
 
-const PAGES: [&str; 9] = [
-    "card", "history", "charts", "library", "players", "tokens", "rejected", "transfer", "settings",
-];
+const PAGES: &str = "home history charts ranking review add corrections suggestions card library \
+    players tokens rejected transfer settings password members";
 
 async fn new_link_secret(app: &Fixture) -> String {
     let link = app.run(&["admin-link", "--json"]).await.json()["url"].as_str().unwrap().to_owned();
@@ -79,9 +78,9 @@ async fn an_admin_token_signs_in_with_a_guarded_cookie() {
 async fn every_page_needs_the_session_and_cannot_be_framed() {
     let app = Fixture::start().await;
     let owner = Owner::sign_in(&app).await;
-    for page in PAGES {
+    for page in PAGES.split_whitespace() {
         assert_eq!(
-            app.phone.get(&format!("/admin/{page}")).await.header("location"),
+            app.server.visitor.get(&format!("/admin/{page}")).await.header("location"),
             "sign-in",
             "{page}"
         );
