@@ -97,7 +97,8 @@ CREATE TABLE spinslip.entities (
     UNIQUE (account_id, kind, number)
 );
 CREATE INDEX entities_by_rank ON spinslip.entities (account_id, kind, listens DESC) WHERE listens > 0;
-CREATE INDEX entities_by_first_time ON spinslip.entities (account_id, first_at) WHERE listens > 0;
+CREATE INDEX entities_by_first_time ON spinslip.entities (account_id, first_at) INCLUDE (kind, number)
+WHERE listens > 0;
 CREATE INDEX entities_by_head ON spinslip.entities (account_id, merged_into) INCLUDE (number)
 WHERE merged_into IS NOT NULL;
 CREATE INDEX entities_by_release ON spinslip.entities USING gin (release_mbids)
@@ -134,6 +135,16 @@ CREATE TABLE spinslip.sender_days (
     day        date NOT NULL,
     sender     text NOT NULL,
     PRIMARY KEY (account_id, day, sender)
+);
+CREATE INDEX sender_days_by_sender ON spinslip.sender_days (account_id, sender, day);
+
+-- How many entities of a kind have so many listens. A rank is then a short sum.
+CREATE TABLE spinslip.histogram (
+    account_id bigint NOT NULL,
+    kind       smallint NOT NULL,
+    listens    integer NOT NULL,
+    entities   integer NOT NULL,
+    PRIMARY KEY (account_id, kind, listens)
 );
 
 -- Without these, an instance of an earlier release cannot use up the marks in changed_days.

@@ -60,6 +60,8 @@ def top(rig: Rig, report: Report) -> None:
             server = Server(url, pid, database, rig.spinslip(database, "token", "create").strip())
             server.get("/v1/top/artists")
             rig.spinslip(database, "import", rig.listens)
+            # The token's use is noted once a minute, with a commit that is no part of the list.
+            server.get("/v1/me")
             return 1 / timed(partial(server.get, "/v1/top/artists"))
 
     work = "The first top list after importing them all"
@@ -77,11 +79,12 @@ def counting(rig: Rig, report: Report) -> None:
             peaks.append(peak_megabytes(server.pid))
             return seconds * 1e6 / plays
 
-    def correction_milliseconds(stock: str, plays: int) -> float:
-        """An artist whose plays are spread evenly over the whole history is renamed, and that is undone."""
+    def correction_milliseconds(stock: str, plays: int, is_spread: bool) -> float:
+        """The artist's plays are all over the history, or else over as much time as the smaller one has."""
+        among = plays if is_spread else rig.plays // 10
         with rig.server(stock) as server:
             for first in range(0, CORRECTED_PLAYS, 100):
-                places = (n * plays // CORRECTED_PLAYS for n in range(first, first + 100))
+                places = (n * among // CORRECTED_PLAYS for n in range(first, first + 100))
                 send(server, [("Artsit", ENDS_AT - place * SECONDS_APART - 150) for place in places])
             server.get("/v1/summary")
             admin = {"Authorization": f"Bearer {rig.spinslip(server.database, 'admin-token').strip()}"}
@@ -95,10 +98,13 @@ def counting(rig: Rig, report: Report) -> None:
             return 1000 * (time.perf_counter() - started)
 
     beside = f"itself at {rig.plays // 10:,} plays"
-    for work, unit, measure in (
+    correcting = f"Correcting an artist of {CORRECTED_PLAYS:,} plays in one year, and undoing that"
+    measures: list[tuple[str, str, Callable[[str, int], float]]] = [
         ("Counting them all, for each play", "µs", microseconds_a_play),
-        (f"Correcting an artist of {CORRECTED_PLAYS:,} plays, and undoing that", "ms", correction_milliseconds),
-    ):
+        (correcting, "ms", partial(correction_milliseconds, is_spread=False)),
+        ("The same, with those plays all over the history", "ms", partial(correction_milliseconds, is_spread=True)),
+    ]
+    for work, unit, measure in measures:
         full, tenth = partial(measure, "full", rig.plays), partial(measure, "tenth", rig.plays // 10)
         report.compare(work, unit, full, beside, tenth)
     report.at_most("Memory, counting", "MB", peaks)
@@ -106,7 +112,7 @@ def counting(rig: Rig, report: Report) -> None:
 
 FORGET_COUNTS = """
     TRUNCATE spinslip.placements, spinslip.spellings, spinslip.entities, spinslip.day_counts,
-        spinslip.spelling_years, spinslip.sender_days;
+        spinslip.spelling_years, spinslip.sender_days, spinslip.histogram;
     INSERT INTO spinslip.changed_days (account_id, day)
     SELECT DISTINCT account_id, (seen_at AT TIME ZONE 'UTC')::date FROM spinslip.plays"""
 

@@ -9,6 +9,7 @@ from itertools import count
 
 from counting import counting, top
 from load import bare_inserts, wrk
+from pages import pages
 from peers import MALOJA_PLAYS, MALOJA_VERSION, Maloja, nginx
 from processes import number_after, peak_megabytes, run, timed
 from report import Report
@@ -148,7 +149,7 @@ def imports(rig: Rig, report: Report) -> None:
     report.at_most("Memory, importing", "MB", peaks)
 
 
-GROUPS = {group.__name__: group for group in (ingest, cards, top, counting, listenbrainz, growth, flood, imports)}
+GROUPS = {it.__name__: it for it in (ingest, cards, top, counting, pages, listenbrainz, growth, flood, imports)}
 
 
 def new_account(rig: Rig, server: Server, name: str) -> str:

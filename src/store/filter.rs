@@ -1,7 +1,7 @@
 //! Finding listens by artist, album, track, words, sender and time.
 
 use chrono::{DateTime, Utc};
-use sqlx::{AssertSqlSafe, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
 use super::entities::merged_ids;
 use super::insert::Binds;
@@ -148,8 +148,8 @@ impl ListenFilter {
                 spans.iter().flat_map(|it| [it.start, it.end]).collect();
             listens += &format!(" AND width_bucket(seen_at, {}) % 2 = 1", binds.bind(edges));
         }
-        let order =
-            format!("seen_at {direction}, id {direction} LIMIT {}", binds.bind(i64::from(limit)));
+        let limit = binds.bind(i64::from(limit));
+        let order = format!("seen_at {direction}, id {direction} LIMIT {limit}");
         let are_few = spellings.is_some_and(|keys| keys.len() <= MAX_SPELLINGS_TO_LOOK_UP);
         let keys = spellings.map(|keys| binds.bind(keys));
         if let Some(keys) = keys.as_ref().filter(|_| !are_few || self.senders.is_some()) {
@@ -159,11 +159,17 @@ impl ListenFilter {
             (Some(senders), _) => of_senders(&listens, &binds.bind(senders), direction, &order),
             (None, Some(keys)) if are_few => format!(
                 "SELECT listen.* FROM unnest({keys}) wanted,
-                 LATERAL ({listens} AND spelling = wanted ORDER BY {order}) listen ORDER BY {order}"
+                 LATERAL (
+                     {listens} AND spelling = wanted ORDER BY seen_at {direction} FETCH FIRST {limit} ROWS WITH TIES
+                 ) listen ORDER BY {order}"
             ),
             _ => format!("{listens} ORDER BY {order}"),
         };
-        let leads = leads(db, &page, binds).await?;
+        // Most spellings have few listens, so the planner would sort all those of one that has many.
+        let mut in_index_order =
+            db.begin_with("BEGIN READ ONLY; SET LOCAL enable_bitmapscan = off").await?;
+        let leads = leads(&mut in_index_order, &page, binds).await?;
+        in_index_order.commit().await?;
         with_plays(db, account, leads).await
     }
 }

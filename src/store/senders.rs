@@ -30,9 +30,14 @@ impl Store {
     pub async fn senders_with_plays(&self, account: AccountId) -> Result<Vec<Sender>> {
         self.catch_up(account).await?;
         let query = sqlx::query_as::<_, (String, String)>(
-            "SELECT sender, coalesce(label, sender)
-             FROM (SELECT DISTINCT sender FROM spinslip.sender_days WHERE account_id = $1) heard
-             LEFT JOIN spinslip.senders ON account_id = $1 AND id = sender ORDER BY 2",
+            "WITH RECURSIVE heard (sender) AS (
+                 SELECT min(sender) FROM spinslip.sender_days WHERE account_id = $1
+                 UNION ALL
+                 SELECT (SELECT min(sender) FROM spinslip.sender_days WHERE account_id = $1 AND sender > heard.sender)
+                 FROM heard WHERE sender IS NOT NULL
+             )
+             SELECT sender, coalesce(label, sender) FROM heard
+             LEFT JOIN spinslip.senders ON account_id = $1 AND id = sender WHERE sender IS NOT NULL ORDER BY 2",
         );
         let rows = self.read(async |db| query.bind(account).fetch_all(db).await).await?;
         Ok(rows.into_iter().map(|(id, label)| Sender { id, label }).collect())

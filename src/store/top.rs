@@ -5,7 +5,7 @@ use serde::Serialize;
 use sqlx::{FromRow, PgConnection};
 use utoipa::ToSchema;
 
-use super::totals::{begin_snapshot, count_of, counts_by_number};
+use super::totals::{begin_snapshot, count_of, counts_by_number, few_later_listens};
 use super::{AccountId, Result, Store};
 use crate::catalog::{EntityId, Kind};
 use crate::model::Span;
@@ -36,15 +36,6 @@ pub enum Ranking {
     Rising(Span),
 }
 
-/// A span that has every listen but for this many at its end is ranked from the totals of all time.
-const MAX_LATER_LISTENS: i64 = 2000;
-
-const LATER_LISTENS: &str = "
-    SELECT (SELECT count(*) FROM (
-        SELECT FROM spinslip.listens WHERE account_id = $1 AND seen_at >= $3 ORDER BY seen_at LIMIT $4
-    ) later)
-    WHERE (SELECT min(seen_at) < $2 FROM spinslip.listens WHERE account_id = $1) IS NOT TRUE";
-
 /// Each entity that has later listens can drop out of the page, and let one more in.
 const OF_ALL_TIME: &str = "
     SELECT id, name, artist, (listens - coalesce(later, 0))::bigint AS plays, first_at FROM (
@@ -55,7 +46,7 @@ const OF_ALL_TIME: &str = "
     WHERE listens > coalesce(later, 0) ORDER BY plays DESC, sort_key, id LIMIT $3 OFFSET $4";
 
 const AHEAD_OF_ALL_TIME: &str = "
-    SELECT (SELECT count(*) FROM spinslip.entities WHERE account_id = $1 AND kind = $2 AND listens > $3 AND listens > 0)
+    SELECT (SELECT coalesce(sum(entities), 0) FROM spinslip.histogram WHERE account_id = $1 AND kind = $2 AND listens > $3)
          - count(*)
     FROM unnest($4, $5) counted (number, later), LATERAL (
         SELECT listens FROM spinslip.entities WHERE account_id = $1 AND kind = $2 AND number = counted.number LIMIT 1
@@ -176,14 +167,13 @@ impl Chart {
 
     /// The listens after the span, if it has all the others and those are few.
     async fn later_counts(self, db: &mut PgConnection) -> sqlx::Result<Option<Counts>> {
-        let query = sqlx::query_scalar(LATER_LISTENS).bind(self.account).bind(self.span.start);
-        match query.bind(self.span.end).bind(MAX_LATER_LISTENS).fetch_optional(&mut *db).await? {
+        match few_later_listens(db, self.account, self.span).await? {
             Some(0) => Ok(Some(Counts::default())),
-            Some(..MAX_LATER_LISTENS) => {
+            Some(_) => {
                 let counts = self.counts(db, Span::ALL.since(self.span.end)).await?;
                 Ok(Some((0..).zip(counts).filter(|(_, listens)| *listens > 0).unzip()))
             }
-            _ => Ok(None),
+            None => Ok(None),
         }
     }
 

@@ -15,9 +15,9 @@ use crate::model::Span;
 #[derive(Serialize, ToSchema)]
 pub struct Summary {
     pub listens: i64,
-    pub artists: usize,
-    pub albums: usize,
-    pub tracks: usize,
+    pub artists: i64,
+    pub albums: i64,
+    pub tracks: i64,
     /// New means first heard in the period.
     pub new_artists: i64,
     pub new_albums: i64,
@@ -67,6 +67,22 @@ const COUNTS: &str = concat!(
      FROM spinslip.entities WHERE account_id = $1 AND merged_into IS NOT NULL AND $9 = 1"
 );
 
+/// A span that has every listen but for this many at its end is worked out from the totals of all time.
+const MAX_LATER_LISTENS: i64 = 2000;
+
+const LATER_LISTENS: &str = "
+    SELECT (SELECT count(*) FROM (
+        SELECT FROM spinslip.listens WHERE account_id = $1 AND seen_at >= $3 ORDER BY seen_at LIMIT $4
+    ) later)
+    WHERE (SELECT min(seen_at) < $2 FROM spinslip.listens WHERE account_id = $1) IS NOT TRUE";
+
+const FIRST_HEARD: &str = "
+    SELECT kind, count(*) FROM spinslip.entities
+    WHERE account_id = $1 AND listens > 0 AND first_at >= $2 AND first_at < $3 GROUP BY kind";
+
+const EVER_HEARD: &str =
+    "SELECT kind, sum(entities) FROM spinslip.histogram WHERE account_id = $1 GROUP BY kind";
+
 impl Store {
     pub async fn count_listens(&self, account: AccountId, span: Span) -> Result<i64> {
         self.catch_up(account).await?;
@@ -103,23 +119,11 @@ impl Store {
 
     pub async fn summary(&self, account: AccountId, span: Span) -> Result<Summary> {
         self.catch_up(account).await?;
-        let new = sqlx::query_as(
-            "SELECT count(*) FILTER (WHERE kind = 0), count(*) FILTER (WHERE kind = 1),
-                    count(*) FILTER (WHERE kind = 2)
-             FROM spinslip.entities WHERE account_id = $1 AND listens > 0 AND first_at >= $2 AND first_at < $3",
-        );
         self.read_history(account, async |db| {
             let mut snapshot = begin_snapshot(db).await?;
             let listens = count_listens(&mut snapshot, account, span).await?;
-            let new = new.bind(account).bind(span.start).bind(span.end);
-            let (new_artists, new_albums, new_tracks) = new.fetch_one(&mut *snapshot).await?;
-            let mut heard = [new_artists, new_albums, new_tracks].map(|new: i64| new as usize);
-            if has_listens_before(&mut snapshot, account, span.start).await? {
-                for kind in Kind::ALL {
-                    let counts = counts_by_number(&mut snapshot, account, kind, span).await?;
-                    heard[kind as usize] = counts.into_iter().filter(|it| *it > 0).count();
-                }
-            }
+            let (heard, [new_artists, new_albums, new_tracks]) =
+                heard_and_new(&mut snapshot, account, span).await?;
             snapshot.commit().await?;
             let [artists, albums, tracks] = heard;
             Ok(Summary { listens, artists, albums, tracks, new_artists, new_albums, new_tracks })
@@ -133,15 +137,40 @@ pub(super) async fn begin_snapshot(db: &mut PgConnection) -> sqlx::Result<PgTran
     db.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
 }
 
-pub(super) async fn has_listens_before(
+/// How many listens come after the span, if it has all the others and those are few.
+pub(super) async fn few_later_listens(
     db: &mut PgConnection,
     account: AccountId,
-    time: DateTime<Utc>,
-) -> sqlx::Result<bool> {
-    let query = sqlx::query_scalar(
-        "SELECT (min(seen_at) < $2) IS TRUE FROM spinslip.listens WHERE account_id = $1",
-    );
-    query.bind(account).bind(time).fetch_one(db).await
+    span: Span,
+) -> sqlx::Result<Option<i64>> {
+    let query = sqlx::query_scalar(LATER_LISTENS).bind(account).bind(span.start).bind(span.end);
+    let later = query.bind(MAX_LATER_LISTENS).fetch_optional(db).await?;
+    Ok(later.filter(|listens| *listens < MAX_LATER_LISTENS))
+}
+
+/// For each kind, how many were heard in the span, and how many of those for the first time.
+async fn heard_and_new(
+    db: &mut PgConnection,
+    account: AccountId,
+    span: Span,
+) -> sqlx::Result<([i64; 3], [i64; 3])> {
+    let first_heard =
+        |span: Span| sqlx::query_as(FIRST_HEARD).bind(account).bind(span.start).bind(span.end);
+    let (mut heard, mut new) = ([0; 3], [0; 3]);
+    let mut add_new = |rows: Vec<(i16, i64)>, sign| {
+        rows.into_iter().for_each(|(kind, count)| new[kind as usize] += sign * count);
+    };
+    if few_later_listens(db, account, span).await?.is_some() {
+        add_new(sqlx::query_as(EVER_HEARD).bind(account).fetch_all(&mut *db).await?, 1);
+        add_new(first_heard(Span::ALL.since(span.end)).fetch_all(db).await?, -1);
+        return Ok((new, new));
+    }
+    add_new(first_heard(span).fetch_all(&mut *db).await?, 1);
+    for kind in Kind::ALL {
+        let counts = counts_by_number(db, account, kind, span).await?;
+        heard[kind as usize] = counts.into_iter().filter(|listens| *listens > 0).count() as i64;
+    }
+    Ok((heard, new))
 }
 
 pub(super) async fn count_listens(

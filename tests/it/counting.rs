@@ -5,8 +5,15 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-const DERIVED: [&str; 6] =
-    ["placements", "spellings", "entities", "day_counts", "spelling_years", "sender_days"];
+const DERIVED: [&str; 7] = [
+    "placements",
+    "spellings",
+    "entities",
+    "day_counts",
+    "spelling_years",
+    "sender_days",
+    "histogram",
+];
 const COUNTING_LOCK: &str = "SELECT pg_advisory_xact_lock(spinslip.counting_lock(1))";
 
 async fn summary(phone: &Api) -> Value {

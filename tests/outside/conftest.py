@@ -1,19 +1,35 @@
-"""A running server, for the tests that meet it with other people's software."""
+"""A running server and a browser, for the tests that meet it with other people's software."""
 
 import json
 import os
 import shutil
 import subprocess
 import tempfile
+import threading
 import urllib.request
 import uuid
 from datetime import UTC, datetime
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[2] / "target"))
 BINARY = TARGET / "debug" / "spinslip"
+
+
+expect.set_options(timeout=30_000)
+
+HARD_TITLES = [
+    "W" * 200,
+    "音楽" * 30,
+    "שלום עולם " * 20,
+    "a" + "👩‍👩‍👧" * 40,
+    "Шум и ярость " * 9,
+    "<script>document.title='ran'</script> R&B R&amp;B ]]>",
+]
 
 
 class Server:
@@ -39,9 +55,9 @@ class Server:
         with urllib.request.urlopen(request, timeout=60) as reply:
             return json.load(reply)
 
-    def play(self, title, artist="The Harbour Lights"):
-        seen_at = datetime.now(UTC).isoformat()
-        play = {"id": str(uuid.uuid4()), "title": title, "artist": artist, "seen_at": seen_at}
+    def play(self, title, artist="The Harbour Lights", album=None, at=None):
+        seen_at = (at or datetime.now(UTC)).isoformat()
+        play = {"id": str(uuid.uuid4()), "title": title, "artist": artist, "album": album, "seen_at": seen_at}
         self.request("/v1/ingest", {"plays": [play]})
 
 
@@ -54,3 +70,48 @@ def server():
     server.process.terminate()
     server.process.communicate(timeout=60)
     shutil.rmtree(data_dir)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    assert chromium, "install Chromium, or name it in CHROMIUM"
+    offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=offline)
+
+
+@pytest.fixture
+def context(browser):
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    errors, hosts = [], set()
+    context.on("weberror", lambda error: errors.append(error.error))
+    context.on("request", lambda request: hosts.add(request.url.split("/")[2].split(":")[0]))
+    yield context
+    context.close()
+    assert errors == []
+    assert hosts <= {"127.0.0.1", "localhost"}
+
+
+@pytest.fixture
+def visit_site(context, tmp_path):
+    """Opens the given HTML as a page of somebody's site, which is not the server's."""
+    site = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=site.serve_forever, daemon=True).start()
+
+    def visit(html):
+        (tmp_path / "index.html").write_text(f"<!doctype html><meta charset=utf-8>{html}")
+        page = context.new_page()
+        page.goto(f"http://localhost:{site.server_port}/")
+        return page
+
+    yield visit
+    site.shutdown()
+
+
+def sign_in(context, server):
+    page = context.new_page()
+    page.goto(server.run("admin-link"))
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("link", name="Home")).to_be_visible()
+    return page

@@ -209,7 +209,7 @@ def test_an_upload_of_20_mb_is_imported(proxy, server):
         f"artist,title,time,note\n{rows}\r\n--edge--\r\n"
     )
     reply = ask(proxy, "/admin/upload", body.encode(), cookie | {"Content-Type": "multipart/form-data; boundary=edge"})
-    assert (reply.status, count_stored(server)) == (200, 500)
+    assert (reply.status, count_stored(server)) == (303, 500)
 
 
 @both

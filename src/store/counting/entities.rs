@@ -9,6 +9,7 @@ use sqlx::postgres::PgRow;
 use sqlx::{AssertSqlSafe, PgConnection, Row};
 use uuid::Uuid;
 
+use super::sums::HISTOGRAM;
 use crate::catalog::{EntityId, Kind, Mention, Tally, linked_groups};
 use crate::model::fold;
 use crate::store::AccountId;
@@ -45,11 +46,13 @@ struct Entity {
     number: i32,
     first_at: DateTime<Utc>,
     tally: Tally,
+    /// The listens by which it is ranked so far. Those of a merged album are its head's.
+    ranked_by: i32,
 }
 
 macro_rules! entities {
     () => {
-        "SELECT id, kind, number, own_first_at, own_tally, account_id FROM spinslip.entities"
+        "SELECT id, kind, number, own_first_at, own_tally, listens, account_id FROM spinslip.entities"
     };
 }
 
@@ -92,10 +95,18 @@ impl Entities {
         let numbers = entities.iter().map(|(id, entity)| (*id, entity.number)).collect();
         self.add_linked_albums(db, &mut entities, former_releases).await?;
 
+        let before: Vec<_> =
+            entities.values().map(|it| (it.kind as i64, it.ranked_by, -1)).collect();
         let emptied = entities.extract_if(.., |_, entity| entity.tally.listens() == 0);
         self.remove(db, emptied.map(|(id, _)| id.0).collect()).await?;
         self.update_first_times(db, &mut entities, totals).await?;
-        self.write(db, &Vec::from_iter(entities)).await?;
+        let entities = Vec::from_iter(entities);
+        let rows = merge_albums(&entities);
+        self.write(db, &rows).await?;
+
+        let after = rows.iter().map(|row| (row.own.kind as i64, row.listens, 1));
+        let ranked = after.chain(before).filter(|(_, listens, _)| *listens > 0).collect();
+        HISTOGRAM.add(db, self.account, ranked).await?;
         Ok(numbers)
     }
 
@@ -108,7 +119,13 @@ impl Entities {
                 .insert(kind, query.bind(self.account).bind(kind as i16).fetch_one(db).await?);
         }
         let number = *self.highest.entry(kind).and_modify(|highest| *highest += 1).or_default();
-        Ok(Entity { kind, number, first_at: DateTime::<Utc>::MAX_UTC, tally: Tally::default() })
+        Ok(Entity {
+            kind,
+            number,
+            first_at: DateTime::<Utc>::MAX_UTC,
+            tally: Tally::default(),
+            ranked_by: 0,
+        })
     }
 
     /// Loads the albums that share a release id with these, or did until now, and so on.
@@ -180,18 +197,13 @@ impl Entities {
         query.bind(self.account).bind(ids).execute(db).await.map(drop)
     }
 
-    async fn write(
-        &self,
-        db: &mut PgConnection,
-        entities: &[(EntityId, Entity)],
-    ) -> sqlx::Result<()> {
-        let rows = merge_albums(entities);
+    async fn write(&self, db: &mut PgConnection, rows: &[MergedEntity<'_>]) -> sqlx::Result<()> {
         if rows.is_empty() {
             return Ok(());
         }
         let mut binds = Binds::default();
         let account = binds.bind(self.account);
-        let insert = Insert::new(&rows, &mut binds)
+        let insert = Insert::new(rows, &mut binds)
             .expression("account_id", account)
             .column("id", |row| row.id.0)
             .column("kind", |row| row.own.kind as i16)
@@ -255,6 +267,7 @@ fn read_entity(row: PgRow) -> sqlx::Result<(EntityId, Entity)> {
         kind: Kind::ALL[row.try_get::<i16, _>("kind")? as usize],
         number: row.try_get("number")?,
         first_at: row.try_get("own_first_at")?,
+        ranked_by: row.try_get("listens")?,
         tally: postcard::from_bytes(row.try_get("own_tally")?).map_err(sqlx::Error::decode)?,
     };
     Ok((EntityId(row.try_get("id")?), entity))

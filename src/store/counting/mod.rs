@@ -9,8 +9,8 @@ mod entities;
 mod placements;
 mod sender_days;
 mod spellings;
+mod sums;
 mod totals;
-mod years;
 
 use std::sync::Arc;
 
@@ -35,7 +35,7 @@ const CHANGES_WORTH_ANALYZING: usize = 10_000;
 const ANALYZE: &str = "SET LOCAL default_statistics_target = 10;
     ANALYZE (SKIP_LOCKED) spinslip.plays (account_id, seen_at),
     spinslip.listens, spinslip.other_placements, spinslip.spellings (account_id, key, keys),
-    spinslip.entities (account_id, id, kind, number, listens, first_at, merged_into), spinslip.day_counts,
+    spinslip.entities (account_id, id, kind, number, listens, first_at, merged_into), spinslip.day_counts, spinslip.histogram,
     spinslip.spelling_years, spinslip.sender_days";
 
 impl Store {
@@ -156,6 +156,7 @@ pub(super) async fn delete_derived(db: &mut PgConnection, account: AccountId) ->
         "WITH placements AS (DELETE FROM spinslip.placements WHERE account_id = $1),
               spellings AS (DELETE FROM spinslip.spellings WHERE account_id = $1),
               years AS (DELETE FROM spinslip.spelling_years WHERE account_id = $1),
+              histogram AS (DELETE FROM spinslip.histogram WHERE account_id = $1),
               senders AS (DELETE FROM spinslip.sender_days WHERE account_id = $1),
               entities AS (DELETE FROM spinslip.entities WHERE account_id = $1)
          DELETE FROM spinslip.day_counts WHERE account_id = $1",

@@ -4,12 +4,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use chrono::Datelike;
 use sqlx::PgConnection;
 
 use super::days::{self, DayChange};
 use super::entities::{Entities, ListenChange};
 use super::placements::StoredPlacement;
-use super::{spellings, years};
+use super::spellings;
+use super::sums::SPELLING_YEARS;
 use crate::catalog::Names;
 use crate::store::AccountId;
 use crate::store::accounts::groups_editions;
@@ -70,7 +72,7 @@ impl Totals {
     }
 
     pub async fn write(self, db: &mut PgConnection) -> sqlx::Result<()> {
-        let Self { account, spellings: changes, mut days, .. } = self;
+        let Self { account, spellings: changes, days, .. } = self;
         if changes.is_empty() {
             return Ok(());
         }
@@ -102,7 +104,9 @@ impl Totals {
             let lost = changes.iter().filter(|(_, change)| change.has_lost_a_play);
             spellings::remove_unused(db, account, lost.map(|(key, _)| *key).collect()).await?;
         }
-        years::apply(db, account, &mut days).await?;
+        let by_year =
+            days.iter().map(|change| (change.spelling, change.day.year(), change.listens));
+        SPELLING_YEARS.add(db, account, by_year.collect()).await?;
         days::apply(db, account, days, &numbers).await
     }
 }

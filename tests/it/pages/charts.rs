@@ -155,5 +155,16 @@ async fn a_year_in_review_has_its_winners_and_records() {
     me.send(&[&ana[..], &bo, &[heard("Bo", "Salt", -DAY)]].concat()).await;
     let review = open(&me.app, "review").await;
     assert_eq!(review.texts(".winners .title"), ["Ana", "Ports", "Tide"]);
-    assert_snapshot!(review.texts(".figures li, .tiles .artist:has(.eyebrow)").join("\n"), @"");
+    assert_snapshot!(review.texts(".figures li, .tiles .artist:has(.eyebrow)").join("\n"), @"
+    5 listens 1 in 2023
+    2 artists 1 new
+    1 album 1 new
+    2 tracks 1 new
+    JanuaryAna3 listens
+    FebruaryBo2 listens
+    January 2024 the busiest month 3 listens
+    10 February the busiest day 2 listens
+    01:00 the favourite hour 4 listens
+    3 days the longest streak 1 Jan to 3 Jan 2024
+    ");
 }

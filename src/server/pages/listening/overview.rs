@@ -66,8 +66,8 @@ impl Overview {
             (Kind::Tracks, summary.tracks, summary.new_tracks),
         ];
         let kinds = kinds.map(|(kind, heard, new)| Figure {
-            value: Count::from(heard).to_string(),
-            label: format!("{}{}", noun(kind), Count::from(heard).plural()),
+            value: Count(heard).to_string(),
+            label: format!("{}{}", noun(kind), Count(heard).plural()),
             note: (shown.has_a_past() && new > 0).then(|| format!("{} new", Count(new))),
             link: Some(ranking_link(viewer, shown.period, Order::Top, kind)),
         });

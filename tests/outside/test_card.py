@@ -1,74 +1,15 @@
-"""The card and the owner's pages, in headless Chromium."""
+"""The card, in headless Chromium."""
 
-import os
 import re
-import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
-
-expect.set_options(timeout=30_000)
-
-HARD_TITLES = [
-    "W" * 200,
-    "音楽" * 30,
-    "שלום עולם " * 20,
-    "a" + "👩‍👩‍👧" * 40,
-    "Шум и ярость " * 9,
-    "<script>document.title='ran'</script> R&B R&amp;B ]]>",
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert chromium, "install Chromium, or name it in CHROMIUM"
-    offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=offline)
-
-
-@pytest.fixture
-def context(browser):
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-    errors, hosts = [], set()
-    context.on("weberror", lambda error: errors.append(error.error))
-    context.on("request", lambda request: hosts.add(request.url.split("/")[2].split(":")[0]))
-    yield context
-    context.close()
-    assert errors == []
-    assert hosts <= {"127.0.0.1", "localhost"}
-
-
-@pytest.fixture
-def visit_site(context, tmp_path):
-    """Opens the given HTML as a page of somebody's site, which is not the server's."""
-    site = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
-    threading.Thread(target=site.serve_forever, daemon=True).start()
-
-    def visit(html):
-        (tmp_path / "index.html").write_text(f"<!doctype html><meta charset=utf-8>{html}")
-        page = context.new_page()
-        page.goto(f"http://localhost:{site.server_port}/")
-        return page
-
-    yield visit
-    site.shutdown()
-
-
-def sign_in(context, server):
-    page = context.new_page()
-    page.goto(server.run("admin-link"))
-    page.get_by_role("button", name="Sign in").click()
-    expect(page.get_by_role("heading", name="Your card")).to_be_visible()
-    return page
+from conftest import HARD_TITLES, sign_in
+from playwright.sync_api import expect
 
 
 def test_an_owner_picks_a_look_pastes_one_line_and_sees_the_next_play(server, context, visit_site):
     pages = sign_in(context, server)
+    pages.locator(".menu summary").click()
+    pages.get_by_role("link", name="Your card").click()
     pages.get_by_label("Midnight").check()
     pages.get_by_label("Rows").fill("3")
     expect(pages.get_by_label("Script snippet")).to_contain_text('theme="midnight" limit="3"')
@@ -143,23 +84,3 @@ def test_the_default_theme_follows_the_visitor(server, context):
     for scheme, background in [("light", "rgb(255, 255, 255)"), ("dark", "rgb(24, 23, 28)")]:
         page.emulate_media(color_scheme=scheme)
         expect(page.locator(".card")).to_have_css("background-color", background)
-
-
-def test_every_page_fits_a_phone_and_none_shows_in_a_frame(server, context, visit_site):
-    for title in HARD_TITLES:
-        server.play(title, artist=title)
-    page = sign_in(context, server)
-    page.set_viewport_size({"width": 360, "height": 740})
-    for name in page.locator("nav a").all_inner_texts():
-        page.get_by_role("link", name=name, exact=True).first.click()
-        expect(page.locator("nav [aria-current]")).to_have_text(name)
-        page.wait_for_load_state()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, name
-
-    page.get_by_role("link", name="History").click()
-    page.get_by_text("Delete", exact=True).first.click()
-    page.get_by_role("button", name="Yes, delete").click()
-    expect(page.locator(".rows > li")).to_have_count(len(HARD_TITLES) - 1)
-
-    site = visit_site(f'<iframe src="{server.url}/admin/sign-in"></iframe>')
-    assert site.frames[1].url.startswith("chrome-error:")
