@@ -19,6 +19,19 @@ const MAX_SPELLINGS_TO_LOOK_UP: usize = 1500;
 /// Counting for a page stops here, so that its cost does not grow with the history.
 const MAX_COUNTED_FOR_A_PAGE: i64 = 10_000;
 
+/// The condition that a listen is on the day that begins at `midnight`, and has a play of one of `ids`.
+const SENT_THAT_DAY: &str = "
+    seen_at >= midnight AND seen_at < midnight + interval '24 hours' AND (id IN (
+        SELECT coalesce((
+            SELECT part_of FROM spinslip.other_placements
+            WHERE (account_id, seen_at, id) = ($1, play.seen_at, play.id)
+        ), id) FROM spinslip.plays play
+        WHERE account_id = $1 AND NOT deleted
+          AND seen_at >= midnight - interval '4 hours' AND seen_at < midnight + interval '28 hours'
+          AND (coalesce(sender, source) = ANY (ids)
+               OR other_claims IS NOT NULL AND ids && ARRAY(SELECT claim.sender FROM unnest(other_claims) claim))
+    )) IS TRUE";
+
 #[derive(Default)]
 pub struct ListenFilter {
     pub span: Span,
@@ -156,7 +169,10 @@ impl ListenFilter {
             listens += &format!(" AND (spelling IN (SELECT unnest({keys}))) IS TRUE");
         }
         let page = match (&self.senders, keys) {
-            (Some(senders), _) => of_senders(&listens, &binds.bind(senders), direction, &order),
+            (Some(senders), _) => {
+                let days = days_of_senders(&binds.bind(senders), self.span, side, &mut binds);
+                format!("{days} SELECT listen.* FROM days, LATERAL ({listens} AND {SENT_THAT_DAY} ORDER BY {order}) listen LIMIT {limit}")
+            }
             (None, Some(keys)) if are_few => format!(
                 "SELECT listen.* FROM unnest({keys}) wanted,
                  LATERAL (
@@ -174,26 +190,31 @@ impl ListenFilter {
     }
 }
 
-/// Goes through only the days on which the senders have plays, and the days beside those, where
-/// another sender's play may give the listen its time.
-fn of_senders(listens: &str, senders: &str, direction: &str, order: &str) -> String {
+/// Defines `days`: those on which the senders have plays, and the days beside those,
+/// where another sender's play may give the listen its time. They come one at a time from the place
+/// outwards, so a page that is full reads no more of them.
+fn days_of_senders(senders: &str, span: Span, side: Side, binds: &mut Binds) -> String {
+    let (start, stop, nearest, towards, step) = match side {
+        Side::Before(place) => {
+            (place.seen_at().min(span.end), span.start, "max", "<=", "least(day - 1, nearest + 1)")
+        }
+        Side::After(place) => (
+            place.seen_at().max(span.start),
+            span.end,
+            "min",
+            ">=",
+            "greatest(day + 1, nearest - 1)",
+        ),
+    };
+    let [start, stop] = [start, stop].map(|time| binds.bind(time.min(Span::ALL.end).date_naive()));
     format!(
-        "SELECT listen.* FROM (
-             SELECT DISTINCT (day + shift)::timestamp AT TIME ZONE 'UTC' AS midnight
-             FROM spinslip.sender_days, (VALUES (-1), (0), (1)) shifts (shift)
-             WHERE account_id = $1 AND sender = ANY ({senders}) ORDER BY 1 {direction}
-         ) days, LATERAL (
-             {listens} AND seen_at >= midnight AND seen_at < midnight + interval '24 hours' AND (id IN (
-                 SELECT coalesce((
-                     SELECT part_of FROM spinslip.other_placements
-                     WHERE (account_id, seen_at, id) = ($1, play.seen_at, play.id)
-                 ), id) FROM spinslip.plays play
-                 WHERE account_id = $1 AND NOT deleted
-                   AND seen_at >= midnight - interval '4 hours' AND seen_at < midnight + interval '28 hours'
-                   AND (coalesce(sender, source) = ANY ({senders}) OR other_claims IS NOT NULL
-                        AND {senders} && ARRAY(SELECT claim.sender FROM unnest(other_claims) claim))
-             )) IS TRUE ORDER BY {order}
-         ) listen ORDER BY midnight {direction}, {order}"
+        "WITH RECURSIVE walk (day) AS (
+             SELECT {start} UNION ALL
+             SELECT {step} FROM walk, LATERAL (
+                 SELECT {nearest}(sent.day) AS nearest FROM spinslip.sender_days sent
+                 WHERE account_id = $1 AND sender = ANY ({senders}) AND sent.day {towards} walk.day
+             ) next WHERE nearest IS NOT NULL AND {stop} {towards} day
+         ), days AS (SELECT day::timestamp AT TIME ZONE 'UTC' AS midnight, {senders} AS ids FROM walk)"
     )
 }
 

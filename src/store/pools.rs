@@ -92,7 +92,7 @@ impl Pools {
         let pools = sizes.iter().zip(Work::ALL).map(|(size, work)| {
             let is_last = work as usize == sizes.len() - 1;
             let longest = if is_last { Work::Background } else { work };
-            pool(options.clone(), *size, longest.time_limit())
+            pool(options.clone(), *size, longest)
         });
         Self(pools.collect())
     }
@@ -148,14 +148,17 @@ fn busy_connections(pool: &PgPool) -> usize {
     (pool.size() as usize).saturating_sub(pool.num_idle())
 }
 
-fn pool(options: PgConnectOptions, size: u32, time_limit: Duration) -> PgPool {
+fn pool(options: PgConnectOptions, size: u32, work: Work) -> PgPool {
+    let time_limit = work.time_limit();
+    // Short reads are look-ups by key, which would take longer to plan each time than to run.
+    let plans = if let Work::Read = work { "force_generic_plan" } else { "auto" };
     // Our timeout fires first. `statement_timeout` is a backstop for an unnoticed disconnect.
     let seconds = time_limit.as_secs() + 1;
     PgPoolOptions::new()
         .max_connections(size)
         .acquire_timeout(time_limit.min(MAX_WAIT))
         .after_connect(move |connection, _| {
-            let settings = format!("{SESSION_SETTINGS}; SET statement_timeout = '{seconds}s'");
+            let settings = format!("{SESSION_SETTINGS}; SET statement_timeout = '{seconds}s'; SET plan_cache_mode = {plans}");
             Box::pin(async move {
                 sqlx::raw_sql(AssertSqlSafe(settings)).execute(connection).await.map(drop)
             })

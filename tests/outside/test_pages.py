@@ -141,7 +141,9 @@ def test_every_page_fits_a_phone_cuts_no_name_and_passes_axe(listener, browser):
             page.emulate_media(color_scheme=["light", "dark"][place % 2])
             page.goto(url)
             assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], url
-            cut = "[...document.querySelectorAll('.title, .headline')].filter(it => it.scrollWidth > it.clientWidth + 1)"
+            cut = (
+                "[...document.querySelectorAll('.title, .headline')].filter(it => it.scrollWidth > it.clientWidth + 1)"
+            )
             assert page.evaluate(f"{cut}.length") == 0, url
             assert page.title() != "ran"
             page.evaluate(AXE.read_text())

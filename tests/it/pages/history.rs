@@ -48,7 +48,11 @@ async fn it_is_paged_both_ways_from_any_day() {
     );
     assert_eq!(titles(&newest.click("Older").await), numbers(60..110));
 
-    for start in [newest.reload().await, newest.click("Ana").await.click("160 listens").await] {
+    for start in [
+        newest.reload().await,
+        newest.open("history?sender=phone").await,
+        newest.click("Ana").await.click("160 listens").await,
+    ] {
         let third_day = start.form("Show").set("date", "2024-01-03").submit().await;
         assert_eq!(titles(&third_day), numbers(22..72));
         assert_eq!(titles(&third_day.click("Older").await), numbers(0..22));
