@@ -72,10 +72,10 @@ def test_a_double_click_is_done_once_and_its_result_outlasts_a_reload(server, co
 
     def click_twice(name):
         """A second click while the first is on its way makes the browser abandon that one."""
-        with page.expect_navigation():
-            page.get_by_role("button", name=name, exact=True).evaluate(
-                "button => { button.click(); setTimeout(() => button.click(), 5) }"
-            )
+        page.get_by_role("button", name=name, exact=True).evaluate(
+            "button => { button.click(); setTimeout(() => button.click(), 5) }"
+        )
+        expect(page).to_have_url(re.compile("done=|/home$"))
 
     click_twice("Sign in")
     page.goto(f"{server.url}/admin/transfer")
@@ -148,8 +148,8 @@ def test_every_page_fits_a_phone_cuts_no_name_and_passes_axe(listener, browser):
             assert page.title() != "ran"
             page.evaluate(AXE.read_text())
             for fault in page.evaluate("axe.run({iframes: false, resultTypes: ['violations']})")["violations"]:
-                faults.append((url, fault["id"], fault["nodes"][0]["html"][:200]))
-        assert faults == []
+                faults += [f"{url}: {fault['id']}: {node['html'][:200]}" for node in fault["nodes"][:5]]
+        assert not faults, "\n".join(faults)
 
 
 def test_no_page_shows_in_a_frame(server, visit_site):

@@ -66,7 +66,7 @@ async fn the_years_of_an_artist_follow_the_accounts_clock_and_every_change() {
     me.undo(&hidden).await;
     me.rebuild().await;
     assert_eq!(years().await, "2015: 1, 2018: 2, 2019: 1");
-    assert_eq!(ana.click("More about 2018").await.texts("a.bar"), ["December 2018: 2 listens"]);
+    assert_eq!(ana.click("more about 2018").await.texts("a.bar"), ["December 2018: 2 listens"]);
 }
 
 #[tokio::test]
