@@ -4,7 +4,9 @@ use std::io::Cursor;
 
 use image::codecs::jpeg::JpegEncoder;
 use image::imageops::FilterType;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use image::{
+    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Pixel, RgbImage, Rgba,
+};
 use tokio::sync::Mutex;
 
 use crate::model::CoverImage;
@@ -59,6 +61,13 @@ pub async fn shrink(original: Vec<u8>) -> Result<Vec<u8>, BadImage> {
     in_turn(move || small_jpeg(&square(&original)?)).await
 }
 
+/// Encodes a picture that takes decoding to draw.
+pub async fn draw_jpeg(
+    draw: impl FnOnce() -> RgbImage + Send + 'static,
+) -> Result<Vec<u8>, BadImage> {
+    in_turn(move || jpeg(draw().into())).await
+}
+
 async fn in_turn<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, BadImage> + Send + 'static,
 ) -> Result<T, BadImage> {
@@ -97,7 +106,17 @@ fn square(original: &[u8]) -> Result<DynamicImage, BadImage> {
     if let Ok(orientation) = orientation {
         square.apply_orientation(orientation);
     }
-    Ok(square)
+    Ok(if square.color().has_alpha() { on_white(square) } else { square })
+}
+
+/// JPEG has no transparency, and what lies under a clear pixel is usually black.
+fn on_white(image: DynamicImage) -> DynamicImage {
+    let mut image = image.into_rgba8();
+    for pixel in image.pixels_mut() {
+        let above = std::mem::replace(pixel, Rgba([255; 4]));
+        pixel.blend(&above);
+    }
+    image.into()
 }
 
 fn both_sizes(square: &DynamicImage) -> Result<CoverImage, BadImage> {

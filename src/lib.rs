@@ -22,5 +22,6 @@ mod services;
 mod store;
 mod transfer;
 mod wire;
+mod words;
 
 pub use cli::run;

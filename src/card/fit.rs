@@ -1,20 +1,8 @@
 //! Cutting text to a width for an image, which cannot ask the viewer's font.
 
-use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
-use unicode_width::UnicodeWidthStr;
 
-/// Advances in thousandths of an em, from space to `~`, in bold Helvetica. Arial and Liberation
-/// Sans share them, and the regular weights are no wider.
-#[rustfmt::skip]
-const ASCII_ADVANCES: [u32; 95] = [
-    278, 333, 474, 556, 556, 889, 722, 238, 333, 333, 389, 584, 278, 333, 278, 278,
-    556, 556, 556, 556, 556, 556, 556, 556, 556, 556, 333, 333, 584, 584, 584, 611,
-    1015, 722, 722, 722, 722, 667, 611, 778, 722, 278, 556, 722, 611, 833, 722, 778,
-    667, 778, 722, 667, 611, 722, 667, 944, 667, 667, 611, 333, 278, 333, 584, 556,
-    333, 556, 611, 556, 611, 556, 333, 611, 611, 278, 278, 556, 278, 889, 611, 611,
-    611, 611, 389, 556, 333, 611, 556, 778, 556, 556, 500, 389, 280, 389, 584,
-];
+use super::widths::advance;
 
 const ELLIPSIS_ADVANCE: u32 = 1000;
 
@@ -36,21 +24,6 @@ pub fn fit(text: &str, font_px: u32, room_px: u32) -> String {
 
 pub fn width_px(text: &str, font_px: u32) -> u32 {
     (text.graphemes(true).map(advance).sum::<u32>() * font_px).div_ceil(1000)
-}
-
-/// Outside ASCII this is an estimate, on the wide side.
-fn advance(grapheme: &str) -> u32 {
-    let base = grapheme.nfd().next().unwrap_or(' ');
-    match (base, grapheme.width()) {
-        (_, 0) => 0,
-        (' '..='~', 1) => ASCII_ADVANCES[base as usize - ' ' as usize],
-        ('‘' | '’' | '·', _) => 333,
-        (_, 2) if base.is_alphabetic() => 1020,
-        ('ж' | 'ф' | 'ш' | 'щ' | 'ы' | 'ю' | 'æ' | 'œ', _) => 940,
-        (_, 1) if base.is_alphabetic() && !base.is_uppercase() => 680,
-        (_, 1) => 1000,
-        (_, columns) => 660 * columns as u32,
-    }
 }
 
 /// Lets right-to-left text run its own way, with its ellipsis at its own end.

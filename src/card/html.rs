@@ -1,12 +1,11 @@
-//! The card as a page with no script. The custom element shows this same markup.
+//! A card as a page with no script. The custom element shows this same markup.
 
 use askama::Template;
 
-use super::Card;
+use super::content::{Content, Status};
 use super::look::{Layout, Look};
-use super::row::{Row, When};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Setting {
     /// Inside somebody's page, which shows through around it.
     Embedded,
@@ -17,13 +16,13 @@ pub enum Setting {
 #[derive(Template)]
 #[template(path = "card/card.html")]
 struct Html<'a> {
-    rows: Vec<Row<'a>>,
+    content: &'a Content<'a>,
     look: &'a Look,
     setting: Setting,
 }
 
-impl Card {
-    pub fn to_html(&self, look: &Look, setting: Setting) -> String {
-        Html { rows: self.rows(look.rows()), look, setting }.to_string()
+impl Content<'_> {
+    pub fn to_html(&self, setting: Setting) -> String {
+        Html { content: self, look: &self.look, setting }.to_string()
     }
 }

@@ -1,11 +1,12 @@
-//! The card as JSON, for a page that draws its own.
+//! The cards as JSON, for a page that draws its own.
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Card, web_url};
+use super::{Card, TopCard, web_url};
+use crate::catalog::EntityId;
 use crate::model::{Play, Track};
 
 #[derive(Serialize, ToSchema)]
@@ -41,6 +42,39 @@ struct CardTrack<'a> {
     /// This server's copy of the cover, relative to the card's URL. Absent until it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     cover_url: Option<&'a str>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = TopCard)]
+pub struct TopJson<'a> {
+    top: Vec<TopCardRow<'a>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct TopCardRow<'a> {
+    id: EntityId,
+    name: &'a str,
+    /// For an album or a track.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    artist: Option<&'a str>,
+    /// The number of its listens.
+    plays: i64,
+    /// This server's copy of the cover, relative to the card's URL. Absent until it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cover_url: Option<&'a str>,
+}
+
+impl TopCard {
+    pub fn to_json(&self) -> String {
+        let top = self.entries.iter().map(|entry| TopCardRow {
+            id: entry.id,
+            name: &entry.name,
+            artist: entry.artist.as_deref(),
+            plays: entry.listens,
+            cover_url: entry.cover.as_ref().map(|cover| cover.path.as_str()),
+        });
+        serde_json::to_string(&TopJson { top: top.collect() }).expect("a card is plain data")
+    }
 }
 
 impl Card {

@@ -1,87 +1,45 @@
-//! How a card is to look, from the parameters in its URL.
-
-use std::ops::RangeInclusive;
-
-use serde::Deserialize;
-use utoipa::IntoParams;
-use utoipa::openapi::{Object, Type};
+//! How a card is to look, and the size that this gives it.
 
 use super::colour::Colour;
+use super::parameters::{LookParameters, NowParameters, TopParameters, choice, colour, number};
 use super::theme::{OwnColours, Palette, THEMES, Theme};
 
 pub const MAX_LIMIT: u32 = 50;
 
-// In pixels, as `card.css` has them.
+/// A grid of more covers than this has the small ones, so that its image stays near a megabyte.
+const MAX_LARGE_COVERS: u32 = 16;
+
+// In pixels, as `card.css` and `grid.css` have them.
 const LINE_HEIGHT: u32 = 46;
 pub const FIRST_ROW_HEIGHT: u32 = 122;
 pub const ROW_HEIGHT: u32 = 52;
 pub const LIST_PADDING: u32 = 8;
+pub const MARGIN: u32 = 18;
+pub const HEADING_HEIGHT: u32 = 46;
+const GRID_GAP: u32 = 8;
+const CAPTION_HEIGHT: u32 = 42;
+const NARROWEST_CAPTION: u32 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Layout {
     List,
+    Grid,
     Track,
     Line,
 }
 
-/// The first is the default.
-pub const LAYOUTS: [(&str, Layout); 3] =
+// The first is the default.
+pub const NOW_LAYOUTS: [(&str, Layout); 3] =
     [("list", Layout::List), ("track", Layout::Track), ("line", Layout::Line)];
+pub const TOP_LAYOUTS: [(&str, Layout); 4] =
+    [NOW_LAYOUTS[0], ("grid", Layout::Grid), NOW_LAYOUTS[1], NOW_LAYOUTS[2]];
 
-/// The parameters as typed. An empty one counts as absent.
-#[derive(Debug, Default, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-#[serde(default)]
-pub struct LookParameters {
-    /// Several rows, one track, or one line of text.
-    #[param(schema_with = layout_names)]
-    pub layout: String,
-    /// A theme's name. The default, `auto`, follows the visitor's light or dark setting.
-    #[param(schema_with = theme_names)]
-    pub theme: String,
-    /// The number of rows in a list.
-    #[param(value_type = Option<u32>, minimum = 1, maximum = 50, default = 10)]
-    pub limit: String,
-    /// In pixels.
-    #[param(value_type = Option<u32>, minimum = 240, maximum = 1000)]
-    pub width: String,
-    /// Of the corners, in pixels.
-    #[param(value_type = Option<u32>, minimum = 0, maximum = 40, default = 16)]
-    pub radius: String,
-    /// A hex colour such as `1a2b3c`.
-    #[param(pattern = "^#?([0-9a-fA-F]{3}){1,2}$")]
-    pub background: String,
-    /// A hex colour.
-    #[param(pattern = "^#?([0-9a-fA-F]{3}){1,2}$")]
-    pub text: String,
-    /// A hex colour.
-    #[param(pattern = "^#?([0-9a-fA-F]{3}){1,2}$")]
-    pub accent: String,
-    /// A hex colour.
-    #[param(pattern = "^#?([0-9a-fA-F]{3}){1,2}$")]
-    pub border: String,
-    /// Seconds after which the HTML reloads itself, or 0 for never.
-    #[param(value_type = Option<u32>, minimum = 0, maximum = 3600, default = 60)]
-    pub refresh: String,
-}
-
-fn layout_names() -> Object {
-    one_of(LAYOUTS.map(|(name, _)| name))
-}
-
-fn theme_names() -> Object {
-    one_of(THEMES.iter().map(|theme| theme.name))
-}
-
-fn one_of(names: impl IntoIterator<Item = &'static str>) -> Object {
-    Object::builder().schema_type(Type::String).enum_values(Some(names)).build()
-}
-
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Look {
     pub layout: Layout,
     pub theme: &'static Theme,
     pub limit: u32,
+    chosen_columns: Option<u32>,
     /// Without one, HTML fills its container and an image is `DEFAULT_WIDTH` wide.
     pub width: Option<u32>,
     pub radius: u32,
@@ -89,14 +47,31 @@ pub struct Look {
     pub refresh_seconds: u32,
 }
 
-impl TryFrom<&LookParameters> for Look {
-    type Error = String;
+impl Default for Look {
+    fn default() -> Self {
+        Self::new(Layout::List, &LookParameters::default()).expect("every parameter has a default")
+    }
+}
 
-    fn try_from(typed: &LookParameters) -> Result<Self, String> {
+impl Look {
+    const DEFAULT_WIDTH: u32 = 420;
+
+    pub fn of_now(now: &NowParameters, typed: &LookParameters) -> Result<Self, String> {
+        Self::new(choice("layout", &now.layout, &NOW_LAYOUTS, |(name, _)| name)?.1, typed)
+    }
+
+    pub fn of_top(top: &TopParameters, typed: &LookParameters) -> Result<Self, String> {
+        let layout = choice("layout", &top.layout, &TOP_LAYOUTS, |(name, _)| name)?.1;
+        let chosen_columns = number("columns", &top.columns, 1..=10)?;
+        Ok(Self { chosen_columns, ..Self::new(layout, typed)? })
+    }
+
+    fn new(layout: Layout, typed: &LookParameters) -> Result<Self, String> {
         Ok(Self {
-            layout: choice("layout", &typed.layout, &LAYOUTS, |(name, _)| name)?.1,
+            layout,
             theme: choice("theme", &typed.theme, &THEMES, |theme| theme.name)?,
-            limit: number("limit", &typed.limit, 1..=MAX_LIMIT)?.unwrap_or(10),
+            limit: number("limit", &typed.limit, 1..=MAX_LIMIT)?.unwrap_or(layout.default_limit()),
+            chosen_columns: None,
             width: number("width", &typed.width, 240..=1000)?,
             radius: number("radius", &typed.radius, 0..=40)?.unwrap_or(16),
             colours: OwnColours {
@@ -108,28 +83,55 @@ impl TryFrom<&LookParameters> for Look {
             refresh_seconds: number("refresh", &typed.refresh, 0..=3600)?.unwrap_or(60),
         })
     }
-}
 
-impl Default for Look {
-    fn default() -> Self {
-        Self::try_from(&LookParameters::default()).expect("every parameter has a default")
-    }
-}
-
-impl Look {
-    pub const DEFAULT_WIDTH: u32 = 420;
-
-    /// The most rows that it shows. Now playing takes one of them, so the height stays put.
+    /// The most rows or covers that it shows. Now playing takes one of them, so the height stays put.
     pub fn rows(&self) -> u32 {
-        if self.layout == Layout::List { self.limit } else { 1 }
+        if matches!(self.layout, Layout::List | Layout::Grid) { self.limit } else { 1 }
+    }
+
+    pub fn columns(&self) -> u32 {
+        self.chosen_columns.unwrap_or((self.limit - 1).isqrt() + 1)
+    }
+
+    pub fn has_large_covers(&self) -> bool {
+        self.layout == Layout::Grid && self.limit <= MAX_LARGE_COVERS
+    }
+
+    pub fn width_or_default(&self) -> u32 {
+        self.width.unwrap_or(Self::DEFAULT_WIDTH)
     }
 
     pub fn height(&self, rows: u32) -> u32 {
         match (self.layout, rows) {
             (Layout::Line, _) => LINE_HEIGHT,
+            (Layout::Grid, _) => {
+                let (_, below) = self.cell_corner(rows.next_multiple_of(self.columns()));
+                below - GRID_GAP + MARGIN
+            }
             (_, ..=1) => FIRST_ROW_HEIGHT,
             _ => FIRST_ROW_HEIGHT + 2 * LIST_PADDING + (rows - 1) * ROW_HEIGHT,
         }
+    }
+
+    /// It is rounded up, so that an iframe of the grid's height holds all of it.
+    pub fn cell_side(&self) -> u32 {
+        self.width_of_cells().div_ceil(self.columns())
+    }
+
+    pub fn has_captions(&self) -> bool {
+        self.width_of_cells() / self.columns() >= NARROWEST_CAPTION
+    }
+
+    /// The left and top of a grid's cell.
+    pub fn cell_corner(&self, index: u32) -> (u32, u32) {
+        let (column, row) = (index % self.columns(), index / self.columns());
+        let height = self.cell_side() + if self.has_captions() { CAPTION_HEIGHT } else { 0 };
+        let left = MARGIN + column * GRID_GAP + column * self.width_of_cells() / self.columns();
+        (left, HEADING_HEIGHT + MARGIN + row * (height + GRID_GAP))
+    }
+
+    fn width_of_cells(&self) -> u32 {
+        self.width_or_default() - 2 * MARGIN - (self.columns() - 1) * GRID_GAP
     }
 
     pub fn palette(&self) -> Palette {
@@ -153,13 +155,16 @@ impl Look {
         changed.filter_map(|((name, value), _)| Some((name, value?))).collect()
     }
 
-    fn all_parameters(&self) -> [(&'static str, Option<String>); 10] {
-        let layout = LAYOUTS.iter().find(|(_, layout)| *layout == self.layout);
+    fn all_parameters(&self) -> [(&'static str, Option<String>); 11] {
+        let layout = TOP_LAYOUTS.iter().find(|(_, layout)| *layout == self.layout);
+        let has_own_limit = self.rows() == self.limit && self.limit != self.layout.default_limit();
+        let columns = self.chosen_columns.filter(|_| self.layout == Layout::Grid);
         let hex = |colour: Option<Colour>| colour.map(|colour| format!("{:06x}", colour.0));
         [
             ("layout", layout.map(|(name, _)| (*name).to_owned())),
             ("theme", Some(self.theme.name.to_owned())),
-            ("limit", (self.layout == Layout::List).then(|| self.limit.to_string())),
+            ("limit", has_own_limit.then(|| self.limit.to_string())),
+            ("columns", columns.map(|columns| columns.to_string())),
             ("width", self.width.map(|width| width.to_string())),
             ("radius", Some(self.radius.to_string())),
             ("background", hex(self.colours.background)),
@@ -171,33 +176,8 @@ impl Look {
     }
 }
 
-fn given(typed: &str) -> Option<&str> {
-    Some(typed.trim()).filter(|typed| !typed.is_empty())
-}
-
-fn choice<'a, T>(
-    parameter: &str,
-    typed: &str,
-    choices: &'a [T],
-    name: fn(&T) -> &str,
-) -> Result<&'a T, String> {
-    let Some(typed) = given(typed) else { return Ok(&choices[0]) };
-    choices.iter().find(|choice| name(choice).eq_ignore_ascii_case(typed)).ok_or_else(|| {
-        format!(
-            "{parameter} must be one of {}",
-            choices.iter().map(name).collect::<Vec<_>>().join(", ")
-        )
-    })
-}
-
-fn number(parameter: &str, typed: &str, range: RangeInclusive<u32>) -> Result<Option<u32>, String> {
-    let refusal =
-        || format!("{parameter} must be a whole number from {} to {}", range.start(), range.end());
-    let parse = |typed: &str| typed.parse().ok().filter(|number| range.contains(number));
-    given(typed).map(|typed| parse(typed).ok_or_else(refusal)).transpose()
-}
-
-fn colour(parameter: &str, typed: &str) -> Result<Option<Colour>, String> {
-    let parsed = given(typed).map(str::parse).transpose();
-    parsed.map_err(|()| format!("{parameter} must be a hex colour such as 1a2b3c"))
+impl Layout {
+    fn default_limit(self) -> u32 {
+        if self == Self::Grid { 9 } else { 10 }
+    }
 }

@@ -1,37 +1,32 @@
-//! Plays in; HTML, SVG or JSON out. No I/O and no clock.
+//! Listens or a chart in; HTML, SVG, JSON, Atom or a picture out. No I/O and no clock.
 
 mod age;
+mod collage;
 mod colour;
+mod content;
+mod feed;
 mod fit;
 mod html;
 mod json;
 mod look;
-mod row;
+mod now;
+mod parameters;
 mod snippets;
 mod svg;
 mod theme;
+mod top;
+mod widths;
 
-use chrono::{DateTime, Utc};
-use chrono_tz::Tz;
-
+pub use self::content::Content;
+pub use self::feed::atom_feed;
 pub use self::html::Setting;
-pub use self::json::{CardJson, ListenJson};
-pub use self::look::{LAYOUTS, Look, LookParameters, MAX_LIMIT};
+pub use self::json::{CardJson, ListenJson, TopJson};
+pub use self::look::{Layout, Look, MAX_LIMIT, NOW_LAYOUTS, TOP_LAYOUTS};
+pub use self::now::Card;
+pub use self::parameters::{KINDS, LookParameters, NowParameters, TopParameters};
 pub use self::snippets::Snippets;
 pub use self::theme::THEMES;
-use crate::model::{Play, Track};
-
-/// What a card shows.
-pub struct Card {
-    pub account: String,
-    pub now_playing: Option<Track>,
-    /// The listens, newest first.
-    pub plays: Vec<Play>,
-    /// One for what is playing, if anything is, and then one for each play. `None` is drawn instead.
-    pub covers: Vec<Option<Cover>>,
-    pub now: DateTime<Utc>,
-    pub time_zone: Tz,
-}
+pub use self::top::{TopCard, TopEntry};
 
 /// Artwork that this server holds.
 pub struct Cover {
@@ -41,6 +36,12 @@ pub struct Cover {
     pub large_path: Option<String>,
     /// Needed only for an image, which has to carry its covers inside it.
     pub jpeg: Option<Vec<u8>>,
+}
+
+impl Cover {
+    fn path_for(&self, look: &Look) -> &str {
+        self.large_path.as_ref().filter(|_| look.has_large_covers()).unwrap_or(&self.path)
+    }
 }
 
 /// Turns what XML forbids, and HTML cannot show, into spaces.

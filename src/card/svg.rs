@@ -1,4 +1,4 @@
-//! The card as one self-contained image, for places that allow nothing else.
+//! A card as one self-contained image, for places that allow nothing else.
 
 use std::ops::Range;
 
@@ -6,17 +6,22 @@ use askama::Template;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::Card;
+use super::content::{Content, Row, Sleeve, Status};
 use super::fit::{fit, width_px};
-use super::look::{FIRST_ROW_HEIGHT, LIST_PADDING, Layout, Look, ROW_HEIGHT};
-use super::row::{Row, Sleeve, When};
+use super::look::{
+    FIRST_ROW_HEIGHT, HEADING_HEIGHT, LIST_PADDING, Layout, Look, MARGIN, ROW_HEIGHT,
+};
+use super::widths::is_shaped;
 
-const MARGIN: u32 = 18;
 const GAP: u32 = 12;
-const AGE_FONT_PX: u32 = 12;
+const STATUS_FONT_PX: u32 = 12;
+const RANK_WIDTH: u32 = 16;
 
 /// What the three bars that mean "playing" take up.
 const BARS_WIDTH: u32 = 18;
+
+/// Below this width, as in `card.css`, the line layout puts the artist under the title.
+const NARROWEST_SINGLE_LINE: u32 = 380;
 
 #[derive(Template)]
 #[template(path = "card/card.svg")]
@@ -25,22 +30,25 @@ struct Svg<'a> {
     width: u32,
     height: u32,
     radius: u32,
+    name: &'a str,
     description: String,
+    /// The height of the tinted band at the top.
+    wash: Option<u32>,
     /// Each cover once, in base 64.
     images: Vec<String>,
-    tiles: Vec<Tile<'a>>,
+    tiles: Vec<Tile>,
     labels: Vec<Label>,
     /// The left end and the baseline of the bars, while something plays.
     bars: Option<(u32, u32)>,
 }
 
 /// A cover in its place.
-struct Tile<'a> {
+struct Tile {
     x: u32,
     y: u32,
     size: u32,
     image: Option<usize>,
-    sleeve: &'a Sleeve,
+    sleeve: Sleeve,
 }
 
 /// A text in its place, already cut to fit.
@@ -51,27 +59,36 @@ struct Label {
     font_px: u32,
     /// Where it is clipped, should the viewer's font be wider than we reckon.
     room: u32,
+    /// The width that the viewer is to give it, where our reckoning could be far out.
+    length: Option<u32>,
     text: String,
 }
 
-impl Card {
-    pub fn to_svg(&self, look: &Look) -> String {
-        let rows = self.rows(look.rows());
-        let height = look.height(rows.len() as u32);
+impl Content<'_> {
+    pub fn to_svg(&self) -> String {
+        let look = &self.look;
+        let height = look.height(self.rows.len() as u32);
         let mut svg = Svg {
             look,
-            width: look.width.unwrap_or(Look::DEFAULT_WIDTH),
+            width: look.width_or_default(),
             height,
             radius: look.radius.min(height / 2),
-            description: rows.iter().map(Row::spoken).collect::<Vec<_>>().join(" "),
+            name: &self.name,
+            description: self.rows.iter().map(Row::spoken).collect::<Vec<_>>().join(" "),
+            wash: None,
             images: Vec::new(),
             tiles: Vec::new(),
             labels: Vec::new(),
             bars: None,
         };
-        for (index, row) in (0..).zip(&rows) {
+        if look.layout == Layout::Grid {
+            svg.wash = Some(HEADING_HEIGHT - 1);
+            svg.label("status", &self.name, 14, MARGIN..svg.width - MARGIN, 28);
+        }
+        for (index, row) in (0..).zip(&self.rows) {
             match (look.layout, index) {
                 (Layout::Line, _) => svg.draw_line(row),
+                (Layout::Grid, _) => svg.draw_cell(row, index),
                 (_, 0) => svg.draw_first_row(row),
                 _ => svg
                     .draw_row(row, FIRST_ROW_HEIGHT + LIST_PADDING - 1 + (index - 1) * ROW_HEIGHT),
@@ -81,66 +98,107 @@ impl Card {
     }
 }
 
-impl<'a> Svg<'a> {
-    fn draw_first_row(&mut self, row: &'a Row<'_>) {
-        let (left, right) = (MARGIN + 84 + 16, self.width - MARGIN);
+impl Svg<'_> {
+    fn draw_first_row(&mut self, row: &Row<'_>) {
+        self.wash = Some(FIRST_ROW_HEIGHT - 1);
         self.tile(row, MARGIN, MARGIN + 1, 84);
-        let lines = 2 + u32::from(!row.when.is_never()) + u32::from(row.album.is_some());
-        let top = (FIRST_ROW_HEIGHT - lines * 20) / 2;
-        let title_top = if row.when.is_never() { top } else { top + 17 };
-        match &row.when {
-            When::Now => {
-                self.bars = Some((left, top + 11));
-                self.label("status", "Now playing", 12, left + BARS_WIDTH..right, top + 11);
+        let status = match &row.status {
+            Status::Playing => Some("Now playing".to_owned()),
+            Status::Played { age, .. } => Some(format!("Last played · {age}")),
+            Status::Ranked { .. } => Some(self.name.to_owned()),
+            Status::Notice => None,
+        };
+        let detail = row.album.clone().or(row.status.listens());
+        // Each has its class, its font's size, and how far its baseline is below the one before.
+        let lines = [
+            status.as_deref().map(|text| ("status", text, 12, 14)),
+            Some(("title", &*row.title, 18, 24)),
+            row.artist.as_deref().map(|text| ("artist", text, 14, 21)),
+            detail.as_deref().map(|text| ("muted", text, 13, 19)),
+        ];
+        let height: u32 = lines.iter().flatten().map(|(.., step)| step).sum();
+        let mut baseline = (FIRST_ROW_HEIGHT - height) / 2 - 4;
+        for (class, text, font_px, step) in lines.into_iter().flatten() {
+            let mut left = MARGIN + 84 + 16;
+            baseline += step;
+            if let ("status", Status::Playing) = (class, &row.status) {
+                self.bars = Some((left, baseline));
+                left += BARS_WIDTH;
             }
-            When::Past { age, .. } => {
-                self.label("status", &format!("Last played · {age}"), 12, left..right, top + 11);
-            }
-            When::Never => {}
-        }
-        self.label("title", &row.title, 18, left..right, title_top + 18);
-        self.label("artist", &row.artist, 14, left..right, title_top + 39);
-        if let Some(album) = &row.album {
-            self.label("muted", album, 13, left..right, title_top + 58);
+            self.label(class, text, font_px, left..self.width - MARGIN, baseline);
         }
     }
 
-    fn draw_row(&mut self, row: &'a Row<'_>, top: u32) {
-        self.tile(row, MARGIN, top + 6, 40);
-        let span = MARGIN + 40 + GAP..self.draw_age(row, top + 30);
-        self.label("title", &row.title, 14, span.clone(), top + 23);
-        self.label("muted", &row.artist, 13, span, top + 40);
+    fn draw_row(&mut self, row: &Row<'_>, top: u32) {
+        let mut left = MARGIN;
+        if let Status::Ranked { rank, .. } = row.status {
+            self.label("muted end", &rank.to_string(), 12, left..left + RANK_WIDTH, top + 30);
+            left += RANK_WIDTH + GAP;
+        }
+        self.tile(row, left, top + 6, 40);
+        let span = left + 40 + GAP..self.draw_status(row, top + 30);
+        self.draw_names(row, span, top + 26);
     }
 
-    fn draw_line(&mut self, row: &'a Row<'_>) {
+    fn draw_line(&mut self, row: &Row<'_>) {
         const BASELINE: u32 = 28;
         self.tile(row, 10, 10, 26);
-        let (left, right) = (10 + 26 + 10, self.draw_age(row, BASELINE));
-        if row.when.is_never() {
+        let (left, right) = (10 + 26 + 10, self.draw_status(row, BASELINE));
+        let Some(artist) = row.artist.as_ref().filter(|_| !row.status.is_notice()) else {
             return self.label("title", &row.title, 14, left..right, BASELINE);
+        };
+        if self.is_narrow() {
+            return self.draw_names(row, left..right, 23);
         }
         // The artist gets what the title leaves, and at least two fifths if it needs them.
-        let artist_width = (width_px(&row.artist, 13) + 8).min((right - left) * 2 / 5);
+        let artist_width = (width_px(artist, 13) + 8).min((right - left) * 2 / 5);
         let title_width = width_px(&fit(&row.title, 14, right - left - artist_width), 14);
-        self.label("title", &row.title, 14, left..right - artist_width, BASELINE);
-        self.label("muted", &row.artist, 13, left + title_width + 8..right, BASELINE);
+        self.label("title", &row.title, 14, left..left + title_width, BASELINE);
+        self.label("muted", artist, 13, left + title_width + 8..right, BASELINE);
     }
 
-    /// Draws when it was at the right edge, and returns where the text before it must end.
-    fn draw_age(&mut self, row: &Row<'_>, baseline: u32) -> u32 {
-        let right = self.width - MARGIN;
-        let (class, text) = match &row.when {
-            When::Now => ("status end", "Now playing"),
-            When::Past { age, .. } => ("muted end", age.as_str()),
-            When::Never => return right,
+    fn draw_cell(&mut self, row: &Row<'_>, index: u32) {
+        let ((left, top), side) = (self.look.cell_corner(index), self.look.cell_side());
+        self.tile(row, left, top, side);
+        if self.look.has_captions() {
+            self.label("title", &row.title, 13, left..left + side, top + side + 19);
+            self.label("muted", &row.caption(), 12, left..left + side, top + side + 35);
+        }
+    }
+
+    /// The title over the artist, around this height.
+    fn draw_names(&mut self, row: &Row<'_>, span: Range<u32>, middle: u32) {
+        let Some(artist) = &row.artist else {
+            return self.label("title", &row.title, 14, span, middle + 5);
         };
-        let mut left = right - width_px(text, AGE_FONT_PX);
-        self.label(class, text, AGE_FONT_PX, left..right, baseline);
-        if row.when.is_now() {
+        self.label("title", &row.title, 14, span.clone(), middle - 3);
+        self.label("muted", artist, 13, span, middle + 14);
+    }
+
+    /// Draws it at the right edge, and returns where the text before it must end.
+    fn draw_status(&mut self, row: &Row<'_>, baseline: u32) -> u32 {
+        let right = self.width - MARGIN;
+        let (class, text) = match &row.status {
+            Status::Playing if self.is_narrow() => ("status end", String::new()),
+            Status::Playing => ("status end", "Now playing".to_owned()),
+            Status::Played { age, .. } => ("muted end", age.clone()),
+            Status::Ranked { listens, .. } if self.is_narrow() => {
+                ("muted end", listens.to_string())
+            }
+            Status::Ranked { listens, .. } => ("muted end", listens.of("listen")),
+            Status::Notice => return right,
+        };
+        let mut left = right - width_px(&text, STATUS_FONT_PX);
+        self.label(class, &text, STATUS_FONT_PX, left..right, baseline);
+        if let Status::Playing = row.status {
             left -= BARS_WIDTH;
             self.bars = Some((left, baseline));
         }
         left - GAP
+    }
+
+    fn is_narrow(&self) -> bool {
+        self.width < NARROWEST_SINGLE_LINE
     }
 
     fn label(
@@ -152,17 +210,15 @@ impl<'a> Svg<'a> {
         baseline: u32,
     ) {
         let room = span.end.saturating_sub(span.start);
-        self.labels.push(Label {
-            class,
-            x: span.start,
-            baseline,
-            font_px,
-            room,
-            text: fit(text, font_px, room),
-        });
+        let text = fit(text, font_px, room);
+        let length = Some(width_px(&text, font_px))
+            .filter(|length| is_shaped(&text) && length * 5 > room * 4);
+        if !text.is_empty() {
+            self.labels.push(Label { class, x: span.start, baseline, font_px, room, length, text });
+        }
     }
 
-    fn tile(&mut self, row: &'a Row<'_>, x: u32, y: u32, size: u32) {
+    fn tile(&mut self, row: &Row<'_>, x: u32, y: u32, size: u32) {
         let encoded = row
             .cover
             .and_then(|cover| cover.jpeg.as_ref())
@@ -173,6 +229,6 @@ impl<'a> Svg<'a> {
                 self.images.len() - 1
             })
         });
-        self.tiles.push(Tile { x, y, size, image, sleeve: &row.sleeve });
+        self.tiles.push(Tile { x, y, size, image, sleeve: row.sleeve });
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use chrono::{DateTime, Days, Months, NaiveDate, NaiveTime, TimeDelta, Utc, Weekday};
+use chrono::{DateTime, Datelike, Days, Months, NaiveDate, NaiveTime, TimeDelta, Utc, Weekday};
 use chrono_tz::Tz;
 use serde::Deserialize;
 
@@ -83,6 +83,57 @@ pub enum Period {
 }
 
 impl Period {
+    pub fn year_of(day: NaiveDate) -> Self {
+        Self::Year(day - Days::new(day.ordinal0().into()))
+    }
+
+    pub fn month_of(day: NaiveDate) -> Self {
+        Self::Month(day - Days::new(day.day0().into()))
+    }
+
+    pub fn week_of(day: NaiveDate) -> Self {
+        Self::Week(day.week(Weekday::Mon).first_day())
+    }
+
+    /// The plainest name for exactly these days.
+    pub fn of_days(first: NaiveDate, last: NaiveDate) -> Self {
+        let named = [Self::Day(first), Self::month_of(first), Self::year_of(first)];
+        let named = named.into_iter().find(|it| it.days() == Some((first, last)));
+        named.unwrap_or(Self::Range(first, last))
+    }
+
+    pub fn title(self) -> String {
+        match self {
+            Self::All => "All time".to_owned(),
+            Self::LastDays(days) => format!("The last {days} days"),
+            Self::Year(first) => first.format("%Y").to_string(),
+            Self::Month(first) => first.format("%B %Y").to_string(),
+            Self::Day(day) => day.format("%A %-d %B %Y").to_string(),
+            Self::Week(_) | Self::Range(..) => {
+                let (first, last) = self.days().unwrap_or_default();
+                let start = if first.year() == last.year() { "%-d %b" } else { "%-d %b %Y" };
+                format!("{} to {}", first.format(start), last.format("%-d %b %Y"))
+            }
+        }
+    }
+
+    pub fn singles_out_days(self) -> bool {
+        matches!(self, Self::Day(_) | Self::Range(..))
+    }
+
+    /// Takes a number of days as whole days, as a calendar has them.
+    pub fn ending_with(self, last: NaiveDate) -> Self {
+        let Self::LastDays(days) = self else { return self };
+        Self::Range(last - Days::new(u64::from(days) - 1), last)
+    }
+
+    /// Neither of its ends moves during a day, so watching it tells no listen's time.
+    pub fn span_of_ended_days(self, now: DateTime<Utc>, time_zone: Tz) -> Span {
+        let today = now.with_timezone(&time_zone).date_naive();
+        let span = self.ending_with(today - Days::new(1)).span(now, time_zone);
+        span.before(start_of_day(today, time_zone))
+    }
+
     pub fn span(self, now: DateTime<Utc>, time_zone: Tz) -> Span {
         let so_far = Span::so_far(now);
         match (self, self.days()) {

@@ -1,6 +1,7 @@
 //! What a player says that it is playing.
 
 use chrono::{DateTime, TimeDelta, Utc};
+use sqlx::postgres::PgRow;
 use sqlx::{FromRow, PgConnection, Row};
 use uuid::Uuid;
 
@@ -21,6 +22,27 @@ const PLAYING: &str = "
     FROM spinslip.now_playing WHERE account_id = $1 AND expires_at > now()";
 
 const CLEAR: &str = "DELETE FROM spinslip.now_playing WHERE account_id = $1";
+
+pub struct NowPlaying {
+    pub track: Track,
+    announced_at: DateTime<Utc>,
+}
+
+impl NowPlaying {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let (track, expires_at) =
+            (Track::from_row(row)?, row.try_get::<DateTime<Utc>, _>("expires_at")?);
+        Ok(Self { announced_at: expires_at - length(&track), track })
+    }
+
+    /// Whether the play is of this very listening, and not of an earlier one.
+    pub fn is_stored_as(&self, play: &Play) -> bool {
+        // A player that resumes announces the track again, up to its whole length after it began.
+        // A repeat is announced a length after the last play began, less a cross-fade.
+        let earliest = self.announced_at - length(&self.track) * 9 / 10;
+        play.seen_at >= earliest && Names::of(&play.track).is_same_track(&Names::of(&self.track))
+    }
+}
 
 impl Store {
     /// Replaces what is playing, until the track's length has passed.
@@ -63,25 +85,25 @@ impl Store {
     }
 
     /// The track as the corrections leave it, unless they hide it.
-    pub async fn now_playing(&self, account: AccountId) -> Result<Option<Track>> {
+    pub async fn now_playing(&self, account: AccountId) -> Result<Option<NowPlaying>> {
         let query = sqlx::query(PLAYING);
         self.read(async |db| {
             let Some(row) = query.bind(account).fetch_optional(&mut *db).await? else {
                 return Ok(None);
             };
-            let play = Play { id: Uuid::nil(), track: Track::from_row(&row)?, seen_at: Utc::now() };
+            let NowPlaying { track, announced_at } = NowPlaying::from_row(&row)?;
+            let play = Play { id: Uuid::nil(), track, seen_at: Utc::now() };
             let provenance = Provenance { sender: row.try_get("sender")?, ..Provenance::default() };
             let corrected =
                 self.rules(db, account).await?.apply(Report::of(&play, &provenance), &[]);
-            Ok(corrected
-                .is_shown()
-                .then(|| play.track.spelt(corrected.report.names.spelling.clone())))
+            let track = play.track.spelt(corrected.report.names.spelling.clone());
+            Ok(corrected.is_shown().then_some(NowPlaying { track, announced_at }))
         })
         .await
     }
 }
 
-/// Clears what is playing if one of these plays is of that very listening, and not an earlier one.
+/// Clears what is playing if one of these plays is of that very listening.
 pub(super) async fn clear_if_among(
     db: &mut PgConnection,
     account: AccountId,
@@ -90,16 +112,15 @@ pub(super) async fn clear_if_among(
     let Some(row) = sqlx::query(PLAYING).bind(account).fetch_optional(&mut *db).await? else {
         return Ok(());
     };
-    let playing = Track::from_row(&row)?;
-    // A player that resumes announces the track again, up to its whole length after it began.
-    let earliest = row.try_get::<DateTime<Utc>, _>("expires_at")?
-        - TimeDelta::milliseconds(2 * i64::from(length_ms(&playing)));
-    let (playing, plays) = (Names::of(&playing), plays_with_ids(db, account, plays).await?);
-    if plays.iter().any(|it| it.seen_at >= earliest && Names::of(&it.track).is_same_track(&playing))
-    {
+    let playing = NowPlaying::from_row(&row)?;
+    if plays_with_ids(db, account, plays).await?.iter().any(|play| playing.is_stored_as(play)) {
         sqlx::query(CLEAR).bind(account).execute(db).await?;
     }
     Ok(())
+}
+
+fn length(track: &Track) -> TimeDelta {
+    TimeDelta::milliseconds(length_ms(track).into())
 }
 
 fn length_ms(track: &Track) -> i32 {

@@ -22,20 +22,40 @@ function previewLive(form) {
     if (target instanceof HTMLInputElement && target.dataset.picks) {
       /** @type {HTMLInputElement} */ (form.elements.namedItem(target.dataset.picks)).value = target.value;
     }
+    // Nothing can be copied until the preview and the snippets are both those of the form.
+    document.getElementById("result")?.setAttribute("inert", "");
     const change = ++changes;
     await new Promise((resolve) => setTimeout(resolve, 120));
     if (change !== changes) return;
 
     const url = new URL(form.action);
     new FormData(form).forEach((value, name) => value && url.searchParams.set(name, String(value)));
-    const page = new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
-    const result = page.getElementById("result");
+    const html = await fetch(url).then((reply) => reply.text()).catch(() => "");
+    const result = new DOMParser().parseFromString(html, "text/html").getElementById("result");
     if (change !== changes) return;
-    // There is none once the session has ended.
+    // There is none once the session has ended, or while the server is away.
     if (!result) return location.assign(url);
     document.getElementById("result")?.replaceWith(result);
     history.replaceState(null, "", url);
     showCopyButtons();
+  });
+}
+
+/** Saves an SVG as a PNG. It is drawn here, since the browser has fonts for every script.
+ * @param {HTMLAnchorElement} link */
+async function savePicture(link) {
+  const SCALE = 2;
+  const image = new Image();
+  image.src = link.href;
+  // If the image cannot be had, its address says why.
+  if (!(await image.decode().then(() => true, () => false))) return location.assign(link.href);
+  const canvas = document.createElement("canvas");
+  [canvas.width, canvas.height] = [image.naturalWidth * SCALE, image.naturalHeight * SCALE];
+  canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
+  const chart = new URL(link.href).searchParams;
+  const download = `top-${chart.get("kind")}-${chart.get("period")?.replace("..", "-to-")}.png`;
+  canvas.toBlob((png) => {
+    if (png) Object.assign(document.createElement("a"), { href: URL.createObjectURL(png), download }).click();
   });
 }
 
@@ -67,8 +87,13 @@ document.addEventListener("keydown", ({ key }) => {
   open.querySelector("summary")?.focus();
 });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
   if (!(target instanceof Element)) return;
+  if (target instanceof HTMLAnchorElement && target.matches("[data-picture]")) {
+    event.preventDefault();
+    savePicture(target);
+  }
   if (target.matches("[data-copy]")) copy(target);
   for (const open of document.querySelectorAll(".pop[open]")) {
     if (!open.contains(target)) open.removeAttribute("open");

@@ -23,7 +23,9 @@ pub mod card {
     pub mod colour;
     pub mod fit;
     pub mod look;
+    pub mod parameters;
     pub mod theme;
+    pub mod widths;
 }
 
 #[path = "../../src/client"]

@@ -120,3 +120,29 @@ async fn text_stays_text_and_only_web_urls_are_rendered() {
     let texts: Vec<_> = svg.descendants().filter_map(|node| node.text()).collect();
     assert!(texts.contains(&title) && texts.contains(&"a  b"));
 }
+
+#[tokio::test]
+async fn a_browser_gets_a_quiet_card_for_an_error_and_tries_again() {
+    let link = Link::to(&Database::create().await).await;
+    let server = Server::on(&link.database, &[]).await;
+    let browser = server.visitor.with_header("accept", "text/html,*/*");
+    server.admin.patch("/admin/v1/accounts/me", json!({"public": false})).await.json(200);
+    for card in ["now", "top"] {
+        let private = browser.get(&format!("/u/me/{card}?theme=paper&refresh=0")).await;
+        let unknown = browser.get(&format!("/u/nobody/{card}?theme=paper&refresh=0")).await;
+        assert_eq!((private.status, private.header("refresh")), (404, "15"));
+        assert!(private.text.contains("Nothing to show") && private.text.contains("#faf4e6"));
+        assert_eq!(private.text, unknown.text);
+        assert!(!format!("{:?}", private.headers).contains("frame"));
+    }
+
+    let wrong = browser.get("/now?layout=line&width=1").await;
+    assert_eq!((wrong.status, wrong.headers.get("refresh")), (400, None));
+    assert!(wrong.text.contains("Width must be a whole number from 240 to 1000."));
+
+    link.set(LinkState::Cut);
+    let busy = browser.get("/now").await;
+    assert_eq!((busy.status, busy.header("refresh")), (503, "5"));
+    assert!(busy.text.contains("Back in a moment"));
+    server.visitor.get("/now").await.error(503);
+}

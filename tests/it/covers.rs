@@ -63,3 +63,18 @@ async fn what_is_not_allowed_or_too_large_gets_a_generated_cover() {
     );
     assert!(unlisted.requests().is_empty());
 }
+
+#[tokio::test]
+async fn a_clear_cover_is_put_on_white_and_stays_when_fetching_is_turned_off() {
+    let host = ArtworkHost::start().await;
+    let app = Fixture::with_flags(&["--cover-hosts", &host.address]).await;
+    app.show_covers(&[host.url("/clear")]).await;
+    until("it is kept", async || app.database.count("spinslip.covers").await == 1).await;
+
+    let offline = Server::on(&app.database, &["--cover-hosts", "none"]).await;
+    let path = format!("/{}", offline.visitor.card("/now.json", "cover_url").await[0]);
+    let jpeg = offline.visitor.request(Method::GET, &path).send().await.unwrap();
+    let cover = image::load_from_memory(&jpeg.bytes().await.unwrap()).unwrap().into_rgb8();
+    assert!(matches!(cover.get_pixel(20, 80).0, [250..=255, 250..=255, 250..=255]));
+    assert!(matches!(cover.get_pixel(140, 80).0, [120..135, 120..135, 245..=255]));
+}

@@ -1,5 +1,6 @@
 //! Now playing, and the stream of changes.
 
+use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -95,4 +96,64 @@ async fn a_viewer_does_not_hold_up_a_shutdown() {
     events.next().await.unwrap();
     assert!(!app.server.stop().await.stderr().contains("cutting"));
     assert_eq!(events.next().await, None);
+}
+
+#[tokio::test]
+async fn a_track_that_is_playing_and_stored_shows_once_but_a_repeat_twice() {
+    let app = Fixture::start().await;
+    let began = |n, title, seconds_ago| {
+        let seen_at = Utc::now() - TimeDelta::seconds(seconds_ago);
+        with(play_at(n, title, 0), "seen_at", seen_at.to_rfc3339())
+    };
+    let announce = async || {
+        let low_tide = playing("Low Tide", json!({"duration": 200}));
+        app.player.submit_listens("playing_now", &low_tide).await.json(200);
+    };
+    let titles = async || app.server.visitor.open("/now?limit=3").await.texts(".title");
+    app.phone.send_plays(&[play(1), play(2), began(3, "Low Tide", 195)]).await.json(200);
+    announce().await;
+    assert_eq!(titles().await, ["Low Tide", "Low Tide", "Track 2"]);
+
+    // A player that was paused announces the track again.
+    app.phone.send_plays(&[began(4, "low tide", 100)]).await.json(200);
+    announce().await;
+    assert_eq!(titles().await, ["Low Tide", "Low Tide", "Track 2"]);
+    assert!(!app.server.visitor.get("/now.svg").await.text.contains("low tide"));
+    assert!(!Owner::sign_in(&app).await.page("home").await.text.contains("low tide"));
+    assert_eq!(app.server.visitor.card("/now.json?limit=1", "title").await, ["low tide"]);
+}
+
+#[tokio::test]
+async fn one_stream_names_each_account_that_changes_and_tells_nothing_of_a_private_one() {
+    let app = Fixture::start().await;
+    let (bo, cy) = (app.server.new_account("bo").await, app.server.new_account("cy").await);
+    app.server.admin.patch("/admin/v1/accounts/cy", json!({"public": false})).await.json(200);
+    let path = "/cards.events?account=me&account=bo&account=cy&account=nobody&account=No+Name";
+    let mut events = Events::at(&app.server, path).await;
+    assert_eq!(events.next_field("retry").await.unwrap(), "1000");
+    let mut next = async || events.next_field("data").await;
+    let mut first = [next().await, next().await, next().await, next().await].map(Option::unwrap);
+    first.sort();
+    assert_eq!(first, ["bo", "cy", "me", "nobody"]);
+
+    // Those two are named in step, whatever is played.
+    let mut next_public = async || loop {
+        match next().await.unwrap().as_str() {
+            "cy" => assert_eq!(next().await.unwrap(), "nobody"),
+            "nobody" => assert_eq!(next().await.unwrap(), "cy"),
+            name => return name.to_owned(),
+        }
+    };
+    cy.send_plays(&[play(1)]).await.json(200);
+    bo.send_plays(&[play(1)]).await.json(200);
+    assert_eq!(next_public().await, "bo");
+    app.server.admin.patch("/admin/v1/accounts/me", json!({"public": false})).await.json(200);
+    assert_eq!(next_public().await, "me");
+
+    let too_many: String = (0..51).map(|n| format!("account=a{n}&")).collect();
+    for query in ["", &too_many] {
+        let refusal = app.server.visitor.get(&format!("/cards.events?{query}")).await.error(400);
+        assert_eq!(refusal, "account must be given from 1 to 50 times");
+    }
+    assert!(!app.server.stop().await.stderr().contains("cutting"));
 }

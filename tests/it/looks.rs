@@ -54,7 +54,7 @@ async fn a_parameter_is_used_or_refused_by_name() {
     --border: var(--spinslip-border, #96a4b4);
     --radius: var(--spinslip-radius, 0px);
     max-width: 300px;
-    :host { max-width: 300px }
+    :host { --full-width: 300px; max-width: var(--full-width) }
     ");
     assert!(!reply.headers.contains_key("refresh"));
     assert!(!reply.header("content-security-policy").contains("script"));

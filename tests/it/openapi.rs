@@ -1,7 +1,7 @@
 //! The OpenAPI document describes the routes that are really there.
 
 use reqwest::Method;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -21,6 +21,7 @@ fn references(value: &Value) -> Vec<&str> {
 #[tokio::test]
 async fn every_operation_is_served_guarded_and_answered_as_documented() {
     let app = Fixture::start().await;
+    app.server.admin.patch("/admin/v1/accounts/me", json!({"public_charts": true})).await.json(200);
     let document = app.server.visitor.get("/openapi.json").await.json(200);
     for reference in references(&document) {
         assert!(document.pointer(&reference[1..]).is_some(), "{reference}");
@@ -38,6 +39,7 @@ async fn every_operation_is_served_guarded_and_answered_as_documented() {
             .replace("{name}", "nobody")
             .replace("{kind}", "tracks");
         if path.ends_with(".events") {
+            let path = format!("{path}?account=me");
             let stream = app.server.visitor.request(Method::GET, &path).send().await.unwrap();
             assert_eq!(stream.headers()["content-type"], "text/event-stream");
             continue;

@@ -71,7 +71,7 @@ async fn the_command_and_the_page_make_scoped_tokens_of_36_characters() {
     let by_command = app.run(&["token", "create", "--scope", "send"]).await;
     assert_eq!(by_command.success().len(), 36);
     let form = [("action", "create"), ("label", "site"), ("scope", "read")];
-    assert_eq!(Owner::sign_in(&app).await.submit("tokens", &form).await.status, 200);
+    assert_eq!(Owner::sign_in(&app).await.submit("tokens", &form).await.status, 303);
     let listed = app.server.admin.get(TOKENS).await.json(200);
     let scopes: Value =
         listed["tokens"].as_array().unwrap().iter().map(|it| it["scope"].clone()).collect();

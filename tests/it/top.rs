@@ -73,7 +73,7 @@ async fn a_period_reaches_back_so_many_days_from_now() {
             "{period}"
         );
     }
-    assert_snapshot!(app.phone.get("/v1/top/artists?period=1y").await.error(400), @"a period is 7d, 30d, 365d or all, or a year, month, week or day such as 2025, 2025-11, 2025-W45 or 2025-11-03");
+    assert_snapshot!(app.phone.get("/v1/top/artists?period=1y").await.error(400), @"a period is 7d, 30d, 365d or all, or a year, month, week or day such as 2025, 2025-11, 2025-W45 or 2025-11-03, or a range such as 2025-11-03..2025-12-24");
     app.phone.get("/v1/top/genres").await.error(404);
     app.server.visitor.get("/v1/top/artists").await.error(401);
 }

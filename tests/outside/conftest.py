@@ -1,5 +1,6 @@
 """A running server and a browser, for the tests that meet it with other people's software."""
 
+import itertools
 import json
 import os
 import shutil
@@ -8,7 +9,8 @@ import tempfile
 import threading
 import urllib.request
 import uuid
-from datetime import UTC, datetime
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -41,10 +43,20 @@ class Server:
             "SPINSLIP_COVER_HOSTS": "none",
             "SPINSLIP_RATE_LIMIT": "0",
         }
+        self.start()
+        self.token = self.run("token", "create", "--legacy-auth")
+        self.minutes = itertools.count()
+
+    def start(self):
+        """After a stop, it listens where it did before."""
         self.process = subprocess.Popen([BINARY, "serve"], env=self.env, stdout=subprocess.PIPE, text=True)
         card_line = next(line for line in self.process.stdout if "Card:" in line)
         self.url = card_line.split()[-1].removesuffix("/now")
-        self.token = self.run("token", "create", "--legacy-auth")
+        self.env["SPINSLIP_LISTEN"] = self.url.removeprefix("http://")
+
+    def stop(self):
+        self.process.terminate()
+        self.process.communicate(timeout=60)
 
     def run(self, *arguments):
         return subprocess.check_output([BINARY, *arguments], env=self.env, text=True).strip()
@@ -60,16 +72,32 @@ class Server:
         play = {"id": str(uuid.uuid4()), "title": title, "artist": artist, "album": album, "seen_at": seen_at}
         self.request("/v1/ingest", {"plays": [play]})
 
+    def long_ago(self):
+        """A time whose age on a card does not change during a test, and a minute later at each call."""
+        return datetime(2024, 1, 1, tzinfo=UTC) + timedelta(minutes=next(self.minutes))
 
-@pytest.fixture
-def server():
+    def start_playing(self, title, artist="The Harbour Lights", album=None):
+        playing = {"artist_name": artist, "track_name": title, "release_name": album}
+        self.request("/1/submit-listens", {"listen_type": "playing_now", "payload": [{"track_metadata": playing}]})
+
+
+@contextmanager
+def serving():
     # Under /tmp, which PostgreSQL's user can reach when the tests run as root.
     data_dir = tempfile.mkdtemp(prefix="spinslip-test-", dir="/tmp")
     server = Server(data_dir)
-    yield server
-    server.process.terminate()
-    server.process.communicate(timeout=60)
-    shutil.rmtree(data_dir)
+    try:
+        yield server
+    finally:
+        if server.process.returncode is None:
+            server.stop()
+        shutil.rmtree(data_dir)
+
+
+@pytest.fixture
+def server():
+    with serving() as server:
+        yield server
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +111,8 @@ def browser():
 
 @pytest.fixture
 def context(browser):
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    # The proxies' certificates are self-made.
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], ignore_https_errors=True)
     errors, hosts = [], set()
     context.on("weberror", lambda error: errors.append(error.error))
     context.on("request", lambda request: hosts.add(request.url.split("/")[2].split(":")[0]))
@@ -100,9 +129,10 @@ def visit_site(context, tmp_path):
     threading.Thread(target=site.serve_forever, daemon=True).start()
 
     def visit(html):
-        (tmp_path / "index.html").write_text(f"<!doctype html><meta charset=utf-8>{html}")
+        file = tmp_path / f"{uuid.uuid4()}.html"
+        file.write_text(f"<!doctype html><meta charset=utf-8>{html}")
         page = context.new_page()
-        page.goto(f"http://localhost:{site.server_port}/")
+        page.goto(f"http://localhost:{site.server_port}/{file.name}")
         return page
 
     yield visit

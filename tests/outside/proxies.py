@@ -37,10 +37,11 @@ class Proxy:
 
 
 def nginx_command(proxy: Proxy, site: str) -> list[str]:
+    # This comes first, since a free port's number can begin with the upstream's.
+    site = site.replace(f"/etc/letsencrypt/live/{HOST}", str(proxy.folder)).replace(UPSTREAM, proxy.upstream)
     # Not every machine has IPv6.
     site = re.sub(r"listen \[::\]:.*", "", site)
     site = re.sub(r"listen (\d+)", lambda found: f"listen 127.0.0.1:{proxy.ports[found[1]]}", site)
-    site = site.replace(f"/etc/letsencrypt/live/{HOST}", str(proxy.folder)).replace(UPSTREAM, proxy.upstream)
     (proxy.folder / "site.conf").write_text(site)
     paths = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     # Debian's own file also turns gzip on, which could hold back a stream.

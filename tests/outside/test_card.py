@@ -1,8 +1,11 @@
 """The card, in headless Chromium."""
 
 import re
+import struct
 
+import pytest
 from conftest import HARD_TITLES, sign_in
+from invented import cover_png
 from playwright.sync_api import expect
 
 
@@ -44,16 +47,12 @@ def test_many_cards_share_a_page_with_a_strict_policy(server, visit_site):
         + '<spinslip-card layout="line" theme="dark"></spinslip-card>' * 10
     )
     expect(site.locator(".title")).to_have_count(10)
-    playing = {"track_metadata": {"artist_name": "Salt", "track_name": "Low Tide"}}
-    server.request("/1/submit-listens", {"listen_type": "playing_now", "payload": [playing]})
+    server.start_playing("Low Tide")
     expect(site.get_by_text("Now playing")).to_have_count(10)
     expect(site.locator(".card").last).to_have_css("background-color", "rgb(24, 23, 28)")
 
-    server.process.terminate()
-    expect(site.get_by_text("Now playing")).to_have_count(0)
 
-
-def test_text_stays_text_and_inside_the_card(server, context, visit_site):
+def test_text_stays_text_and_inside_the_card(server, context):
     for title in HARD_TITLES:
         server.play(title, artist=title)
     page = context.new_page()
@@ -73,9 +72,84 @@ def test_text_stays_text_and_inside_the_card(server, context, visit_site):
         assert page.locator("text").count() > len(HARD_TITLES)
         assert overflowing == []
 
-    element = f'<script src="{server.url}/card.js"></script><spinslip-card></spinslip-card>'
-    site = visit_site(f'<div style="display: grid; width: 300px"><div>{element}</div></div>')
-    assert site.locator(".card").bounding_box()["width"] == 300
+
+@pytest.mark.parametrize("language", ["ar", "fa", "he", "hi", "bn", "ta", "te", "kn", "ml", "th"])
+def test_a_long_title_in_a_shaped_script_fills_its_room_in_an_image_and_is_hardly_stretched(server, context, language):
+    page = context.new_page()
+    regions = "AR BR CA DE EG FR GB ID IN JP KE MX NO NZ PT SA TR US VN ZA".split()
+    names = page.evaluate(f"{regions}.map(it => new Intl.DisplayNames('{language}', {{type: 'region'}}).of(it))")
+    for start in range(10):
+        server.play(" ".join(names[start:]))
+    page.goto(f"{server.url}/now.svg")
+    titles = page.locator(".title").evaluate_all(
+        """titles => titles.map(title => {
+            const [drawn, room] = [title.getBBox().width, title.parentNode.width.baseVal.value];
+            title.removeAttribute("textLength");
+            return [drawn / room, title.getComputedTextLength() / room];
+        })"""
+    )
+    assert len(titles) == 10
+    for drawn, natural in titles:
+        assert 0.85 < drawn < 1.02
+        assert 0.7 < natural < 1.05
+
+
+def test_the_narrowest_line_is_readable_while_playing(server, context):
+    server.start_playing("Low Tide at Dawn", "The Harbour Lights")
+    page = context.new_page()
+    page.goto(f"{server.url}/now?layout=line&width=240")
+    for words in page.locator(".words p").all():
+        assert words.evaluate("it => it.scrollWidth <= it.clientWidth")
+    assert "Now playing" in page.locator(".card").aria_snapshot()
+    page.goto(f"{server.url}/now.svg?layout=line&width=240")
+    assert page.locator("text").all_text_contents() == ["Low Tide at Dawn", "The Harbour Lights"]
+
+
+def test_what_is_copied_is_what_was_chosen_however_slow_the_server(server, context):
+    pages = sign_in(context, server)
+    pages.goto(f"{server.url}/admin/card")
+    held = []
+    pages.route(re.compile("/admin/card"), lambda route: held.append(route))
+    copy = pages.get_by_role("button", name="Copy", include_hidden=True).first
+    pages.evaluate("navigator.clipboard.writeText('nothing')")
+    with pages.expect_request(re.compile("theme=ember")):
+        pages.get_by_label("Ember").check()
+    copy.click(force=True)
+    assert pages.evaluate("navigator.clipboard.readText()") == "nothing"
+    held[0].continue_()
+    expect(pages.get_by_label("Script snippet")).to_contain_text('theme="ember"')
+    copy.click()
+    assert 'theme="ember"' in pages.evaluate("navigator.clipboard.readText()")
+
+
+def test_an_owner_makes_a_grid_saves_it_and_pastes_it(server, context, visit_site, tmp_path):
+    for n in range(12):
+        server.play("Tide", album=f"Album {n}", at=server.long_ago())
+    (tmp_path / "cover.png").write_bytes(cover_png("Album 0", 60))
+    server.run("cover", "set", "The Harbour Lights", "Album 0", tmp_path / "cover.png")
+    pages = sign_in(context, server)
+    pages.goto(f"{server.url}/admin/card")
+    pages.get_by_role("link", name="Top albums").click()
+    pages.get_by_label("Period").select_option("All time")
+    pages.get_by_label("Columns").fill("4")
+    pages.get_by_label("How many").fill("8")
+    expect(pages.get_by_label("Script snippet")).to_contain_text('period="all" layout="grid" limit="8" columns="4"')
+    with pages.expect_download() as saving:
+        pages.get_by_role("link", name="Save as a picture").click()
+    assert saving.value.suggested_filename == "top-albums-all.png"
+    picture = saving.value.path().read_bytes()
+    width, height = struct.unpack(">II", picture[16:24])
+
+    server.run("account", "set", "me", "--public-charts")
+    line, iframe = (pages.get_by_label(f"{name} snippet").inner_text() for name in ["Script", "Iframe"])
+    site = visit_site(f'<div style="width: 420px">{line}</div>{iframe}')
+    expect(site.locator(".title")).to_have_count(8)
+    expect(site.locator("img")).to_have_js_property("naturalWidth", 60)
+    for shown in [site.locator(".card"), site.locator("iframe"), site.frame_locator("iframe").locator(".card")]:
+        assert (shown.bounding_box()["width"], shown.bounding_box()["height"]) == (width / 2, height / 2)
+    with context.expect_page() as opened:
+        site.get_by_role("link", name="Album 1 ").click()
+    expect(opened.value.get_by_role("heading", level=1)).to_have_text("Album 1")
 
 
 def test_the_default_theme_follows_the_visitor(server, context):

@@ -32,6 +32,7 @@ def test_replies_are_as_documented(server, group, tmp_path):
     with pytest.raises(HTTPError, match="400"):
         server.play(title="")  # So that there is a rejected batch to read, replay and delete.
     server.run("account", "create", "doomed")
+    server.run("account", "set", "me", "--public-charts", "--public-history")
     command = [sys.executable, "-m", "schemathesis.cli", "--no-color"]
     command += ["--config-file", Path(__file__).with_name("schemathesis.toml")]
     command += ["run", f"{server.url}/openapi.json", "--include-path-regex", GROUPS[group]]

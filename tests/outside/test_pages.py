@@ -164,8 +164,7 @@ def test_the_readmes_pictures_show_their_covers(listener, browser, tmp_path):
         for album in albums:
             (tmp_path / "cover.png").write_bytes(cover_png(album))
             listener.run("cover", "set", artist, album, tmp_path / "cover.png")
-    playing = {"artist_name": "The Harbour Lights", "track_name": "Low Tide", "release_name": "Low Water"}
-    listener.request("/1/submit-listens", {"listen_type": "playing_now", "payload": [{"track_metadata": playing}]})
+    listener.start_playing("Low Tide", album="Low Water")
     with browser.new_context(viewport={"width": 1160, "height": 960}) as context:
         page = sign_in(context, listener)
         page.goto(f"{listener.url}/admin/password")

@@ -160,8 +160,13 @@ def test_every_client_is_told_to_retry_while_the_server_is_down(start):
     # A port that is bound but not listening refuses connections, and nobody else can take it.
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        reply = send_batch(start(SHIPPED, f"127.0.0.1:{closed.getsockname()[1]}"), "any")
-    assert (reply.status, json.loads(reply.body)["code"], reply.headers["Retry-After"]) == (503, 503, "60")
+        proxy = start(SHIPPED, f"127.0.0.1:{closed.getsockname()[1]}")
+        batches = [send_batch(proxy, "any", path) for path in ["/v1/ingest", "/now"]]
+        cards = [ask(proxy, path) for path in ["/now", "/u/me/top?kind=albums"]]
+    for reply in batches:
+        assert (reply.status, json.loads(reply.body)["code"], reply.headers["Retry-After"]) == (503, 503, "60")
+    for reply in cards:
+        assert (reply.status, reply.headers.get_content_type(), reply.headers["Refresh"]) == (503, "text/html", "5")
 
 
 @both

@@ -30,7 +30,8 @@ pub struct CoverSettings {
     pub archive_url: Url,
 }
 
-/// The covers that are ready, by artwork URL. With them come the jobs that would fetch the others.
+/// The covers that are ready, by artwork URL. With them come the jobs that would fetch the others
+/// from the hosts that are allowed.
 pub async fn ready_covers(
     store: &Store,
     hosts: &CoverHosts,
@@ -38,25 +39,23 @@ pub async fn ready_covers(
     artwork_urls: Vec<String>,
     with_images: bool,
 ) -> Result<(HashMap<String, StoredCover>, Vec<NewJob>), StoreError> {
-    let mut missing: HashMap<CoverKey, (Url, String)> = (artwork_urls.into_iter())
-        .filter_map(|text| Some((CoverKey::of(&text), (hosts.fetchable(&text)?, text))))
-        .collect();
+    let mut missing: HashMap<_, _> =
+        artwork_urls.into_iter().map(|url| (CoverKey::of(&url), url)).collect();
     let mut ready = HashMap::new();
     if missing.is_empty() {
         return Ok((ready, Vec::new()));
     }
     let keys: Vec<_> = missing.keys().copied().collect();
     for cover in store.covers(account, &keys, with_images).await? {
-        if let Some((_, text)) = missing.remove(&cover.key).filter(|_| !cover.failed) {
+        if let Some(text) = missing.remove(&cover.key).filter(|_| !cover.failed) {
             ready.insert(text, cover);
         }
     }
     // Jobs of one host share a concurrency key, so a host that hangs delays only its own covers.
     let jobs: Vec<_> = (missing.into_iter())
-        .map(|(key, (url, input))| NewJob {
-            key: key.to_hex(),
-            concurrency_key: url.authority().to_owned(),
-            input,
+        .filter_map(|(key, input)| {
+            let concurrency_key = hosts.fetchable(&input)?.authority().to_owned();
+            Some(NewJob { key: key.to_hex(), concurrency_key, input })
         })
         .collect();
     Ok((ready, jobs))

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
-use chrono::{DateTime, Utc};
+use chrono::Utc;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -15,7 +15,8 @@ use crate::catalog::{Kind, Search};
 use crate::model::{Period, Span};
 use crate::server::App;
 use crate::server::http::error::ApiError;
-use crate::server::http::extract::{Path, Query, parse_limit};
+use crate::server::http::extract::{Path, Query, given, parse_limit};
+use crate::server::http::when::{When, WhenParameters};
 use crate::store::{Bearer, Chart, ListenFilter, Ranked, Ranking, Summary};
 
 const DEFAULT_TOP_ROWS: u32 = 10;
@@ -24,51 +25,12 @@ pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(top)).routes(routes!(listens)).routes(routes!(summary))
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct When {
-    /// `7d`, `30d`, `365d`, `all`, or a year, month, ISO week or day in the account's time zone:
-    /// `2025`, `2025-11`, `2025-W45`, `2025-11-03`.
-    #[param(default = "all")]
-    period: Option<String>,
-    #[param(format = DateTime)]
-    from: Option<String>,
-    /// Exclusive.
-    #[param(format = DateTime)]
-    to: Option<String>,
-}
-
-impl When {
-    async fn span(&self, app: &App, bearer: &Bearer) -> Result<Span, ApiError> {
-        let period = self.period.as_deref().unwrap_or_default();
-        let period: Period = period.parse().map_err(ApiError::bad_request)?;
-        let (from, to) = (parse_time("from", &self.from)?, parse_time("to", &self.to)?);
-        if from.zip(to).is_some_and(|(from, to)| to < from) {
-            return Err(ApiError::bad_request("to must not be before from"));
-        }
-        let time_zone = match period {
-            Period::All | Period::LastDays(_) => chrono_tz::UTC,
-            _ => app.store.account(&bearer.account_name).await?.time_zone.0,
-        };
-        Ok(period.span(Utc::now(), time_zone).since(from).before(to))
-    }
-}
-
-/// A parameter that is empty is absent, as a form sends it.
-fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().filter(|text| !text.is_empty())
-}
-
-/// A `+` that was typed into a URL arrives as a space.
-fn parse_time(name: &str, text: &Option<String>) -> Result<Option<DateTime<Utc>>, ApiError> {
-    let parse = |text: &str| {
-        let time = DateTime::parse_from_rfc3339(text);
-        time.or_else(|_| DateTime::parse_from_rfc3339(&text.replace(' ', "+")))
+async fn span(when: When, app: &App, bearer: &Bearer) -> Result<Span, ApiError> {
+    let time_zone = match when.period {
+        Period::All | Period::LastDays(_) => chrono_tz::UTC,
+        _ => app.store.account(&bearer.account_name).await?.time_zone.0,
     };
-    let time = given(text).map(parse).transpose().map_err(|_| {
-        ApiError::bad_request(format!("{name} must be a time such as 2025-11-03T18:00:00Z"))
-    })?;
-    Ok(time.map(|time| time.to_utc()))
+    Ok(when.span(Utc::now(), time_zone))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -136,38 +98,38 @@ struct ListenPage<'a> {
 
 /// List the most played artists, albums or tracks
 #[utoipa::path(
-    get, path = "/v1/top/{kind}", tag = "reads", params(("kind" = inline(Kind), Path), When, Ranks),
+    get, path = "/v1/top/{kind}", tag = "reads", params(("kind" = inline(Kind), Path), WhenParameters, Ranks),
     responses((status = 200, body = Top)),
 )]
 async fn top(
     State(app): State<App>,
     Reader(bearer): Reader,
     Path(kind): Path<Kind>,
-    Query(when): Query<When>,
+    when: When,
     Query(ranks): Query<Ranks>,
 ) -> Result<Json<Top>, ApiError> {
     let limit = parse_limit(ranks.limit.as_deref(), DEFAULT_TOP_ROWS, MAX_PAGE_ROWS)?;
     let offset = given(&ranks.offset).map_or(Ok(0), str::parse);
     let offset =
         offset.map_err(|_| ApiError::bad_request("offset must be a whole number from 0"))?;
-    let span = when.span(&app, &bearer).await?;
+    let span = span(when, &app, &bearer).await?;
     let chart = Chart { account: bearer.account_id, kind, span };
     Ok(Json(Top { top: app.store.top(chart, Ranking::MostPlayed, limit, offset).await? }))
 }
 
 /// List the listens, newest first
 #[utoipa::path(
-    get, path = "/v1/listens", tag = "reads", params(When, Filters, Paging),
+    get, path = "/v1/listens", tag = "reads", params(WhenParameters, Filters, Paging),
     responses((status = 200, body = ListenPage)),
 )]
 async fn listens(
     State(app): State<App>,
     Reader(bearer): Reader,
-    Query(when): Query<When>,
+    when: When,
     Query(filters): Query<Filters>,
     Query(paging): Query<Paging>,
 ) -> Result<Response, ApiError> {
-    let filter = filters.within(when.span(&app, &bearer).await?)?;
+    let filter = filters.within(span(when, &app, &bearer).await?)?;
     let (page, total) = app
         .store
         .find_listens(bearer.account_id, &filter, paging.after()?, paging.limit()?)
@@ -178,13 +140,13 @@ async fn listens(
 
 /// Count the listens, artists, albums and tracks of a period
 #[utoipa::path(
-    get, path = "/v1/summary", tag = "reads", params(When), responses((status = 200, body = Summary)),
+    get, path = "/v1/summary", tag = "reads", params(WhenParameters), responses((status = 200, body = Summary)),
 )]
 async fn summary(
     State(app): State<App>,
     Reader(bearer): Reader,
-    Query(when): Query<When>,
+    when: When,
 ) -> Result<Json<Summary>, ApiError> {
-    let span = when.span(&app, &bearer).await?;
+    let span = span(when, &app, &bearer).await?;
     Ok(Json(app.store.summary(bearer.account_id, span).await?))
 }

@@ -15,10 +15,15 @@ use moka::sync::Cache;
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::RwLock;
 
+use super::reply::setting;
+use crate::card::Setting;
+use crate::server::http::error::accepts_html;
 use crate::server::http::revalidate::is_unchanged;
 use crate::store::{AccountId, Store};
 
-const CARD_NAMES: [&str; 3] = ["now", "now.json", "now.svg"];
+/// The feed is not among them, since its links depend on the `Host` that was asked for.
+const CARD_NAMES: [&str; 7] =
+    ["now", "now.json", "now.svg", "top", "top.json", "top.svg", "top.jpg"];
 
 const MAX_KEPT_BYTES: u64 = 8 * 1024 * 1024;
 
@@ -36,27 +41,30 @@ pub struct CardOwner(pub AccountId);
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Key {
     url: Box<str>,
-    is_opened_alone: bool,
+    setting: Setting,
+    accepts_html: bool,
 }
 
 impl Key {
     /// `None` unless the request is for a card.
     pub fn of<B>(request: &Request<B>) -> Option<Self> {
-        let url = request.uri().path_and_query()?;
-        let (prefix, name) = url.path().rsplit_once('/')?;
-        let account = prefix.strip_prefix("/u/");
-        let is_card = request.method() == Method::GET
-            && CARD_NAMES.contains(&name)
-            && (prefix.is_empty() || account.is_some_and(|name| !name.contains('/')));
-        is_card.then(|| Self {
-            url: url.as_str().into(),
-            is_opened_alone: is_opened_alone(request.headers()),
+        card_name(request)?;
+        Some(Self {
+            url: request.uri().path_and_query()?.as_str().into(),
+            setting: setting(request.headers()),
+            accepts_html: accepts_html(request.headers()),
         })
     }
 }
 
-pub fn is_opened_alone(headers: &HeaderMap) -> bool {
-    headers.get("sec-fetch-dest").is_some_and(|destination| destination == "document")
+/// The last part of the path, if the request is for a card.
+pub fn card_name<B>(request: &Request<B>) -> Option<&str> {
+    let (prefix, name) = request.uri().path().rsplit_once('/')?;
+    let account = prefix.strip_prefix("/u/");
+    let is_card = request.method() == Method::GET
+        && CARD_NAMES.contains(&name)
+        && (prefix.is_empty() || account.is_some_and(|name| !name.contains('/')));
+    is_card.then_some(name)
 }
 
 struct Reply {

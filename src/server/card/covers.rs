@@ -31,7 +31,8 @@ pub enum CoversAs {
     Links,
     /// Links to those that are kept already. Nothing is fetched for them.
     KeptLinks,
-    Images,
+    /// Only an album's own cover has the large size.
+    Images(CoverSize),
 }
 
 /// Gives each track the owner's upload, or else its own artwork, or else the looked-up cover.
@@ -41,15 +42,16 @@ pub async fn covers_of(
     tracks: &[&Track],
     covers_as: CoversAs,
 ) -> Result<Vec<Option<Cover>>, StoreError> {
-    let with_images = covers_as == CoversAs::Images;
+    let size = if let CoversAs::Images(size) = covers_as { Some(size) } else { None };
     let album_ids: Vec<_> =
         tracks.iter().map(|track| Names::of(track).album_id(account.group_editions)).collect();
     let known_ids: Vec<_> = album_ids.iter().flatten().copied().collect();
-    let of_albums = app.store.album_covers(account, &known_ids, with_images).await?;
+    let of_albums = app.store.album_covers(account, &known_ids, size).await?;
 
     let urls = tracks.iter().filter_map(|track| Some(track.cover_url()?.into_owned())).collect();
     let (artwork, missing) =
-        ready_covers(&app.store, &app.settings.covers.hosts, account.id, urls, with_images).await?;
+        ready_covers(&app.store, &app.settings.covers.hosts, account.id, urls, size.is_some())
+            .await?;
     if covers_as != CoversAs::KeptLinks {
         fetch_later(&app.store, account.id, &missing).await;
     }
@@ -67,7 +69,7 @@ pub async fn covers_of(
 
 fn from_album(cover: &AlbumCover) -> Cover {
     let path = |size| format!("covers/{}/{size}", cover.key);
-    Cover { path: path("small"), large_path: Some(path("large")), jpeg: cover.small_jpeg.clone() }
+    Cover { path: path("small"), large_path: Some(path("large")), jpeg: cover.jpeg.clone() }
 }
 
 fn from_artwork(cover: &StoredCover) -> Cover {

@@ -3,40 +3,49 @@
 //! Polling sees every kind of change alike: a batch on another instance, a command, a cover that
 //! has arrived, a track that has ended. There is no notification to miss.
 
+use std::future::ready;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::StatusCode;
-use futures_util::Stream;
-use tokio::sync::{OwnedSemaphorePermit, watch};
+use futures_util::{Stream, StreamExt, stream};
+use tokio::sync::watch;
 use tokio::time::sleep;
 
 use super::covers::CoversAs;
 use super::load::load_card;
 use super::viewers::Latest;
-use crate::card::MAX_LIMIT;
+use crate::card::{Card, MAX_LIMIT};
 use crate::mutex::lock;
 use crate::server::App;
-use crate::server::http::error::{ApiError, Retryable};
 use crate::store::{AccountName, STALE_AFTER};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-struct Viewer {
-    latest: watch::Receiver<Latest>,
-    sent: String,
-    _permit: OwnedSemaphorePermit,
+/// How soon a card that is private or unknown is asked for again.
+pub const RECHECK_HIDDEN_AFTER: Duration = Duration::from_secs(15);
+
+/// The card's JSON now and after each change, until it goes private.
+pub fn cards(app: &App, name: AccountName, limit: u32) -> impl Stream<Item = String> + use<> {
+    let mut sent = String::new();
+    watch(app, name).filter_map(move |card| {
+        let json = card.to_json(limit);
+        ready((std::mem::replace(&mut sent, json.clone()) != json).then_some(json))
+    })
 }
 
-/// The card's JSON now and after each change, until it goes private or the server stops.
-pub fn changes(
-    app: &App,
-    name: AccountName,
-    limit: u32,
-) -> Result<impl Stream<Item = String> + use<>, ApiError> {
-    let permit = app.viewers.permits.clone().try_acquire_owned();
-    let permit =
-        permit.map_err(|_| Retryable::Unavailable("too many live viewers; poll now.json"))?;
+/// The account's name now and after each change, and at intervals for as long as it has no card.
+pub fn changes(app: App, name: AccountName) -> impl Stream<Item = String> {
+    let message = name.to_string();
+    let watches = stream::repeat(()).flat_map(move |()| {
+        let pause = stream::once(sleep(RECHECK_HIDDEN_AFTER)).filter(|()| ready(false));
+        watch(&app, name.clone()).map(drop).chain(stream::iter([()])).chain(pause)
+    });
+    watches.map(move |()| message.clone())
+}
+
+/// It ends when the card is private or unknown.
+fn watch(app: &App, name: AccountName) -> impl Stream<Item = Arc<Card>> + use<> {
     let mut latest = lock(&app.viewers.watched)
         .entry(name.clone())
         .or_insert_with(|| {
@@ -46,44 +55,33 @@ pub fn changes(
         })
         .subscribe();
     latest.mark_changed();
-
-    let viewer = Viewer { latest, sent: String::new(), _permit: permit };
-    Ok(futures_util::stream::unfold(viewer, move |mut viewer| async move {
-        loop {
-            viewer.latest.changed().await.ok()?;
-            let card = viewer.latest.borrow_and_update().clone();
-            if let Some(json) =
-                card.map(|card| card.to_json(limit)).filter(|json| *json != viewer.sent)
-            {
-                viewer.sent.clone_from(&json);
-                return Some((json, viewer));
-            }
-        }
-    }))
+    let polled = stream::unfold(latest, |mut latest| async move {
+        latest.changed().await.ok()?;
+        let card = latest.borrow_and_update().clone();
+        Some((card, latest))
+    });
+    polled.filter_map(ready)
 }
 
 async fn poll(app: App, name: AccountName, sender: watch::Sender<Latest>) {
     let mut published = String::new();
     loop {
-        let is_over = match load_card(&app, &name, MAX_LIMIT, CoversAs::Links).await {
-            Ok((_, card)) => {
-                let json = card.to_json(MAX_LIMIT);
-                if json != published {
-                    // `<spinslip-card>` refetches on each event, so cached cards must expire first.
-                    if !published.is_empty() {
-                        sleep(STALE_AFTER).await;
-                    }
-                    published = json;
-                    sender.send_replace(Some(Arc::new(card)));
-                }
-                false
-            }
-            Err(error) => error.status() == StatusCode::NOT_FOUND,
-        };
+        let loaded = load_card(&app, &name, MAX_LIMIT, CoversAs::Links).await;
+        let is_hidden = loaded.as_ref().is_err_and(|error| error.status() == StatusCode::NOT_FOUND);
+        let loaded = loaded.ok().map(|(_, card)| (card.to_json(MAX_LIMIT), card));
+        let changed = loaded.filter(|(json, _)| *json != published);
+        // `<spinslip-card>` refetches on each event, so cached cards must expire first.
+        if (is_hidden || changed.is_some()) && !published.is_empty() {
+            sleep(STALE_AFTER).await;
+        }
+        if let Some((json, card)) = changed {
+            published = json;
+            sender.send_replace(Some(Arc::new(card)));
+        }
         {
             // Under the lock, so that no viewer joins a poller that is leaving.
             let mut watched = lock(&app.viewers.watched);
-            if is_over || sender.is_closed() || app.stopping.is_cancelled() {
+            if is_hidden || sender.is_closed() || app.stopping.is_cancelled() {
                 watched.remove(&name);
                 return;
             }

@@ -39,6 +39,9 @@ pub async fn load_card(
     let now = Utc::now();
     let plays = app.store.recent_listens(account.id, now, limit).await?;
 
+    let is_playing_stored =
+        now_playing.as_ref().zip(plays.first()).is_some_and(|(it, newest)| it.is_stored_as(newest));
+    let now_playing = now_playing.map(|playing| playing.track);
     let tracks = now_playing.iter().chain(plays.iter().map(|play| &play.track));
     let covers = covers_of(app, &account, &tracks.collect::<Vec<_>>(), covers_as).await?;
     let card = Card {
@@ -46,6 +49,7 @@ pub async fn load_card(
         covers,
         now_playing,
         plays,
+        is_playing_stored,
         now,
         time_zone: account.time_zone.0,
     };

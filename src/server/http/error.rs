@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use axum::http::header::{CONNECTION, RETRY_AFTER, WWW_AUTHENTICATE};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::header::{
+    ACCEPT, CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE,
+};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde::Serialize;
@@ -25,7 +27,20 @@ pub struct ErrorBody {
 
 /// It is among the extensions of every error in JSON, for a page to be made of it.
 #[derive(Clone)]
-pub struct ErrorMessage(pub String);
+struct ErrorMessage(String);
+
+/// Whether a browser is going to show the reply.
+pub fn accepts_html(headers: &HeaderMap) -> bool {
+    headers.get(ACCEPT).is_some_and(|types| types.as_bytes().starts_with(b"text/html"))
+}
+
+/// The message of an error in JSON, which is taken out of the reply to make room for a page.
+pub fn take_message(response: &mut Response) -> Option<String> {
+    let ErrorMessage(message) = response.extensions_mut().remove()?;
+    response.headers_mut().remove(CONTENT_TYPE);
+    response.headers_mut().remove(CONTENT_LENGTH);
+    Some(message)
+}
 
 #[derive(Debug)]
 pub struct ApiError {

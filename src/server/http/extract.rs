@@ -81,6 +81,11 @@ impl<T: DeserializeOwned> FromRequestParts<App> for Query<T> {
     }
 }
 
+/// A parameter that is empty is absent, as a form sends it.
+pub fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
+}
+
 /// The `limit` parameter as typed, where empty means absent.
 pub fn parse_limit(text: Option<&str>, default: u32, max: u32) -> Result<u32, ApiError> {
     let Some(text) = text.filter(|text| !text.is_empty()) else { return Ok(default) };

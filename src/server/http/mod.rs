@@ -5,3 +5,4 @@ pub mod error;
 pub mod extract;
 pub mod paths;
 pub mod revalidate;
+pub mod when;

@@ -2,7 +2,6 @@
 
 use askama::Template;
 use axum::extract::{MatchedPath, Request};
-use axum::http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
@@ -10,10 +9,10 @@ use axum::response::{Html, IntoResponse, Response};
 use super::SECURITY_HEADERS;
 use super::access::NO_SUCH_ACCOUNT;
 use super::link::Link;
-use super::words::sentence;
-use crate::server::card::cache;
+use crate::server::card::cache::card_name;
 use crate::server::http::credentials::is_from_a_player;
-use crate::server::http::error::ErrorMessage;
+use crate::server::http::error::{accepts_html, take_message};
+use crate::words::sentence;
 
 /// These begin the messages of the libraries that read a URL.
 const JARGON: [&str; 2] = ["Failed to deserialize query string: ", "Invalid URL: "];
@@ -32,15 +31,13 @@ pub async fn in_place_of_json(request: Request, next: Next) -> Response {
     let is_routed = request.extensions().get::<MatchedPath>().is_some();
     let mut response = next.run(request).await;
     let Some(uri) = uri else { return response };
-    let Some(ErrorMessage(message)) = response.extensions_mut().remove() else { return response };
-    let (mut head, _) = response.into_parts();
-    head.headers.remove(CONTENT_TYPE);
-    head.headers.remove(CONTENT_LENGTH);
+    let Some(message) = take_message(&mut response) else { return response };
+    let (head, _) = response.into_parts();
     let page = ErrorPage::new(&uri, is_routed, head.status, &message).to_string();
     (head, SECURITY_HEADERS, Html(page)).into_response()
 }
 
-/// A card's reply is cached for every kind of client, so it must not depend on `Accept`.
+/// A card may be inside another site, so it has errors of its own.
 fn wants_a_page(request: &Request) -> bool {
     let (path, headers) = (request.uri().path(), request.headers());
     if path.starts_with("/admin/") {
@@ -48,8 +45,8 @@ fn wants_a_page(request: &Request) -> bool {
     }
     request.method() == Method::GET
         && (path.starts_with("/u/") || request.extensions().get::<MatchedPath>().is_none())
-        && headers.get(ACCEPT).is_some_and(|types| types.as_bytes().starts_with(b"text/html"))
-        && cache::Key::of(request).is_none()
+        && accepts_html(headers)
+        && card_name(request).is_none()
 }
 
 impl ErrorPage {

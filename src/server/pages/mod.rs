@@ -13,12 +13,11 @@ mod listening;
 mod reply;
 mod setup;
 mod viewer;
-mod words;
 
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::header::{CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_FRAME_OPTIONS};
-use axum::http::{HeaderMap, HeaderName};
+use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
@@ -56,6 +55,7 @@ pub fn signed_in_routes(app: &App) -> Router<App> {
         .route("/admin", get(Redirect::to("admin/home")))
         .route("/admin/", get(Redirect::to("home")))
         .route("/admin/home", get(listening::home))
+        .route("/admin/top.svg", get(listening::top_picture))
         .merge(listening::routes("/admin"))
         .merge(access::routes())
         .merge(editing::routes())
@@ -92,5 +92,10 @@ async fn guard(State(app): State<App>, request: Request, next: Next) -> Response
     if is_from_a_player(request.headers()) {
         return paths::wrong_path(app.settings.public_url.as_deref()).into_response();
     }
-    (SECURITY_HEADERS, next.run(request).await).into_response()
+    let mut response = next.run(request).await;
+    // A card brings its own policy, which lets it have styles and covers inside it.
+    for (name, value) in SECURITY_HEADERS {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
 }

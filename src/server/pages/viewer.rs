@@ -10,14 +10,15 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::access::Session;
 use super::forms::Notice;
 use super::link::Link;
+use super::listening::Preview;
 use super::reply::PageError;
-use super::words::noun;
 use crate::catalog::{EntityId, Kind};
 use crate::model::{Period, Span, start_of_day};
 use crate::server::App;
 use crate::server::http::error::ApiError;
-use crate::server::http::extract::Path;
+use crate::server::http::extract::{BaseUrl, Path};
 use crate::store::{Account, AccountName, StoreError};
+use crate::words::noun;
 
 /// Somebody who is signed in and may open the account, or a visitor to its public charts.
 pub struct Viewer {
@@ -25,10 +26,14 @@ pub struct Viewer {
     pub now: DateTime<Utc>,
     /// The page that was asked for.
     pub here: Link,
+    /// Where the browser reaches this server.
+    pub base_url: String,
     /// A visitor has none.
     pub signed_in: Option<SignedIn>,
     /// What came of the form that led here.
     pub notices: Vec<Notice>,
+    /// For a link to this page, if it is public.
+    pub preview: Option<Preview>,
     /// A visitor holds this while the page is made.
     _permit: Option<OwnedSemaphorePermit>,
 }
@@ -44,7 +49,12 @@ pub struct SignedIn {
 }
 
 impl Viewer {
-    pub(super) fn new(account: Account, parts: &Parts, signed_in: Option<SignedIn>) -> Self {
+    pub(super) fn new(
+        account: Account,
+        parts: &Parts,
+        base_url: String,
+        signed_in: Option<SignedIn>,
+    ) -> Self {
         let page = parts.uri.path().rsplit('/').next().unwrap_or_default();
         let page = if parts.uri.path() == format!("/u/{}", account.name) { "" } else { page };
         let here = Link::to(page).with_query(parts.uri.query().unwrap_or_default());
@@ -52,8 +62,10 @@ impl Viewer {
             account,
             now: Utc::now(),
             here: here.without(&["done"]),
+            base_url,
             signed_in,
             notices: Vec::new(),
+            preview: None,
             _permit: None,
         }
     }
@@ -88,6 +100,16 @@ impl Viewer {
         }
     }
 
+    /// The whole URL of one of the account's public pages.
+    pub fn public_url(&self, link: &Link) -> String {
+        let slash = if link.page.is_empty() { "" } else { "/" };
+        format!("{}/u/{}{slash}{link}", self.base_url, self.account.name)
+    }
+
+    pub fn with_preview(self, preview: impl FnOnce(&Self) -> Preview) -> Self {
+        Self { preview: self.signed_in.is_none().then(|| preview(&self)), ..self }
+    }
+
     pub fn entity_link(&self, kind: Kind, id: EntityId) -> Link {
         self.link(noun(kind)).with("id", id)
     }
@@ -118,15 +140,20 @@ impl Viewer {
 
     /// What may be shown of a period. A number of days is taken as whole days, as a calendar has them.
     pub fn span(&self, period: Period) -> Span {
-        let span = self.in_days(period).span(self.now, self.time_zone());
-        let end = (!self.sees_history()).then(|| self.start_of(self.day_of(self.now)));
-        let span = span.before(end);
+        let span = match self.sees_history() {
+            true => self.in_days(period).span(self.now, self.time_zone()),
+            false => period.span_of_ended_days(self.now, self.time_zone()),
+        };
         Span { start: span.start.min(span.end), ..span }
     }
 
     pub fn in_days(&self, period: Period) -> Period {
-        let Period::LastDays(days) = period else { return period };
-        Period::Range(self.last_day() - Days::new(u64::from(days) - 1), self.last_day())
+        period.ending_with(self.last_day())
+    }
+
+    /// The period for which a card shows the same days as this viewer's pages.
+    pub fn for_a_card(&self, period: Period) -> Period {
+        if self.sees_history() { self.in_days(period) } else { period }
     }
 
     pub fn time_zone(&self) -> Tz {
@@ -191,7 +218,8 @@ impl FromRequestParts<App> for Viewer {
         match app.store.account(&name).await {
             Ok(account) if account.public_charts => {
                 let permit = app.visitor_limit.acquire(account.id).await?;
-                Ok(Self { _permit: Some(permit), ..Self::new(account, parts, None) })
+                let BaseUrl(base_url) = BaseUrl::from_request_parts(parts, app).await?;
+                Ok(Self { _permit: Some(permit), ..Self::new(account, parts, base_url, None) })
             }
             Ok(_) | Err(StoreError::NotFound(_)) => Err(hidden()),
             Err(error) => Err(error.into()),

@@ -38,6 +38,7 @@ pub fn router(app: &App) -> Router {
         .merge(with_load_shedding(listenbrainz::reads::routes(), listenbrainz_error))
         .merge(group(reads::routes().merge(listening::routes())))
         .merge(group(card::routes()))
+        .merge(group(card::top::routes()))
         .split_for_parts();
     // A preflight is an OPTIONS, which only the fallback takes, so CORS must wrap that too.
     let cross_origin =
@@ -63,6 +64,7 @@ pub fn router(app: &App) -> Router {
             HeaderValue::from_static("nosniff"),
         ))
         .layer(from_fn(pages::error_page::in_place_of_json))
+        .layer(from_fn(card::quiet::in_place_of_json))
         .layer(CatchPanicLayer::custom(answer_panic));
     router
         .route("/", get(unrouted::root))

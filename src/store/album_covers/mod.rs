@@ -57,7 +57,7 @@ pub struct AlbumCover {
     pub key: Uuid,
     pub is_upload: bool,
     /// Only if images were asked for.
-    pub small_jpeg: Option<Vec<u8>>,
+    pub jpeg: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -80,9 +80,9 @@ pub struct ListedCover {
 /// spares an account with no covers the rest.
 const COVERS_OF_ALBUMS: &str = concat!(
     "SELECT asked.id AS album_id, key, source = 'upload' AS is_upload,
-            CASE WHEN $4 THEN small_jpeg END AS small_jpeg
+            CASE WHEN $4 THEN large_jpeg WHEN NOT $4 THEN small_jpeg END AS jpeg
      FROM unnest($3) asked (id), LATERAL (
-         SELECT key, source, small_jpeg FROM spinslip.album_covers
+         SELECT key, source, small_jpeg, large_jpeg FROM spinslip.album_covers
          WHERE ", is_of_album!("asked.id"), " AND expires_at IS NULL
          ORDER BY source = 'upload' DESC, source = 'removed' DESC, changed_at DESC LIMIT 1
      ) best
@@ -95,7 +95,7 @@ impl Store {
         &self,
         account: &Account,
         albums: &[EntityId],
-        with_images: bool,
+        images: Option<CoverSize>,
     ) -> Result<HashMap<EntityId, AlbumCover>> {
         let mut ids: Vec<_> = albums.iter().map(|album| album.0).collect();
         ids.sort_unstable();
@@ -107,7 +107,7 @@ impl Store {
             .bind(account.id)
             .bind(account.group_editions)
             .bind(ids)
-            .bind(with_images);
+            .bind(images.map(|size| size == CoverSize::Large));
         let covers: Vec<AlbumCover> = self.read(async |db| query.fetch_all(db).await).await?;
         Ok(covers.into_iter().map(|cover| (EntityId(cover.album_id), cover)).collect())
     }
@@ -131,7 +131,7 @@ impl Store {
 
     pub async fn large_cover(&self, account: &Account, album: EntityId) -> Result<Vec<u8>> {
         self.catch_up(account.id).await?;
-        let cover = self.album_covers(account, &[album], false).await?.remove(&album);
+        let cover = self.album_covers(account, &[album], None).await?.remove(&album);
         self.cover_jpeg(account.id, cover.ok_or_else(no_cover)?.key, CoverSize::Large).await
     }
 

@@ -6,6 +6,7 @@ use std::io::Write;
 
 use spinslip_fuzz::assert_storable;
 use spinslip_fuzz::formats::{Options, Record, read};
+use spinslip_fuzz::model::CoverChoice;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut file = tempfile::tempfile().unwrap();
@@ -22,6 +23,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
                 Record::SongStat(stat) => assert_storable(&stat),
                 Record::Deletion(deletion) => assert!(!deletion.source.contains('\0')),
                 Record::Sender(sender) => assert!(!(sender.id + &sender.label).contains('\0')),
+                Record::Correction(stored) => assert!(stored.correction.check().is_ok()),
+                Record::OldMatch(old) => assert!(!old.source.contains('\0')),
+                Record::Cover(CoverChoice { name, .. }) => assert_storable(&name),
+                Record::Dismissal(_) => {}
             }
         }
     }

@@ -3,10 +3,11 @@
 #![no_main]
 
 use spinslip_fuzz::card::fit::{fit, width_px};
-use spinslip_fuzz::card::look::{Look, LookParameters};
+use spinslip_fuzz::card::look::Look;
 
 fn look_of(query: &str) -> Option<Look> {
-    Look::try_from(&serde_urlencoded::from_str::<LookParameters>(query).ok()?).ok()
+    let (top, typed) = (serde_urlencoded::from_str(query), serde_urlencoded::from_str(query));
+    Look::of_top(&top.ok()?, &typed.ok()?).ok()
 }
 
 libfuzzer_sys::fuzz_target!(|query: &str| {
@@ -18,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|query: &str| {
     assert_eq!(again.height(again.rows()), look.height(look.rows()));
 
     // The query stands in for a title, which can be any text.
-    let room_px = look.width.unwrap_or(Look::DEFAULT_WIDTH) / 4;
+    let room_px = look.width_or_default() / 4;
     let shown = fit(query, 14, room_px);
     assert!(width_px(&shown, 14) <= room_px, "{shown:?} in {room_px}");
 });

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect};
-use image::{ImageFormat, RgbImage};
+use image::{DynamicImage, ImageFormat, RgbImage, RgbaImage};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -25,11 +25,19 @@ fn png(width: u32, height: u32) -> Vec<u8> {
     png_in([200, 30, 30], width, height)
 }
 
+/// Its left half is clear, and its right half is half clear and blue.
+fn clear_png() -> Vec<u8> {
+    let pixel = |x, _| if x < 100 { [0; 4] } else { [0, 0, 255, 128] }.into();
+    encode(RgbaImage::from_fn(200, 200, pixel).into())
+}
+
 pub fn png_in(colour: Colour, width: u32, height: u32) -> Vec<u8> {
+    encode(RgbImage::from_pixel(width, height, colour.into()).into())
+}
+
+fn encode(image: DynamicImage) -> Vec<u8> {
     let mut file = Cursor::new(Vec::new());
-    RgbImage::from_pixel(width, height, colour.into())
-        .write_to(&mut file, ImageFormat::Png)
-        .unwrap();
+    image.write_to(&mut file, ImageFormat::Png).unwrap();
     file.into_inner()
 }
 
@@ -56,6 +64,7 @@ impl ArtworkHost {
                 "/markup" => "<svg xmlns='http://www.w3.org/2000/svg'/>".into_response(),
                 "/wide" => png(5000, 1).into_response(),
                 "/heavy" => [png(9, 9), vec![0; 9 << 20]].concat().into_response(),
+                "/clear" => clear_png().into_response(),
                 "/tiny" => png(1, 3).into_response(),
                 _ => png(300, 200).into_response(),
             }

@@ -9,6 +9,7 @@ mod forms;
 mod history;
 mod members;
 mod passwords;
+mod previews;
 mod rejected;
 mod setup;
 mod sign_in;

@@ -33,8 +33,11 @@ pub async fn recent_tracks(app: &App, parameters: &Parameters) -> Result<Value, 
     let slice = Slice::Newest { limit: limit as u32, skip };
     let plays =
         if skip < total { store.listens(account.id, span, slice).await? } else { Vec::new() };
-    let playing =
-        if page == 1 && to.is_none() { store.now_playing(account.id).await? } else { None };
+    let playing = if page == 1 && to.is_none() {
+        store.now_playing(account.id).await?.map(|it| it.track)
+    } else {
+        None
+    };
 
     let playing = playing
         .iter()

@@ -169,7 +169,7 @@ async fn listens(
 )]
 async fn playing_now(State(app): State<App>, reader: Reader) -> Result<Json<Value>, Failure> {
     let account = reader.account(&app, |account| account.public || account.public_history).await?;
-    let track = app.store.now_playing(account.id).await?;
+    let track = app.store.now_playing(account.id).await?.map(|playing| playing.track);
     let listen = |track: &Track| json!({"playing_now": true, "user_name": account.name, "track_metadata": track_metadata(track)});
     Ok(Json(json!({"payload": {
         "count": track.iter().count(),

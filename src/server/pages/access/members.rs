@@ -9,8 +9,8 @@ use super::session::OwnerSession;
 use crate::server::App;
 use crate::server::pages::forms::{Notice, Outcome, Secret};
 use crate::server::pages::reply::{PageError, PageResult, bad_request, page};
-use crate::server::pages::words::sentence;
 use crate::store::{Account, AccountChanges, AccountName, INVITATION_LIFETIME, Membership};
+use crate::words::sentence;
 
 #[derive(Template)]
 #[template(path = "pages/setup/members.html")]

@@ -11,8 +11,8 @@ use crate::server::App;
 use crate::server::http::error::ApiError;
 use crate::server::pages::forms::{Notice, Outcome};
 use crate::server::pages::reply::{PageError, PageResult, bad_request, page};
-use crate::server::pages::words::sentence;
 use crate::store::{Identity, Login, Membership};
+use crate::words::sentence;
 
 #[derive(Template)]
 #[template(path = "pages/setup/password.html")]

@@ -29,8 +29,6 @@ pub struct Session {
     viewer: Viewer,
     pub identity: Identity,
     pub secret: String,
-    /// Where the browser reaches this server.
-    pub base_url: String,
 }
 
 /// A handler that takes this runs only for the server's owner.
@@ -77,7 +75,7 @@ impl FromRequestParts<App> for Session {
         };
         let account = choose(accounts, account, identity);
         let account = account.ok_or_else(|| not_found(NO_SUCH_ACCOUNT))?;
-        let mut viewer = Viewer::new(account, parts, Some(signed_in));
+        let mut viewer = Viewer::new(account, parts, base_url, Some(signed_in));
         if let Some(done) = done
             && let Progress::Done(sealed) = app.store.submission(done).await?
         {
@@ -85,7 +83,7 @@ impl FromRequestParts<App> for Session {
                 .notices
                 .extend(Outcome::open(&secret, done, sealed).into_iter().flat_map(|it| it.notices));
         }
-        Ok(Self { viewer, identity, secret, base_url })
+        Ok(Self { viewer, identity, secret })
     }
 }
 

@@ -18,8 +18,8 @@ use crate::server::http::error::ApiError;
 use crate::server::http::extract::{BaseUrl, FormBody, Query};
 use crate::server::pages::forms::FormHeader;
 use crate::server::pages::reply::{PageError, PageResult, page};
-use crate::server::pages::words::sentence;
 use crate::store::{AccountName, LINK_SESSION_LIFETIME, PASSWORD_SESSION_LIFETIME};
+use crate::words::sentence;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

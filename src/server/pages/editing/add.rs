@@ -16,8 +16,8 @@ use crate::server::http::extract::Query;
 use crate::server::pages::access::Session;
 use crate::server::pages::forms::{Notice, Outcome};
 use crate::server::pages::reply::{PageError, PageResult, not_found, page};
-use crate::server::pages::words::{Count, sentence};
 use crate::store::{Entity, ListenFilter, PlayPosition, Side};
+use crate::words::{Count, sentence};
 
 const MAX_TRACKS: usize = 200;
 

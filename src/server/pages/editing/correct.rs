@@ -13,8 +13,8 @@ use crate::server::pages::forms::{Notice, Outcome, Undo};
 use crate::server::pages::link::{Link, Parameters};
 use crate::server::pages::listening::{Listen, listens};
 use crate::server::pages::reply::{PageResult, bad_request, not_found, page};
-use crate::server::pages::words::Count;
 use crate::store::{Entity, StoreError};
+use crate::words::Count;
 
 #[derive(Template)]
 #[template(path = "pages/editing/correct.html")]

@@ -14,7 +14,7 @@ use crate::server::http::extract::{Path, Query};
 use crate::server::pages::access::Session;
 use crate::server::pages::forms::{Notice, Outcome, Upload};
 use crate::server::pages::reply::{PageResult, bad_request};
-use crate::server::pages::words::sentence;
+use crate::words::sentence;
 
 #[derive(Deserialize)]
 pub struct Album {

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 
 use crate::model::{Conditions, Correction, Edits, Play};
 use crate::server::pages::viewer::Viewer;
-use crate::server::pages::words::Count;
+use crate::words::Count;
 
 pub struct Description {
     /// Such as `Every listen by “Anna”`.

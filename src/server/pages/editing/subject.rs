@@ -10,8 +10,8 @@ use crate::server::App;
 use crate::server::pages::access::Session;
 use crate::server::pages::link::{Link, Parameters};
 use crate::server::pages::reply::{PageResult, bad_request, not_found};
-use crate::server::pages::words::{Count, noun};
 use crate::store::Entity;
+use crate::words::{Count, noun};
 
 pub const MAX_LISTENS: usize = 200;
 const MAX_CORRECTIONS_AT_ONCE: usize = 100;

@@ -15,7 +15,7 @@ use crate::server::pages::access::Session;
 use crate::server::pages::forms::{Notice, Outcome, Undo};
 use crate::server::pages::link::Link;
 use crate::server::pages::reply::{PageResult, bad_request, not_found, page};
-use crate::server::pages::words::{Count, noun};
+use crate::words::{Count, noun};
 
 #[derive(Template)]
 #[template(path = "pages/editing/suggestions.html")]

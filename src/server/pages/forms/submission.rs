@@ -15,8 +15,8 @@ use crate::server::http::error::Retryable;
 use crate::server::pages::access::Session;
 use crate::server::pages::link::Link;
 use crate::server::pages::reply::{PageError, PageResult};
-use crate::server::pages::words::sentence;
 use crate::store::{Progress, Store};
+use crate::words::sentence;
 
 /// Work that takes longer goes on behind a page that waits for it, so no proxy gives up on it.
 const PATIENCE: Duration = Duration::from_secs(20);

@@ -7,12 +7,12 @@ use chrono_tz::Tz;
 
 use super::bars::{self, Bar};
 use super::calendar::{self, Month};
-use super::period::{ShownPeriod, month_of, of_days, title};
+use super::period::ShownPeriod;
 use crate::model::{Period, Span};
 use crate::server::App;
 use crate::server::pages::reply::PageResult;
 use crate::server::pages::viewer::Viewer;
-use crate::server::pages::words::Count;
+use crate::words::Count;
 
 /// Days and hours are counted from the listens themselves, so a longer period shows its last twelve months.
 pub const MOST_DAYS: i64 = 366;
@@ -39,10 +39,10 @@ impl Activity {
         }
         let mut days = (shown.first, shown.last);
         if shown.days() > MOST_DAYS {
-            let month = month_of(shown.latest_day()).days().unwrap_or(days);
+            let month = Period::month_of(shown.latest_day()).days().unwrap_or(days);
             days = ((month.0 - Months::new(11)).max(days.0), month.1.min(days.1));
         }
-        let period = of_days(days.0, days.1);
+        let period = Period::of_days(days.0, days.1);
         let (mut by_day, mut by_hour) = (BTreeMap::new(), [0; 24]);
         for (start, listens) in
             app.store.listens_by_quarter_hour(viewer.account.id, viewer.span(period)).await?
@@ -64,7 +64,7 @@ impl Activity {
         });
         let has_calendar = shown.period == Period::All || shown.days() >= 28;
         Ok(Some(Self {
-            part: (days != (shown.first, shown.last)).then(|| title(period)),
+            part: (days != (shown.first, shown.last)).then(|| period.title()),
             months: if has_calendar { calendar::months(viewer, days, &by_day) } else { Vec::new() },
             hours: hours.collect(),
             by_day,

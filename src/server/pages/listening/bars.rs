@@ -2,13 +2,13 @@
 
 use chrono::Datelike;
 
-use super::period::{ShownPeriod, title};
+use super::period::ShownPeriod;
 use crate::model::Period;
 use crate::server::App;
 use crate::server::pages::link::Link;
 use crate::server::pages::reply::PageResult;
 use crate::server::pages::viewer::Viewer;
-use crate::server::pages::words::Count;
+use crate::words::Count;
 
 pub struct Bar {
     /// Short, for under the bar.
@@ -55,7 +55,7 @@ pub fn over_time(
             let closer = is_open.then(|| page.with("period", part));
             Bar {
                 label: day.format(format).to_string(),
-                title: title(*part),
+                title: part.title(),
                 listens: Count(*count),
                 height: height(*count, listens),
                 link: history

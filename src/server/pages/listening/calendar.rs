@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use chrono::{Datelike, NaiveDate};
 
-use super::period::{month_of, title};
 use crate::model::Period;
 use crate::server::pages::link::Link;
 use crate::server::pages::viewer::Viewer;
-use crate::server::pages::words::Count;
+use crate::words::Count;
 
 pub struct Month {
     pub name: String,
@@ -40,20 +39,20 @@ pub fn months(
         let listens = by_day.get(date).copied().unwrap_or(0);
         Day {
             number: date.day(),
-            title: title(Period::Day(*date)),
+            title: Period::Day(*date).title(),
             listens: Count(listens),
             level: (4 * ranked.partition_point(|other| *other <= listens))
                 .div_ceil(ranked.len().max(1)),
             link: viewer.history_link(Period::Day(*date)).filter(|_| listens > 0),
         }
     };
-    let month_around = |day: Option<&NaiveDate>| month_of(*day?).days();
+    let month_around = |day: Option<&NaiveDate>| Period::month_of(*day?).days();
     let first = month_around(by_day.keys().next()).map_or(first, |(start, _)| start.max(first));
     let last = month_around(by_day.keys().next_back()).map_or(last, |(_, end)| end.min(last));
     let dates: Vec<_> = first.iter_days().take_while(|date| *date <= last).collect();
     let months = dates.chunk_by(|a, b| a.month() == b.month()).map(|dates| Month {
         name: dates[0].format("%B").to_string(),
-        link: viewer.link("charts").with("period", month_of(dates[0])),
+        link: viewer.link("charts").with("period", Period::month_of(dates[0])),
         first_weekday: dates[0].weekday().num_days_from_monday(),
         days: dates.iter().map(day).collect(),
     });

@@ -8,6 +8,7 @@ use super::bars::{self, Bar};
 use super::overview::Overview;
 use super::period::{PeriodQuery, ShownPeriod};
 use super::picker::PeriodPicker;
+use super::preview::Preview;
 use super::top_lists::{Order, TopList};
 use crate::catalog::Kind;
 use crate::model::Period;
@@ -41,9 +42,12 @@ pub async fn show(
     changes.retain(|list| !list.rows.is_empty());
     // A month's calendar says what its bars would.
     let is_month = matches!(shown.period, Period::Month(_));
+    let overview = Overview::load(&app, &viewer, &shown, 10, 12).await?;
+    let title = format!("{} charts", viewer.whose());
+    let viewer = viewer.with_preview(|it| Preview::of_overview(it, title, &overview, shown.period));
     page(ChartsPage {
         picker: PeriodPicker::new(&viewer, &shown),
-        overview: Overview::load(&app, &viewer, &shown, 10, 12).await?,
+        overview,
         changes,
         bars: if is_month { Vec::new() } else { bars::of_account(&app, &viewer, &shown).await? },
         activity: Activity::load(&app, &viewer, &shown).await?,

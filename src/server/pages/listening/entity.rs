@@ -8,8 +8,9 @@ use serde::Deserialize;
 use super::bars::{self, Bar};
 use super::history::link_to_listen;
 use super::overview::Figure;
-use super::period::{PeriodQuery, ShownPeriod, month_of, title};
+use super::period::{PeriodQuery, ShownPeriod};
 use super::picker::PeriodPicker;
+use super::preview::Preview;
 use super::songs::{Listen, listens};
 use super::top_lists::{Order, TopList, TopRow, page_of, ranking_link, top_rows};
 use crate::catalog::{EntityId, Kind};
@@ -19,8 +20,8 @@ use crate::server::http::extract::Query;
 use crate::server::pages::link::Link;
 use crate::server::pages::reply::{PageResult, not_found, page};
 use crate::server::pages::viewer::Viewer;
-use crate::server::pages::words::{Count, noun};
 use crate::store::{Entity, ListenFilter, PlayPosition, Ranked, Side};
+use crate::words::{Count, noun};
 
 const RECENT_LISTENS: u32 = 5;
 
@@ -127,9 +128,9 @@ pub async fn show(
         recent: listens(&app, &viewer, recent).await?,
         id,
         kind,
+        viewer: viewer.with_preview(|it| Preview::of_subject(it, &subject, shown.period)),
         subject,
         figures,
-        viewer,
     })
 }
 
@@ -138,7 +139,10 @@ fn day_figure(viewer: &Viewer, label: &str, time: DateTime<Utc>) -> Figure {
     let day = viewer.day_of(time);
     let (value, link): (String, Link) = match link_to_listen(viewer, time) {
         Some(link) => (day.format("%-d %b %Y").to_string(), link),
-        None => (title(month_of(day)), viewer.link("charts").with("period", month_of(day))),
+        None => (
+            Period::month_of(day).title(),
+            viewer.link("charts").with("period", Period::month_of(day)),
+        ),
     };
     Figure { value, label: label.to_owned(), note: None, link: Some(link) }
 }

@@ -6,7 +6,8 @@ use chrono::{DateTime, Days, NaiveDate, Utc};
 use serde::Deserialize;
 
 use super::activity::{MOST_DAYS, spans_of_hour};
-use super::period::{PeriodQuery, title};
+use super::period::PeriodQuery;
+use super::preview::Preview;
 use super::songs::{Listen, listens};
 use crate::catalog::{EntityId, Kind, Search};
 use crate::model::{Period, Span};
@@ -15,8 +16,8 @@ use crate::server::http::extract::{Query, parse_cursor};
 use crate::server::pages::link::Link;
 use crate::server::pages::reply::{PageResult, bad_request, not_found, page};
 use crate::server::pages::viewer::Viewer;
-use crate::server::pages::words::{Count, noun};
 use crate::store::{Cursor, ListenFilter, PlayPosition, Side};
+use crate::words::{Count, noun};
 
 const PAGE_ROWS: u32 = 50;
 
@@ -112,6 +113,7 @@ pub async fn show(
     let link = |name, place: PlayPosition| viewer.here.without(&PLACE).with(name, place.encode());
     let (first, last) =
         (found.listens.first().map(PlayPosition::of), found.listens.last().map(PlayPosition::of));
+    let (title, period) = (format!("{} listens", viewer.whose()), period.unwrap_or_default());
     page(HistoryPage {
         newer: first.or(before).filter(|_| has_newer).map(|place| link("after", place)),
         older: last.filter(|_| found.has_more).map(|place| link("cursor", place)),
@@ -120,7 +122,7 @@ pub async fn show(
         choices,
         sender_labels,
         filters,
-        viewer,
+        viewer: viewer.with_preview(|it| Preview::new(it, title, period.title(), period)),
     })
 }
 
@@ -154,7 +156,7 @@ impl Choices {
             filter.span = viewer.span(period.unwrap_or_default());
         }
         if let Some(period) = period {
-            shown.push((title(period), here.without(&PeriodQuery::PARAMETERS)));
+            shown.push((period.title(), here.without(&PeriodQuery::PARAMETERS)));
             if let Some(hour) = self.hour {
                 if hour > 23 || (filter.span.end - filter.span.start).num_days() > MOST_DAYS {
                     return Err(bad_request(

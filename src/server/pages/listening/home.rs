@@ -4,9 +4,11 @@ use askama::Template;
 use axum::extract::State;
 
 use super::overview::Overview;
-use super::period::{PeriodQuery, ShownPeriod, month_of};
+use super::period::{PeriodQuery, ShownPeriod};
 use super::picker::PeriodPicker;
+use super::preview::Preview;
 use super::songs::{Listen, Song, listens, songs};
+use crate::model::Period;
 use crate::server::App;
 use crate::server::http::extract::Query;
 use crate::server::pages::link::Link;
@@ -51,21 +53,28 @@ pub async fn show(
     Query(when): Query<PeriodQuery>,
 ) -> PageResult {
     let (store, account) = (&app.store, &viewer.account);
-    let shown = ShownPeriod::load(&app, &viewer, &when, month_of).await?;
+    let shown = ShownPeriod::load(&app, &viewer, &when, Period::month_of).await?;
     let (mut playing, mut recent) = (None, Vec::new());
     if viewer.sees_history() {
         recent = store.recent_listens(account.id, viewer.now, RECENT_LISTENS as u32 + 1).await?;
         if viewer.signed_in.is_some() || account.public {
             playing = store.now_playing(account.id).await?;
         }
+        if playing.as_ref().zip(recent.first()).is_some_and(|(it, newest)| it.is_stored_as(newest))
+        {
+            recent.remove(0);
+        }
     }
+    let overview = Overview::load(&app, &viewer, &shown, 5, 6).await?;
+    let title = format!("{} music", viewer.whose());
+    let viewer = viewer.with_preview(|it| Preview::of_overview(it, title, &overview, shown.period));
     page(HomePage {
         needs_attention: problems(&app, &viewer).await?,
-        playing: songs(&app, &viewer, Vec::from_iter(playing)).await?.pop(),
+        playing: songs(&app, &viewer, Vec::from_iter(playing.map(|it| it.track))).await?.pop(),
         recent: listens(&app, &viewer, recent).await?,
         has_listens: shown.history.is_some(),
         picker: PeriodPicker::new(&viewer, &shown),
-        overview: Overview::load(&app, &viewer, &shown, 5, 6).await?,
+        overview,
         viewer,
     })
 }

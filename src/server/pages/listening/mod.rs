@@ -10,6 +10,7 @@ mod home;
 mod overview;
 mod period;
 mod picker;
+mod preview;
 mod review;
 mod songs;
 mod top_lists;
@@ -18,10 +19,12 @@ use axum::Router;
 use axum::routing::get;
 
 pub use self::home::show as home;
+pub use self::preview::Preview;
 pub use self::songs::{Listen, Song, listens, songs};
+pub use self::top_lists::picture as top_picture;
 use crate::catalog::Kind;
 use crate::server::App;
-use crate::server::pages::words::noun;
+use crate::words::noun;
 
 pub fn routes(folder: &str) -> Router<App> {
     let entity_pages = Kind::ALL.map(|kind| {

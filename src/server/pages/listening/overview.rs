@@ -1,6 +1,6 @@
 //! A period's figures and tops.
 
-use super::period::{ShownPeriod, title};
+use super::period::ShownPeriod;
 use super::top_lists::{Order, TopList, ranking_link};
 use crate::catalog::Kind;
 use crate::model::Period;
@@ -8,7 +8,7 @@ use crate::server::App;
 use crate::server::pages::link::Link;
 use crate::server::pages::reply::PageResult;
 use crate::server::pages::viewer::Viewer;
-use crate::server::pages::words::{Count, noun};
+use crate::words::{Count, noun};
 
 /// One large figure, with what it counts.
 pub struct Figure {
@@ -46,7 +46,7 @@ impl Overview {
             let before =
                 Count(app.store.count_listens(viewer.account.id, viewer.span(previous)).await?);
             note = Some(match previous {
-                Period::Year(_) => format!("{before} in {}", title(previous)),
+                Period::Year(_) => format!("{before} in {}", previous.title()),
                 Period::Month(first) => format!("{before} in {}", first.format("%B")),
                 Period::Week(_) => format!("{before} the week before"),
                 Period::Day(_) => format!("{before} the day before"),

@@ -1,11 +1,11 @@
 //! The period that a page shows: reading it from the address, naming it and dividing it.
 
-use chrono::{Datelike, Days, Months, NaiveDate, Weekday};
+use chrono::{Days, Months, NaiveDate};
 use serde::Deserialize;
 
 use crate::model::{Period, Span};
 use crate::server::App;
-
+use crate::server::card::top::DAYS_ARE_PRIVATE;
 use crate::server::pages::reply::{PageResult, bad_request};
 use crate::server::pages::viewer::Viewer;
 
@@ -36,7 +36,7 @@ impl PeriodQuery {
             };
             let (from, to) =
                 (day(&self.from, Span::ALL.start.date_naive())?, day(&self.to, viewer.last_day())?);
-            of_days(from.min(to), from.max(to))
+            Period::of_days(from.min(to), from.max(to))
         } else {
             let Some(text) = [&self.period, &self.year].into_iter().find(|text| !text.is_empty())
             else {
@@ -44,48 +44,10 @@ impl PeriodQuery {
             };
             text.parse().map_err(bad_request)?
         };
-        if !viewer.sees_history() && matches!(period, Period::Day(_) | Period::Range(..)) {
-            return Err(bad_request(
-                "single days are private here; choose a week, a month or a year",
-            ));
+        if !viewer.sees_history() && period.singles_out_days() {
+            return Err(bad_request(DAYS_ARE_PRIVATE));
         }
         Ok(Some(period))
-    }
-}
-
-pub fn year_of(day: NaiveDate) -> Period {
-    Period::Year(day - Days::new(day.ordinal0().into()))
-}
-
-pub fn month_of(day: NaiveDate) -> Period {
-    Period::Month(day - Days::new(day.day0().into()))
-}
-
-pub fn week_of(day: NaiveDate) -> Period {
-    Period::Week(day.week(Weekday::Mon).first_day())
-}
-
-/// The plainest name for exactly these days.
-pub fn of_days(first: NaiveDate, last: NaiveDate) -> Period {
-    let named = [Period::Day(first), month_of(first), year_of(first)];
-    named
-        .into_iter()
-        .find(|it| it.days() == Some((first, last)))
-        .unwrap_or(Period::Range(first, last))
-}
-
-pub fn title(period: Period) -> String {
-    match period {
-        Period::All => "All time".to_owned(),
-        Period::LastDays(days) => format!("The last {days} days"),
-        Period::Year(first) => first.format("%Y").to_string(),
-        Period::Month(first) => first.format("%B %Y").to_string(),
-        Period::Day(day) => day.format("%A %-d %B %Y").to_string(),
-        Period::Week(_) | Period::Range(..) => {
-            let (first, last) = period.days().unwrap_or_default();
-            let start = if first.year() == last.year() { "%-d %b" } else { "%-d %b %Y" };
-            format!("{} to {}", first.format(start), last.format("%-d %b %Y"))
-        }
     }
 }
 
@@ -119,7 +81,7 @@ impl ShownPeriod {
     }
 
     pub fn title(&self) -> String {
-        title(self.period)
+        self.period.title()
     }
 
     pub fn days(&self) -> i64 {
@@ -148,10 +110,10 @@ impl ShownPeriod {
     fn beside(&self, nearest: NaiveDate, furthest: NaiveDate) -> Option<Period> {
         Some(match self.period {
             Period::All => return None,
-            Period::Year(_) => year_of(nearest),
-            Period::Month(_) => month_of(nearest),
-            Period::Week(_) => week_of(nearest),
-            _ => of_days(nearest.min(furthest), nearest.max(furthest)),
+            Period::Year(_) => Period::year_of(nearest),
+            Period::Month(_) => Period::month_of(nearest),
+            Period::Week(_) => Period::week_of(nearest),
+            _ => Period::of_days(nearest.min(furthest), nearest.max(furthest)),
         })
     }
 
@@ -172,16 +134,17 @@ impl ShownPeriod {
         let part_of: fn(NaiveDate) -> Period = match (last - first).num_days() + 1 {
             ..=MOST_DAYS_AS_DAYS if !viewer.sees_history() => return vec![self.period],
             ..=MOST_DAYS_AS_DAYS => Period::Day,
-            ..=MOST_DAYS_AS_MONTHS => month_of,
-            _ => year_of,
+            days if days <= MOST_DAYS_AS_MONTHS => Period::month_of,
+            _ => Period::year_of,
         };
         let days = |day| part_of(day).days().unwrap_or((day, day));
         let parts =
             std::iter::successors(Some(days(first)), |(_, end)| Some(days(*end + Days::new(1))));
         let parts = parts.take_while(|(start, _)| *start <= last);
         let within = |(start, end): (NaiveDate, NaiveDate)| match self.period {
-            Period::All => Some(of_days(start, end)),
-            _ => (end >= self.first).then(|| of_days(start.max(self.first), end.min(self.last))),
+            Period::All => Some(Period::of_days(start, end)),
+            _ => (end >= self.first)
+                .then(|| Period::of_days(start.max(self.first), end.min(self.last))),
         };
         parts.filter_map(within).collect()
     }

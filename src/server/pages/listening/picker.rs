@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use super::period::{PeriodQuery, ShownPeriod, month_of, title, week_of, year_of};
+use super::period::{PeriodQuery, ShownPeriod};
 use crate::model::Period;
 use crate::server::pages::link::Link;
 use crate::server::pages::viewer::Viewer;
@@ -38,13 +38,13 @@ impl PeriodPicker {
         let step = |period: Option<Period>| {
             let is_allowed =
                 |it: &Period| viewer.sees_history() || !matches!(it, Period::Range(..));
-            period.filter(is_allowed).map(|period| choice(&title(period), period))
+            period.filter(is_allowed).map(|period| choice(&period.title(), period))
         };
         let day = shown.latest_day();
         let calendar = [
-            ("Week", week_of(day)),
-            ("Month", month_of(day)),
-            ("Year", year_of(day)),
+            ("Week", Period::week_of(day)),
+            ("Month", Period::month_of(day)),
+            ("Year", Period::year_of(day)),
             ("All time", Period::All),
         ];
         Self {

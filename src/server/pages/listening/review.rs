@@ -9,18 +9,19 @@ use chrono::{Datelike, NaiveDate};
 use super::activity::Activity;
 use super::bars::{self, Bar};
 use super::overview::{Figure, Overview};
-use super::period::{PeriodQuery, ShownPeriod, of_days, title, year_of};
+use super::period::{PeriodQuery, ShownPeriod};
 use super::picker::PeriodPicker;
+use super::preview::Preview;
 use super::top_lists::{Order, TopList, TopRow, top_rows};
 use crate::catalog::Kind;
 use crate::model::Period;
 use crate::server::App;
-use crate::server::http::extract::{BaseUrl, Query};
+use crate::server::http::extract::Query;
 use crate::server::pages::link::Link;
 use crate::server::pages::reply::{PageResult, bad_request, page};
 use crate::server::pages::viewer::Viewer;
-use crate::server::pages::words::Count;
 use crate::store::{Chart, Ranking};
+use crate::words::Count;
 
 #[derive(Template)]
 #[template(path = "pages/listening/review.html")]
@@ -41,10 +42,9 @@ struct ReviewPage {
 pub async fn show(
     State(app): State<App>,
     viewer: Viewer,
-    BaseUrl(base_url): BaseUrl,
     Query(when): Query<PeriodQuery>,
 ) -> PageResult {
-    let shown = ShownPeriod::load(&app, &viewer, &when, year_of).await?;
+    let shown = ShownPeriod::load(&app, &viewer, &when, Period::year_of).await?;
     if !matches!(shown.period, Period::Year(_)) {
         return Err(bad_request("a review is of a year, such as 2025"));
     }
@@ -57,18 +57,17 @@ pub async fn show(
         bars::of_account(&app, &viewer, &shown).await?,
         Activity::load(&app, &viewer, &shown).await?,
     );
+    let overview = Overview::load(&app, &viewer, &shown, 5, 6).await?;
+    let title = format!("{} {} in review", viewer.whose(), shown.title());
+    let viewer = viewer.with_preview(|it| Preview::of_overview(it, title, &overview, shown.period));
     page(ReviewPage {
         picker: PeriodPicker::new(&viewer, &shown),
         is_over: shown.last < viewer.day_of(viewer.now),
-        overview: Overview::load(&app, &viewer, &shown, 5, 6).await?,
+        overview,
         discoveries: discoveries.filter(|list| !list.rows.is_empty()),
         months: artists_of_the_months(&app, &viewer, &shown).await?,
         records: records(&viewer, &bars, activity.as_ref()),
-        public_url: format!(
-            "{base_url}/u/{}/review?year={}",
-            viewer.account.name,
-            shown.first.year()
-        ),
+        public_url: viewer.public_url(&Link::to("review").with("year", shown.first.year())),
         bars,
         activity,
         viewer,
@@ -121,8 +120,14 @@ fn records(viewer: &Viewer, months: &[Bar], activity: Option<&Activity>) -> Vec<
                 )
             });
         let streak = longest_streak(by_day).map(|(first, last)| {
-            let (days, period) = (Count((last - first).num_days() + 1), of_days(first, last));
-            figure(days.of("day"), "the longest streak", title(period), viewer.history_link(period))
+            let (days, period) =
+                (Count((last - first).num_days() + 1), Period::of_days(first, last));
+            figure(
+                days.of("day"),
+                "the longest streak",
+                period.title(),
+                viewer.history_link(period),
+            )
         });
         records.extend([busiest, highest(hours, "the favourite hour"), streak]);
     }

@@ -5,22 +5,27 @@ use std::ops::Range;
 
 use askama::Template;
 use axum::extract::State;
+use axum::http::HeaderMap;
 use serde::Deserialize;
 
 use super::period::{PeriodQuery, ShownPeriod};
 use super::picker::{Choice, PeriodPicker};
+use super::preview::Preview;
 use super::songs::{Linker, Name, Picture, cover_links};
 use crate::catalog::{Kind, artist_pieces};
 use crate::model::{Period, Spelling, Track};
 use crate::server::App;
+use crate::server::card::top::TopRequest;
 use crate::server::http::extract::Query;
+use crate::server::pages::access::Session;
 use crate::server::pages::link::Link;
 use crate::server::pages::reply::{PageResult, page};
 use crate::server::pages::viewer::Viewer;
-use crate::server::pages::words::{Count, noun};
 use crate::store::{Chart, Ranked, Ranking};
+use crate::words::{Count, noun};
 
 const PAGE_ROWS: u32 = 50;
+const PICTURE_WIDTH: u32 = 600;
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -169,6 +174,8 @@ struct RankingPage {
     kinds: [Choice; 3],
     orders: Vec<Choice>,
     list: TopList,
+    /// The top of the list as a grid of covers.
+    picture: Option<Link>,
     page: u32,
     viewer: Viewer,
 }
@@ -189,20 +196,29 @@ pub async fn show(
         is_current: (other_order, other_kind) == (order, kind),
     };
     let orders = [Order::Top, Order::New, Order::Rising].into_iter().filter(|_| shown.has_a_past());
+    let places = (number - 1) * PAGE_ROWS..number * PAGE_ROWS;
+    let list = TopList::load(&app, &viewer, &shown, order, kind, places).await?;
+    let picture = (viewer.link("top.svg").with("kind", format!("{}s", noun(kind))))
+        .with("period", viewer.for_a_card(shown.period))
+        .with("layout", "grid")
+        .with("width", PICTURE_WIDTH);
     page(RankingPage {
         picker: PeriodPicker::new(&viewer, &shown),
         kinds: Kind::ALL.map(|kind| choice(format!("{}s", noun(kind)), order, kind)),
         orders: orders.map(|order| choice(order.name().to_owned(), order, kind)).collect(),
-        list: TopList::load(
-            &app,
-            &viewer,
-            &shown,
-            order,
-            kind,
-            (number - 1) * PAGE_ROWS..number * PAGE_ROWS,
-        )
-        .await?,
+        picture: (order == Order::Top && !list.rows.is_empty()).then_some(picture),
         page: number,
-        viewer,
+        viewer: viewer.with_preview(|it| Preview::of_list(it, &list, shown.period)),
+        list,
     })
+}
+
+/// The card that a visitor would get, so that a private chart can be saved too.
+pub async fn picture(
+    State(app): State<App>,
+    session: Session,
+    headers: HeaderMap,
+    request: TopRequest,
+) -> PageResult {
+    Ok(request.private_svg(&app, &session.account, &headers).await?)
 }

@@ -10,7 +10,7 @@ use crate::server::http::extract::Query;
 use crate::server::pages::access::Session;
 use crate::server::pages::listening::{Song, songs};
 use crate::server::pages::reply::{PageResult, page};
-use crate::server::pages::words::Count;
+use crate::words::Count;
 
 const PAGE_ROWS: u32 = 100;
 

@@ -18,8 +18,8 @@ use crate::server::http::extract::Query;
 use crate::server::pages::access::Session;
 use crate::server::pages::forms::{Notice, Outcome};
 use crate::server::pages::reply::{PageResult, bad_request, not_found, page};
-use crate::server::pages::words::{Count, sentence};
 use crate::store::RejectedSummary;
+use crate::words::{Count, sentence};
 
 /// A page shows this many bad items, and as many good ones.
 const MAX_ITEMS_SHOWN: usize = 200;

@@ -12,9 +12,9 @@ use crate::server::http::extract::Query;
 use crate::server::pages::access::Session;
 use crate::server::pages::forms::{Notice, Outcome, Upload};
 use crate::server::pages::reply::{PageResult, bad_request, page};
-use crate::server::pages::words::{Count, sentence};
 use crate::store::{ImportSummary, TimeZone, Undone};
 use crate::transfer::{FileReport, Import};
+use crate::words::{Count, sentence};
 
 #[derive(Template)]
 #[template(path = "pages/setup/transfer.html")]

@@ -1,4 +1,4 @@
-//! Numbers and messages as the pages write them.
+//! Numbers and messages as the pages and the cards write them.
 
 use std::fmt;
 
