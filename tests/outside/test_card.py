@@ -76,7 +76,7 @@ def test_text_stays_text_and_inside_the_card(server, context):
 @pytest.mark.parametrize("language", ["ar", "fa", "he", "hi", "bn", "ta", "te", "kn", "ml", "th"])
 def test_a_long_title_in_a_shaped_script_fills_its_room_in_an_image_and_is_hardly_stretched(server, context, language):
     page = context.new_page()
-    regions = "AR BR CA DE EG FR GB ID IN JP KE MX NO NZ PT SA TR US VN ZA".split()
+    regions = re.findall("..", "ARBRCADEEGFRGBIDINJPKEMXNONZPTSATRUSVNZA")
     names = page.evaluate(f"{regions}.map(it => new Intl.DisplayNames('{language}', {{type: 'region'}}).of(it))")
     for start in range(10):
         server.play(" ".join(names[start:]))
@@ -148,7 +148,7 @@ def test_an_owner_makes_a_grid_saves_it_and_pastes_it(server, context, visit_sit
     for shown in [site.locator(".card"), site.locator("iframe"), site.frame_locator("iframe").locator(".card")]:
         assert (shown.bounding_box()["width"], shown.bounding_box()["height"]) == (width / 2, height / 2)
     with context.expect_page() as opened:
-        site.get_by_role("link", name="Album 1 ").click()
+        site.get_by_role("link", name="Album 1 The").click()
     expect(opened.value.get_by_role("heading", level=1)).to_have_text("Album 1")
 
 

@@ -195,10 +195,11 @@ def test_the_width_is_the_cards_own_wherever_there_is_room(server, visit_site):
         assert [it.bounding_box()["width"] for it in site.locator(".card").all()] == list(places.values())
 
 
-@pytest.mark.parametrize("preference", ["light", "dark"])
+@pytest.mark.parametrize("preference", ["no-override", "light", "dark"])
 @pytest.mark.parametrize("scheme", ["", '<meta name="color-scheme" content="dark">', "<html style=color-scheme:dark>"])
 def test_a_site_shows_through_around_a_framed_card(server, visit_site, scheme, preference):
-    styles = ["", "color-scheme: normal", "color-scheme: light dark"]
+    # An emulated preference keeps the site's scheme from the frame. Only the configurator's style is proof against that.
+    styles = ["color-scheme: light dark"] + ["", "color-scheme: normal"] * (preference == "no-override")
     frames = "".join(f'<iframe src="{server.url}/now" height=200 style="border:0;{it}"></iframe>' for it in styles)
     site = visit_site(f'{scheme}<body style="background: #123">{frames}')
     site.emulate_media(color_scheme=preference)
