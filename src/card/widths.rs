@@ -48,7 +48,7 @@ fn shaped_advance(c: char) -> Option<u32> {
         '\u{900}'..='\u{aff}' | '\u{e00}'..='\u{e7f}' => 560,
         '\u{b80}'..='\u{bff}' => tamil_advance(c),
         // Telugu, Kannada and Malayalam.
-        '\u{c00}'..='\u{c7f}' => 820,
+        '\u{c00}'..='\u{c7f}' => 760,
         '\u{c80}'..='\u{cff}' => 720,
         '\u{d00}'..='\u{d7f}' => 890,
         _ => return None,
