@@ -6,8 +6,11 @@ use super::theme::{OwnColours, Palette, THEMES, Theme};
 
 pub const MAX_LIMIT: u32 = 50;
 
-/// A grid of more covers than this has the small ones, so that its image stays near a megabyte.
+/// An image of more covers than this has the small ones, so that it stays near a megabyte.
 const MAX_LARGE_COVERS: u32 = 16;
+
+/// A small cover is sharp up to this size on a screen of double density.
+const SMALL_COVER_SIDE: u32 = 84;
 
 // In pixels, as `card.css` and `grid.css` have them.
 const LINE_HEIGHT: u32 = 46;
@@ -93,8 +96,13 @@ impl Look {
         self.chosen_columns.unwrap_or((self.limit - 1).isqrt() + 1)
     }
 
-    pub fn has_large_covers(&self) -> bool {
+    pub fn embeds_large_covers(&self) -> bool {
         self.layout == Layout::Grid && self.limit <= MAX_LARGE_COVERS
+    }
+
+    pub fn links_large_covers(&self) -> bool {
+        self.embeds_large_covers()
+            || (self.layout == Layout::Grid && self.cell_side() > SMALL_COVER_SIDE)
     }
 
     pub fn width_or_default(&self) -> u32 {

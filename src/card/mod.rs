@@ -40,7 +40,7 @@ pub struct Cover {
 
 impl Cover {
     fn path_for(&self, look: &Look) -> &str {
-        self.large_path.as_ref().filter(|_| look.has_large_covers()).unwrap_or(&self.path)
+        self.large_path.as_ref().filter(|_| look.links_large_covers()).unwrap_or(&self.path)
     }
 }
 

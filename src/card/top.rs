@@ -3,6 +3,7 @@
 use super::content::{Content, Row, Sleeve, Status};
 use super::{Cover, Look, printable};
 use crate::catalog::{EntityId, Kind};
+use crate::model::Period;
 use crate::words::{Count, noun};
 
 pub struct TopCard {
@@ -46,11 +47,11 @@ impl TopCard {
         Content { name, rows: rows.collect(), look, has_feed: false }
     }
 
-    /// Each name leads to its public page, in this folder.
-    pub fn linked_content(&self, look: Look, folder: &str) -> Content<'_> {
+    /// Each name leads to its public page for the period, in this folder.
+    pub fn linked_content(&self, look: Look, folder: &str, period: Period) -> Content<'_> {
         let mut content = self.content(look);
         for (row, entry) in content.rows.iter_mut().zip(&self.entries) {
-            row.link = Some(format!("{folder}{}?id={}", noun(self.kind), entry.id));
+            row.link = Some(format!("{folder}{}?id={}&period={period}", noun(self.kind), entry.id));
         }
         content
     }

@@ -218,15 +218,16 @@
     #show(html) {
       if (html === this.#shown) return;
       this.#shown = html;
-      const page = new DOMParser().parseFromString(html, "text/html");
+      // A site's Content-Security-Policy may forbid a <style>, even in a parser, but not a constructed sheet.
+      const [, css = "", rest = ""] = html.split(/<\/?style>/);
+      const page = new DOMParser().parseFromString(rest, "text/html");
       for (const image of page.images) image.src = new URL(image.getAttribute("src") ?? "", this.#url).href;
       for (const link of page.querySelectorAll("a")) {
         const href = link.getAttribute("href") ?? "";
         if (!href.includes("://")) link.href = new URL(href, this.#url).href;
       }
-      // Unlike a <style>, a constructed sheet passes a site's Content-Security-Policy.
       const sheet = new CSSStyleSheet();
-      sheet.replaceSync(page.querySelector("style")?.textContent ?? "");
+      sheet.replaceSync(css);
       this.#root.adoptedStyleSheets = [sheet];
       this.#root.replaceChildren(page.querySelector(".card") ?? document.createElement("slot"));
     }

@@ -31,11 +31,16 @@ function previewLive(form) {
     const url = new URL(form.action);
     new FormData(form).forEach((value, name) => value && url.searchParams.set(name, String(value)));
     const html = await fetch(url).then((reply) => reply.text()).catch(() => "");
-    const result = new DOMParser().parseFromString(html, "text/html").getElementById("result");
+    const page = new DOMParser().parseFromString(html, "text/html");
+    const result = page.getElementById("result");
     if (change !== changes) return;
     // There is none once the session has ended, or while the server is away.
     if (!result) return location.assign(url);
     document.getElementById("result")?.replaceWith(result);
+    for (const picker of form.querySelectorAll("input")) {
+      const drawn = page.querySelector(`[data-picks="${picker.dataset.picks}"]`);
+      if (drawn instanceof HTMLInputElement && picker !== target) picker.value = drawn.value;
+    }
     history.replaceState(null, "", url);
     showCopyButtons();
   });
@@ -53,9 +58,11 @@ async function savePicture(link) {
   [canvas.width, canvas.height] = [image.naturalWidth * SCALE, image.naturalHeight * SCALE];
   canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
   const chart = new URL(link.href).searchParams;
-  const download = `top-${chart.get("kind")}-${chart.get("period")?.replace("..", "-to-")}.png`;
+  const name = `top-${chart.get("kind")}-${chart.get("period")?.replace("..", "-to-")}`;
   canvas.toBlob((png) => {
-    if (png) Object.assign(document.createElement("a"), { href: URL.createObjectURL(png), download }).click();
+    // There is none if the picture is larger than the browser can draw.
+    const [href, download] = png ? [URL.createObjectURL(png), `${name}.png`] : [link.href, `${name}.svg`];
+    Object.assign(document.createElement("a"), { href, download }).click();
   });
 }
 

@@ -148,15 +148,31 @@ async fn text_stays_text_in_every_layout_and_each_name_leads_to_its_page() {
 }
 
 #[tokio::test]
+async fn a_stretch_with_one_end_is_named_by_that_end() {
+    let me = account().await;
+    me.set(json!({"public_history": true, "time_zone": "UTC"})).await;
+    for (query, title) in [
+        ("from=2099-03-03T01:00:00Z", "Since 3 Mar 2099"),
+        ("to=2020-03-03T01:00:00Z", "Up to 3 Mar 2020"),
+    ] {
+        let card = me.app.server.visitor.open(&format!("/top?{query}")).await;
+        assert_eq!(card.texts("p"), ["No artists to show", title]);
+    }
+}
+
+#[tokio::test]
 async fn a_grid_has_the_albums_covers_in_their_order() {
     let me = account().await;
     let flats = text(&me.read("top/albums").await["top"][1]["id"]);
     let upload = me.admin().request(Method::PUT, &me.path(&format!("/albums/{flats}/cover")));
     assert_eq!(Reply::to(upload.body(png_in([0, 200, 0], 400, 400))).await.status, 204);
 
-    for (query, size) in
-        [("layout=grid", "large"), ("layout=grid&limit=17", "small"), ("", "small")]
-    {
+    for (query, size) in [
+        ("layout=grid", "large"),
+        ("layout=grid&limit=17", "small"),
+        ("layout=grid&limit=17&width=900", "large"),
+        ("", "small"),
+    ] {
         let page = me.app.server.visitor.open(&format!("/u/me/top?kind=albums&{query}")).await;
         let cover = &page.attributes("li:nth-child(2) img", "src")[0];
         assert!(cover.ends_with(size) && get(&me, cover).await.status == 200, "{cover}");
@@ -164,10 +180,13 @@ async fn a_grid_has_the_albums_covers_in_their_order() {
     let svg = get(&me, "top.svg?kind=albums&layout=grid").await.text;
     assert_eq!(svg.matches("data:image/jpeg").count(), 1);
 
-    let collage =
-        me.app.server.visitor.request(Method::GET, "/top.jpg?kind=albums&limit=8&columns=4");
-    let collage = collage.send().await.unwrap().bytes().await.unwrap();
-    let collage = image::load_from_memory(&collage).unwrap().into_rgb8();
+    let collage = async |query| {
+        let asked = me.app.server.visitor.request(Method::GET, &format!("/top.jpg?{query}"));
+        let jpeg = asked.send().await.unwrap().bytes().await.unwrap();
+        image::load_from_memory(&jpeg).unwrap().into_rgb8()
+    };
+    assert_eq!(collage("").await.dimensions(), (1200, 1200));
+    let collage = collage("kind=albums&limit=8&columns=4").await;
     assert_eq!(collage.dimensions(), (1200, 600));
     let is_green = |x| matches!(collage.get_pixel(x, 150).0, [0..9, 190..210, 0..9]);
     assert_eq!([150, 450, 750].map(is_green), [false, true, false]);

@@ -47,8 +47,11 @@ def test_many_cards_share_a_page_with_a_strict_policy(server, visit_site):
         + '<spinslip-card layout="line" theme="dark"></spinslip-card>' * 10
     )
     expect(site.locator(".title")).to_have_count(10)
+    complaints = []
+    site.on("console", lambda message: complaints.append(message.text))
     server.start_playing("Low Tide")
     expect(site.get_by_text("Now playing")).to_have_count(10)
+    assert [text for text in complaints if "style" in text] == []
     expect(site.locator(".card").last).to_have_css("background-color", "rgb(24, 23, 28)")
 
 
@@ -120,6 +123,24 @@ def test_what_is_copied_is_what_was_chosen_however_slow_the_server(server, conte
     expect(pages.get_by_label("Script snippet")).to_contain_text('theme="ember"')
     copy.click()
     assert 'theme="ember"' in pages.evaluate("navigator.clipboard.readText()")
+
+
+def test_the_colour_pickers_follow_the_theme(server, context):
+    pages = sign_in(context, server)
+    pages.goto(f"{server.url}/admin/card")
+    pages.get_by_label("Dark").check()
+    expect(pages.get_by_label("Pick the background colour")).to_have_value("#18171c")
+
+
+def test_a_picture_too_large_for_the_browser_is_saved_as_svg(server, context):
+    for n in range(50):
+        server.play(f"Tide {n}", at=server.long_ago())
+    pages = sign_in(context, server)
+    pages.goto(f"{server.url}/admin/card?kind=tracks&period=all&layout=grid&limit=50&columns=1&width=1000")
+    with pages.expect_download() as saving:
+        pages.get_by_role("link", name="Save as a picture").click()
+    assert saving.value.suggested_filename == "top-tracks-all.svg"
+    assert "Tide 49" in saving.value.path().read_text()
 
 
 def test_an_owner_makes_a_grid_saves_it_and_pastes_it(server, context, visit_site, tmp_path):

@@ -13,7 +13,7 @@ from proxies import running
 NGINX_CONF = Path(__file__).parents[2] / "packaging/nginx.conf"
 
 HOSTILE_CSS = """<style>
-  * { box-sizing: content-box; letter-spacing: 6px; text-transform: uppercase; line-height: 4 }
+  * { box-sizing: content-box; letter-spacing: 6px; text-transform: uppercase; line-height: 4; max-width: 100% }
   body { direction: rtl; white-space: pre-wrap; font: italic small-caps 900 34px/4 Georgia; color: lime;
          text-align: center; text-indent: 60px; word-spacing: 30px; text-shadow: 3px 3px red; list-style: square;
          -webkit-text-fill-color: lime; word-break: break-all; stroke: red }
@@ -174,6 +174,19 @@ def test_many_accounts_are_live_on_one_page_and_a_private_one_goes(server, visit
     expect(site.locator(".title")).to_have_text(names)
     server.run("account", "set", names[0], "--private")
     expect(site.locator(".title")).to_have_text(names[1:])
+
+
+def test_a_chart_goes_as_soon_as_it_is_private(server, visit_site):
+    server.run("account", "set", "me", "--public-charts")
+    server.play("Low Tide", at=server.long_ago())
+    site = visit_site("")
+    # With the clock stopped, only an event can make it fetch again.
+    site.clock.install()
+    site.set_content(element(server.url, kind="tracks"))
+    expect(site.locator(".title")).to_have_text("Low Tide")
+    site.clock.pause_at(site.evaluate("Date.now()") / 1000 + 2)
+    server.run("account", "set", "me", "--private-charts")
+    expect(site.locator("spinslip-card > slot")).to_have_count(1)
 
 
 def test_the_width_is_the_cards_own_wherever_there_is_room(server, visit_site):

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 use futures_util::{Stream, StreamExt, stream};
+use serde_json::json;
 use tokio::sync::watch;
 use tokio::time::sleep;
 
@@ -64,18 +65,21 @@ fn watch(app: &App, name: AccountName) -> impl Stream<Item = Arc<Card>> + use<> 
 }
 
 async fn poll(app: App, name: AccountName, sender: watch::Sender<Latest>) {
-    let mut published = String::new();
+    let mut published = None;
     loop {
         let loaded = load_card(&app, &name, MAX_LIMIT, CoversAs::Links).await;
         let is_hidden = loaded.as_ref().is_err_and(|error| error.status() == StatusCode::NOT_FOUND);
-        let loaded = loaded.ok().map(|(_, card)| (card.to_json(MAX_LIMIT), card));
-        let changed = loaded.filter(|(json, _)| *json != published);
+        // The settings decide whether a chart is shown, and what it counts.
+        let loaded = loaded
+            .ok()
+            .map(|(account, card)| (Some((json!(account), card.to_json(MAX_LIMIT))), card));
+        let changed = loaded.filter(|(state, _)| *state != published);
         // `<spinslip-card>` refetches on each event, so cached cards must expire first.
-        if (is_hidden || changed.is_some()) && !published.is_empty() {
+        if (is_hidden || changed.is_some()) && published.is_some() {
             sleep(STALE_AFTER).await;
         }
-        if let Some((json, card)) = changed {
-            published = json;
+        if let Some((state, card)) = changed {
+            published = state;
             sender.send_replace(Some(Arc::new(card)));
         }
         {

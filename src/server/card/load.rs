@@ -2,7 +2,6 @@
 
 use chrono::Utc;
 
-use super::cache::CardOwner;
 use super::covers::{CoversAs, covers_of};
 use crate::card::Card;
 use crate::server::AppState;
@@ -33,7 +32,7 @@ pub async fn load_card(
     name: &AccountName,
     limit: u32,
     covers_as: CoversAs,
-) -> Result<(CardOwner, Card), ApiError> {
+) -> Result<(Account, Card), ApiError> {
     let account = public_account(app, name).await?;
     let now_playing = app.store.now_playing(account.id).await?;
     let now = Utc::now();
@@ -53,5 +52,5 @@ pub async fn load_card(
         now,
         time_zone: account.time_zone.0,
     };
-    Ok((CardOwner(account.id), card))
+    Ok((account, card))
 }

@@ -10,6 +10,7 @@ use chrono::Utc;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use super::cache::CardOwner;
 use super::covers::CoversAs;
 use super::load::{load_card, public_account};
 use super::{CardPath, reply};
@@ -59,7 +60,7 @@ async fn card_html(
     CardRequest { account, look }: CardRequest,
 ) -> Result<Response, ApiError> {
     let (owner, card) = load_card(&app, &account, look.rows(), CoversAs::Links).await?;
-    Ok((Extension(owner), reply::html(&headers, &card.content(look))).into_response())
+    Ok((Extension(CardOwner(owner.id)), reply::html(&headers, &card.content(look))).into_response())
 }
 
 /// The card as JSON
@@ -74,7 +75,7 @@ async fn card_json(
 ) -> Result<Response, ApiError> {
     let (owner, card) = load_card(&app, &account, look.limit, CoversAs::Links).await?;
     let json = revalidated(&headers, "application/json", card.to_json(look.limit));
-    Ok((Extension(owner), json).into_response())
+    Ok((Extension(CardOwner(owner.id)), json).into_response())
 }
 
 /// The card as a self-contained image
@@ -89,7 +90,7 @@ async fn card_svg(
 ) -> Result<Response, ApiError> {
     let covers_as = CoversAs::Images(CoverSize::Small);
     let (owner, card) = load_card(&app, &account, look.rows(), covers_as).await?;
-    Ok((Extension(owner), reply::svg(&headers, &card.content(look))).into_response())
+    Ok((Extension(CardOwner(owner.id)), reply::svg(&headers, &card.content(look))).into_response())
 }
 
 /// The 50 newest listens as an Atom feed

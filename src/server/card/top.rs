@@ -60,7 +60,11 @@ impl FromRequestParts<App> for TopRequest {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
-        let Query(top) = Query::from_request_parts(parts, app).await?;
+        let Query(mut top) = Query::<TopParameters>::from_request_parts(parts, app).await?;
+        // A collage is always a grid, and so has a grid's default size and its large covers.
+        if parts.uri.path().ends_with(".jpg") {
+            top.layout = "grid".to_owned();
+        }
         let Query(typed) = Query::from_request_parts(parts, app).await?;
         Ok(Self {
             look: Look::of_top(&top, &typed).map_err(ApiError::bad_request)?,
@@ -99,7 +103,7 @@ impl TopRequest {
     }
 
     fn images(&self) -> CoversAs {
-        let is_large = self.look.has_large_covers();
+        let is_large = self.look.embeds_large_covers();
         CoversAs::Images(if is_large { CoverSize::Large } else { CoverSize::Small })
     }
 
@@ -158,7 +162,8 @@ async fn top_html(
 ) -> Result<Response, ApiError> {
     let look = asked.request.look;
     let card = asked.load(&app, look.rows(), CoversAs::Links).await?;
-    asked.answer(reply::html(&headers, &card.linked_content(look, &asked.pages)))
+    let content = card.linked_content(look, &asked.pages, asked.request.when.period);
+    asked.answer(reply::html(&headers, &content))
 }
 
 /// A chart as JSON

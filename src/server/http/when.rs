@@ -67,6 +67,9 @@ impl When {
         if start == Span::ALL.start {
             return last.format("Up to %-d %b %Y").to_string();
         }
+        if self.period == Period::All && self.to.is_none() {
+            return day(start).format("Since %-d %b %Y").to_string();
+        }
         Period::of_days(day(start), last.max(day(start))).title()
     }
 }

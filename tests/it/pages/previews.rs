@@ -8,7 +8,7 @@ use crate::harness::{png_in, snapshot_filters};
 use crate::listening::support::*;
 
 #[tokio::test]
-async fn every_public_page_has_a_title_a_description_and_a_picture() {
+async fn every_public_page_has_a_title_a_description_and_any_picture_of_its_own() {
     let _filters = snapshot_filters();
     let me = Account::start().await;
     let ana = song("Ana \"><b>", "Tide").on("Ports");
@@ -25,16 +25,21 @@ async fn every_public_page_has_a_title_a_description_and_a_picture() {
         "/charts?period=2024-W01",
         "/ranking?kind=tracks",
         "/review?year=2024",
+        "/charts?period=2020",
         "/history",
+        &format!("/artist?id={}", text(&me.read("top/artists").await["top"][1]["id"])),
         &format!("/album?id={}", id("albums").await),
     ] {
         let page = visitor.open(&format!("/u/me{path}")).await;
-        let [title, description, url, image] = ["title", "description", "url", "image"]
+        let [title, description, url] = ["title", "description", "url"]
             .map(|name| page.attributes(&format!("[property='og:{name}']"), "content").remove(0));
         assert_eq!(url, page.url.as_str());
-        let picture = visitor.get(image.strip_prefix(&visitor.base_url).unwrap()).await;
-        assert_eq!(picture.header("content-type"), "image/jpeg");
-        previews += &format!("{title}\n  {description}\n  {image}\n");
+        previews += &format!("{title}\n  {description}\n");
+        for image in page.attributes("[property='og:image']", "content") {
+            let picture = visitor.get(image.strip_prefix(&visitor.base_url).unwrap()).await;
+            assert_eq!(picture.header("content-type"), "image/jpeg");
+            previews += &format!("  {image}\n");
+        }
     }
     assert_snapshot!(previews);
 }

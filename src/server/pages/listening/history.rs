@@ -122,7 +122,7 @@ pub async fn show(
         choices,
         sender_labels,
         filters,
-        viewer: viewer.with_preview(|it| Preview::new(it, title, period.title(), period)),
+        viewer: viewer.with_preview(|it| Preview::new(it, title, period.title())),
     })
 }
 

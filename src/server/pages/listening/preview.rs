@@ -9,40 +9,33 @@ use crate::server::pages::viewer::Viewer;
 const NAMES: usize = 3;
 
 /// Eight covers make a picture twice as wide as it is high, which such sites ask for.
-const COLLAGE: &str = "kind=albums&layout=grid&limit=8&columns=4";
+const COLLAGE: &str = "limit=8&columns=4";
 
 pub struct Preview {
     pub title: String,
     pub description: String,
     pub url: String,
-    pub image_url: String,
+    pub image_url: Option<String>,
     pub is_image_wide: bool,
 }
 
 impl Preview {
-    /// Its picture is of the period's top albums.
-    pub fn new(viewer: &Viewer, title: String, description: String, period: Period) -> Self {
-        let period = viewer.for_a_card(period);
-        let collage = Link::to("top.jpg").with_query(COLLAGE).with("period", period);
-        Self {
-            title,
-            description,
-            url: viewer.public_url(&viewer.here),
-            image_url: viewer.public_url(&collage),
-            is_image_wide: true,
-        }
+    pub fn new(viewer: &Viewer, title: String, description: String) -> Self {
+        let url = viewer.public_url(&viewer.here);
+        Self { title, description, url, image_url: None, is_image_wide: false }
     }
 
     pub fn of_overview(viewer: &Viewer, title: String, it: &Overview, period: Period) -> Self {
         let listens = format!("{}: {}.", period.title(), it.listens.of("listen"));
         let description = [listens, first_names(&it.artists)].join(" ").trim_end().to_owned();
-        Self::new(viewer, title, description, period)
+        let pictured = if it.albums.rows.is_empty() { &it.artists } else { &it.albums };
+        Self::new(viewer, title, description).with_collage(viewer, pictured, period)
     }
 
     pub fn of_list(viewer: &Viewer, list: &TopList, period: Period) -> Self {
         let title =
             format!("{} {}: {}", viewer.whose(), list.heading.to_lowercase(), period.title());
-        Self::new(viewer, title, first_names(list), period)
+        Self::new(viewer, title, first_names(list)).with_collage(viewer, list, period)
     }
 
     /// Its picture is the subject's cover, if there is one.
@@ -52,10 +45,18 @@ impl Preview {
         let title = format!("{}{by}{artists}", subject.name);
         let listens = subject.listens.of("listen");
         let description = format!("{} music. {}: {listens}.", viewer.whose(), period.title());
-        let preview = Self::new(viewer, title, description, period);
-        let Some(covers) = &subject.picture.covers else { return preview };
-        let image_url = viewer.public_url(covers.large.as_ref().unwrap_or(&covers.small));
-        Self { image_url, is_image_wide: false, ..preview }
+        let cover = subject.picture.covers.as_ref();
+        let image_url = cover.map(|it| viewer.public_url(it.large.as_ref().unwrap_or(&it.small)));
+        Self { image_url, ..Self::new(viewer, title, description) }
+    }
+
+    /// An empty list gives no picture.
+    fn with_collage(self, viewer: &Viewer, list: &TopList, period: Period) -> Self {
+        let Some(first) = list.rows.first() else { return self };
+        let collage = (Link::to("top.jpg").with_query(COLLAGE))
+            .with("kind", format!("{}s", first.kind))
+            .with("period", viewer.for_a_card(period));
+        Self { image_url: Some(viewer.public_url(&collage)), is_image_wide: true, ..self }
     }
 }
 

@@ -213,7 +213,7 @@ pub async fn show(
     })
 }
 
-/// The card that a visitor would get, so that a private chart can be saved too.
+/// The chart as its owner sees it, so that a private one can be saved too.
 pub async fn picture(
     State(app): State<App>,
     session: Session,
