@@ -11,7 +11,7 @@ const LONGEST_SIDE_PIXELS: u32 = 1200;
 impl TopCard {
     /// Places that the chart does not fill get a grey sleeve.
     pub fn to_collage(&self, look: &Look) -> RgbImage {
-        let (columns, rows) = (look.columns(), look.limit.div_ceil(look.columns()));
+        let (columns, rows) = (look.columns(), look.limit().div_ceil(look.columns()));
         let side = LONGEST_SIDE_PIXELS / columns.max(rows);
         let mut collage = RgbImage::new(columns * side, rows * side);
         for place in 0..columns * rows {

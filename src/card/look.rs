@@ -41,7 +41,7 @@ pub const TOP_LAYOUTS: [(&str, Layout); 4] =
 pub struct Look {
     pub layout: Layout,
     pub theme: &'static Theme,
-    pub limit: u32,
+    chosen_limit: Option<u32>,
     chosen_columns: Option<u32>,
     /// Without one, HTML fills its container and an image is `DEFAULT_WIDTH` wide.
     pub width: Option<u32>,
@@ -73,7 +73,7 @@ impl Look {
         Ok(Self {
             layout,
             theme: choice("theme", &typed.theme, &THEMES, |theme| theme.name)?,
-            limit: number("limit", &typed.limit, 1..=MAX_LIMIT)?.unwrap_or(layout.default_limit()),
+            chosen_limit: number("limit", &typed.limit, 1..=MAX_LIMIT)?,
             chosen_columns: None,
             width: number("width", &typed.width, 240..=1000)?,
             radius: number("radius", &typed.radius, 0..=40)?.unwrap_or(16),
@@ -87,17 +87,21 @@ impl Look {
         })
     }
 
+    pub fn limit(&self) -> u32 {
+        self.chosen_limit.unwrap_or(self.layout.default_limit())
+    }
+
     /// The most rows or covers that it shows. Now playing takes one of them, so the height stays put.
     pub fn rows(&self) -> u32 {
-        if matches!(self.layout, Layout::List | Layout::Grid) { self.limit } else { 1 }
+        if matches!(self.layout, Layout::List | Layout::Grid) { self.limit() } else { 1 }
     }
 
     pub fn columns(&self) -> u32 {
-        self.chosen_columns.unwrap_or((self.limit - 1).isqrt() + 1)
+        self.chosen_columns.unwrap_or((self.limit() - 1).isqrt() + 1)
     }
 
     pub fn embeds_large_covers(&self) -> bool {
-        self.layout == Layout::Grid && self.limit <= MAX_LARGE_COVERS
+        self.layout == Layout::Grid && self.limit() <= MAX_LARGE_COVERS
     }
 
     pub fn links_large_covers(&self) -> bool {
@@ -165,13 +169,14 @@ impl Look {
 
     fn all_parameters(&self) -> [(&'static str, Option<String>); 11] {
         let layout = TOP_LAYOUTS.iter().find(|(_, layout)| *layout == self.layout);
-        let has_own_limit = self.rows() == self.limit && self.limit != self.layout.default_limit();
+        let has_own_limit =
+            self.rows() == self.limit() && self.limit() != self.layout.default_limit();
         let columns = self.chosen_columns.filter(|_| self.layout == Layout::Grid);
         let hex = |colour: Option<Colour>| colour.map(|colour| format!("{:06x}", colour.0));
         [
             ("layout", layout.map(|(name, _)| (*name).to_owned())),
             ("theme", Some(self.theme.name.to_owned())),
-            ("limit", has_own_limit.then(|| self.limit.to_string())),
+            ("limit", has_own_limit.then(|| self.limit().to_string())),
             ("columns", columns.map(|columns| columns.to_string())),
             ("width", self.width.map(|width| width.to_string())),
             ("radius", Some(self.radius.to_string())),

@@ -38,8 +38,9 @@ function previewLive(form) {
     if (!result) return location.assign(url);
     document.getElementById("result")?.replaceWith(result);
     for (const picker of form.querySelectorAll("input")) {
+      if (!picker.dataset.picks || picker === target) continue;
       const drawn = page.querySelector(`[data-picks="${picker.dataset.picks}"]`);
-      if (drawn instanceof HTMLInputElement && picker !== target) picker.value = drawn.value;
+      if (drawn instanceof HTMLInputElement) picker.value = drawn.value;
     }
     history.replaceState(null, "", url);
     showCopyButtons();

@@ -105,6 +105,7 @@ async fn a_bad_parameter_is_refused_by_name() {
     limit must be a whole number from 1 to 50
     from must be a time such as 2025-11-03T18:00:00Z
     ");
+    assert!(get(&me, "top.jpg?layout=wall").await.error(400).starts_with("layout must be"));
     assert!(get(&me, "top.svg?period=9d").await.error(400).starts_with("a period is 7d"));
     assert_eq!(top(&me, "kind=Albums&period=&utm_source=x").await.len(), 2);
 }

@@ -79,8 +79,10 @@ def test_text_stays_text_and_inside_the_card(server, context):
 @pytest.mark.parametrize("language", ["ar", "fa", "he", "hi", "bn", "ta", "te", "kn", "ml", "th"])
 def test_a_long_title_in_a_shaped_script_fills_its_room_in_an_image_and_is_hardly_stretched(server, context, language):
     page = context.new_page()
-    regions = re.findall("..", "ARBRCADEEGFRGBIDINJPKEMXNONZPTSATRUSVNZA")
-    names = page.evaluate(f"{regions}.map(it => new Intl.DisplayNames('{language}', {{type: 'region'}}).of(it))")
+    regions = "AR BR CA DE EG FR GB ID IN JP KE MX NO NZ PT SA TR US VN ZA"
+    names = page.evaluate(
+        f"{regions.split()}.map(it => new Intl.DisplayNames('{language}', {{type: 'region'}}).of(it))"
+    )
     for start in range(10):
         server.play(" ".join(names[start:]))
     page.goto(f"{server.url}/now.svg")

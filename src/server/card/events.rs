@@ -43,7 +43,7 @@ async fn card_events(
     CardRequest { account, look }: CardRequest,
 ) -> Result<Response, ApiError> {
     public_account(&app, &account).await?;
-    Ok(event_stream(&app, || live::cards(&app, account, look.limit), KeepAlive::new())?)
+    Ok(event_stream(&app, || live::cards(&app, account, look.limit()), KeepAlive::new())?)
 }
 
 /// An account's name as a server-sent event: at once, and whenever its cards are worth fetching again

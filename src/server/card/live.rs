@@ -70,16 +70,15 @@ async fn poll(app: App, name: AccountName, sender: watch::Sender<Latest>) {
         let loaded = load_card(&app, &name, MAX_LIMIT, CoversAs::Links).await;
         let is_hidden = loaded.as_ref().is_err_and(|error| error.status() == StatusCode::NOT_FOUND);
         // The settings decide whether a chart is shown, and what it counts.
-        let loaded = loaded
-            .ok()
-            .map(|(account, card)| (Some((json!(account), card.to_json(MAX_LIMIT))), card));
-        let changed = loaded.filter(|(state, _)| *state != published);
+        let loaded =
+            loaded.map(|(account, card)| ((json!(account), card.to_json(MAX_LIMIT)), card));
+        let changed = loaded.ok().filter(|(state, _)| Some(state) != published.as_ref());
         // `<spinslip-card>` refetches on each event, so cached cards must expire first.
         if (is_hidden || changed.is_some()) && published.is_some() {
             sleep(STALE_AFTER).await;
         }
         if let Some((state, card)) = changed {
-            published = state;
+            published = Some(state);
             sender.send_replace(Some(Arc::new(card)));
         }
         {

@@ -73,8 +73,8 @@ async fn card_json(
     headers: HeaderMap,
     CardRequest { account, look }: CardRequest,
 ) -> Result<Response, ApiError> {
-    let (owner, card) = load_card(&app, &account, look.limit, CoversAs::Links).await?;
-    let json = revalidated(&headers, "application/json", card.to_json(look.limit));
+    let (owner, card) = load_card(&app, &account, look.limit(), CoversAs::Links).await?;
+    let json = revalidated(&headers, "application/json", card.to_json(look.limit()));
     Ok((Extension(CardOwner(owner.id)), json).into_response())
 }
 

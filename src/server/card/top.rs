@@ -16,7 +16,7 @@ use super::covers::{CoversAs, covers_of};
 use super::load::account_if;
 use super::{CardPath, reply};
 use crate::artwork::draw_jpeg;
-use crate::card::{Look, LookParameters, TopCard, TopEntry, TopJson, TopParameters};
+use crate::card::{Layout, Look, LookParameters, TopCard, TopEntry, TopJson, TopParameters};
 use crate::catalog::Kind;
 use crate::model::Track;
 use crate::server::App;
@@ -60,11 +60,7 @@ impl FromRequestParts<App> for TopRequest {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
-        let Query(mut top) = Query::<TopParameters>::from_request_parts(parts, app).await?;
-        // A collage is always a grid, and so has a grid's default size and its large covers.
-        if parts.uri.path().ends_with(".jpg") {
-            top.layout = "grid".to_owned();
-        }
+        let Query(top) = Query::from_request_parts(parts, app).await?;
         let Query(typed) = Query::from_request_parts(parts, app).await?;
         Ok(Self {
             look: Look::of_top(&top, &typed).map_err(ApiError::bad_request)?,
@@ -176,7 +172,7 @@ async fn top_json(
     headers: HeaderMap,
     asked: PublicTopRequest,
 ) -> Result<Response, ApiError> {
-    let card = asked.load(&app, asked.request.look.limit, CoversAs::Links).await?;
+    let card = asked.load(&app, asked.request.look.limit(), CoversAs::Links).await?;
     asked.answer(revalidated(&headers, "application/json", card.to_json()))
 }
 
@@ -203,10 +199,12 @@ async fn top_svg(
 async fn top_collage(
     State(app): State<App>,
     headers: HeaderMap,
-    asked: PublicTopRequest,
+    mut asked: PublicTopRequest,
 ) -> Result<Response, ApiError> {
+    // A collage is always a grid, and so has a grid's default size and its large covers.
+    asked.request.look.layout = Layout::Grid;
     let look = asked.request.look;
-    let card = asked.load(&app, look.limit, asked.request.images()).await?;
+    let card = asked.load(&app, look.limit(), asked.request.images()).await?;
     let jpeg = draw_jpeg(move || card.to_collage(&look)).await;
     let jpeg = jpeg.map_err(|_| Retryable::Unavailable("the picture could not be drawn"))?;
     asked.answer(revalidated(&headers, "image/jpeg", jpeg))
