@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use chrono::TimeDelta;
+
 use crate::catalog::Kind;
 
 /// It is written with commas between the thousands.
@@ -48,6 +50,15 @@ pub fn noun(kind: Kind) -> &'static str {
         Kind::Albums => "album",
         Kind::Tracks => "track",
     }
+}
+
+/// In its largest whole unit, such as `3 days`.
+pub fn time_span(span: TimeDelta) -> String {
+    let units =
+        [(span.num_days(), "day"), (span.num_hours(), "hour"), (span.num_minutes(), "minute")];
+    let largest = units.into_iter().find(|(number, _)| *number > 0);
+    let (number, unit) = largest.unwrap_or((span.num_seconds(), "second"));
+    Count(number).of(unit)
 }
 
 /// Gives a message a capital and a full stop.

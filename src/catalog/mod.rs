@@ -22,7 +22,7 @@ mod tally;
 pub use self::credits::{artist_pieces, first_artist};
 pub use self::editions::without_edition;
 pub use self::entities::{EntityId, Kind, Mention};
-pub use self::fold::fold_name;
+pub use self::fold::{fold_name, name_key};
 pub use self::listens::{Placement, place};
 pub use self::names::{Names, lookup_keys};
 pub use self::report::{MAX_REACH, Report};

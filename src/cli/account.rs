@@ -6,7 +6,7 @@ use serde_json::json;
 use super::arguments::validated;
 use super::database::DatabaseArgs;
 use super::output::{Output, table, time};
-use crate::store::{Account, AccountChanges, AccountName, Store, TimeZone};
+use crate::store::{Account, AccountChanges, AccountName, AlertUrl, Store, TimeZone};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,6 +74,12 @@ struct Settings {
     /// An IANA name such as Europe/Oslo
     #[arg(long, value_name = "ZONE", value_parser = validated::<TimeZone>)]
     time_zone: Option<TimeZone>,
+    /// Post new problems to this URL, such as that of an ntfy topic
+    #[arg(long, value_name = "URL", value_parser = validated::<AlertUrl>, conflicts_with = "no_alerts")]
+    alert_url: Option<AlertUrl>,
+    /// Post them nowhere (the default)
+    #[arg(long)]
+    no_alerts: bool,
 }
 
 impl Settings {
@@ -86,6 +92,7 @@ impl Settings {
             time_zone: self.time_zone,
             group_editions: chosen(self.group_editions, self.no_group_editions),
             cover_lookup: chosen(self.cover_lookup, self.no_cover_lookup),
+            alert_url: self.alert_url.clone().map(Some).or(self.no_alerts.then_some(None)),
         }
     }
 }

@@ -9,6 +9,7 @@ use sqlx::postgres::PgConnectOptions;
 use url::Url;
 
 use super::logging;
+use crate::connections::KeySource;
 use crate::postgres::{PrivatePostgres, default_data_dir};
 use crate::store::{Connections, Store};
 
@@ -22,7 +23,7 @@ pub struct DatabaseArgs {
     #[arg(long, global = true, value_name = "URL", env = "DATABASE_URL", hide_env_values = true)]
     database_url: Option<String>,
 
-    /// Where a private PostgreSQL runs when there is no URL [default: the platform's data folder]
+    /// Where the key to connections is kept, and a private PostgreSQL runs when there is no URL [default: the platform's data folder]
     #[arg(long, global = true, value_name = "DIR", env = "SPINSLIP_DATA_DIR")]
     data_dir: Option<PathBuf>,
 
@@ -95,6 +96,12 @@ impl DatabaseArgs {
             }
         }
         line
+    }
+
+    /// On a host whose disk does not last, a key in a file would be lost at the next start.
+    pub fn key_source(&self) -> Result<KeySource> {
+        let is_lasting = !self.require_database_url || self.data_dir.is_some();
+        KeySource::new(self.data_dir().ok().filter(|_| is_lasting))
     }
 
     fn data_dir(&self) -> Result<PathBuf> {

@@ -1,10 +1,14 @@
 //! What the commands share that do one of several things within an account.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::account::AccountArg;
 use super::database::DatabaseArgs;
 use super::output::Output;
+use crate::connections::Connector;
+use crate::ingest::Ingest;
 use crate::store::{Account, Store};
 
 #[derive(clap::Args)]
@@ -28,5 +32,18 @@ impl<Action: clap::Subcommand> InAccount<Action> {
         let work =
             async |store: &Store| perform(action, store, account.find(store).await?, &output).await;
         database.with_store(work).await
+    }
+
+    /// For a command that needs the key to the connections' credentials.
+    pub async fn run_with_key(
+        self,
+        perform: impl AsyncFnOnce(Action, (&Store, Connector), Account, &Output) -> Result<()>,
+    ) -> Result<()> {
+        let key = Arc::new(self.database.key_source()?);
+        self.run(async |action, store: &Store, account, output: &Output| {
+            let connector = Connector::new(store.clone(), Ingest::new(store.clone()), key);
+            perform(action, (store, connector), account, output).await
+        })
+        .await
     }
 }

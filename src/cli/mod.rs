@@ -7,16 +7,19 @@ mod arguments;
 mod client;
 mod completions;
 mod conform;
+mod connection;
 mod correction;
 mod cover;
 mod database;
 mod export;
+mod health;
 mod import;
 mod in_account;
 mod logging;
 mod output;
 mod rebuild;
 mod rejected;
+mod sender;
 mod serve;
 mod suggestion;
 mod token;
@@ -48,6 +51,12 @@ enum Command {
     Token(InAccount<token::Action>),
     /// See the batches that got a 400, and rescue their good items
     Rejected(InAccount<rejected::Action>),
+    /// Fetch plays from another service, or pass listens on to one
+    Connection(InAccount<connection::Action>),
+    /// See each sender's last play and its log, and say when it counts as silent
+    Sender(InAccount<sender::Action>),
+    /// See what has stopped working, and dismiss what needs no mending
+    Health(InAccount<health::Action>),
     /// Bring in a history from another service, or restore an export
     Import(import::Args),
     /// Write out an account's history
@@ -83,6 +92,9 @@ pub fn run() -> ExitCode {
         Command::Account(args) => block_on(account::run(args)),
         Command::Token(args) => block_on(args.run(token::perform)),
         Command::Rejected(args) => block_on(args.run(rejected::perform)),
+        Command::Connection(args) => block_on(args.run_with_key(connection::perform)),
+        Command::Sender(args) => block_on(args.run(sender::perform)),
+        Command::Health(args) => block_on(args.run_with_key(health::perform)),
         Command::Import(args) => block_on(import::run(args)),
         Command::Export(args) => block_on(export::run(args)),
         Command::Correction(args) => block_on(args.run(correction::perform)),

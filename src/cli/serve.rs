@@ -3,6 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -17,6 +18,7 @@ use super::admin_token::{configured_key, generated_key};
 use super::database::{DatabaseArgs, Purpose};
 use super::logging::LogArgs;
 use super::welcome::welcome;
+use crate::connections::AllowedUrls;
 use crate::jobs::covers::{CoverHosts, CoverSettings, DEFAULT_COVER_HOSTS};
 use crate::server::{self, Settings, load_tls};
 use crate::services::musicbrainz::{COVER_ART_ARCHIVE_URL, MUSICBRAINZ_URL};
@@ -25,7 +27,8 @@ use crate::store::Store;
 #[derive(clap::Args)]
 #[command(
     after_help = "SPINSLIP_JWT_SECRET (at least 32 bytes) signs admin tokens. If it is unset, \
-    a secret is generated and kept in the database."
+    a secret is generated and kept in the database. SPINSLIP_SECRET_KEY (at least 16 bytes) \
+    encrypts the credentials of connections. If it is unset, a key is kept in the data folder."
 )]
 pub struct Args {
     /// The address to listen on
@@ -72,6 +75,10 @@ pub struct Args {
     /// Where their covers are fetched from; nothing is looked up unless --cover-hosts allows it
     #[arg(long, value_name = "URL", env = "SPINSLIP_COVER_ART_ARCHIVE_URL", default_value = COVER_ART_ARCHIVE_URL, value_parser = parse_plain_url)]
     cover_art_archive_url: Url,
+
+    /// Where members may send their listens and alerts, beyond each service's own address; with commas between
+    #[arg(long, value_name = "URLS", env = "SPINSLIP_MEMBER_URLS")]
+    member_urls: Option<AllowedUrls>,
 
     #[command(flatten)]
     database: DatabaseArgs,
@@ -126,6 +133,8 @@ impl Args {
                 musicbrainz_url: self.musicbrainz_url.clone(),
                 archive_url: self.cover_art_archive_url.clone(),
             },
+            key: Arc::new(self.database.key_source()?),
+            member_urls: self.member_urls.clone().unwrap_or_default(),
             rate_limit: NonZeroU32::new(self.rate_limit),
             stall_timeout: Duration::from_secs(self.stall_timeout),
             tls: tls_files.map(|(certificate, key)| load_tls(certificate, key)).transpose()?,

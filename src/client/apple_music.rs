@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use chrono::Utc;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use reqwest::Method;
+use reqwest::header::AUTHORIZATION;
 use serde_json::{Value, json};
 
-use crate::client::ServerUrl;
-use crate::client::http::{Http, Secret, excerpt};
+use crate::client::http::{Http, Reply, Secret, excerpt};
+use crate::client::{Cause, SendError, ServerUrl};
 use crate::services::apple_music::{ListItem, parse_list};
 
 /// Asking for `songs` alone would miss tracks played from the library.
@@ -43,25 +44,37 @@ impl DeveloperKey {
 
 pub struct AppleMusic {
     pub url: ServerUrl,
-    pub key: DeveloperKey,
+    pub developer_token: Secret,
     pub user_token: Secret,
 }
 
 impl AppleMusic {
-    pub fn recently_played(&self, http: &Http) -> Result<Vec<ListItem>> {
-        let (developer_token, user_token) = (self.key.token()?, self.user_token.header()?);
-        let reply = http.send(Method::GET, self.url.join(RECENT_TRACKS)?, |request| {
-            request.bearer_auth(developer_token).header("music-user-token", user_token)
-        })?;
-        let explanation = match reply.status {
-            200 => return parse_list(&String::from_utf8_lossy(&reply.body)).context("Apple Music"),
-            401 => "check the key, its id and the team id".to_owned(),
-            403 => "the user token has expired or was revoked; get a new one".to_owned(),
+    pub fn recently_played(&self, http: &Http) -> Result<Vec<ListItem>, SendError> {
+        let reply = self.request(http).map_err(SendError::outage)?;
+        let (cause, explanation) = match reply.status {
+            200 => {
+                let list = parse_list(&String::from_utf8_lossy(&reply.body));
+                return list.map_err(|error| SendError::outage(format!("Apple Music: {error:#}")));
+            }
+            401 => (Cause::Credential, "check the key, its id and the team id".to_owned()),
+            403 => {
+                let advice = "the user token has expired or was revoked; get a new one";
+                (Cause::Credential, advice.to_owned())
+            }
             _ => {
                 let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
-                excerpt(body["errors"][0]["title"].as_str().unwrap_or("no reason given"))
+                let title = body["errors"][0]["title"].as_str().unwrap_or("no reason given");
+                (Cause::Outage { retry_after: reply.retry_after }, excerpt(title))
             }
         };
-        bail!("Apple Music answered HTTP {}: {explanation}", reply.status)
+        let status = reply.status;
+        Err(SendError::new(cause, format!("Apple Music answered HTTP {status}: {explanation}")))
+    }
+
+    fn request(&self, http: &Http) -> Result<Reply> {
+        let (developer, user) = (self.developer_token.bearer()?, self.user_token.header()?);
+        http.send(Method::GET, self.url.join(RECENT_TRACKS)?, |request| {
+            request.header(AUTHORIZATION, developer).header("music-user-token", user)
+        })
     }
 }

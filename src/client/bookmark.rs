@@ -6,17 +6,14 @@
 
 use std::io;
 
-use anyhow::{Result, ensure};
-use chrono::{DateTime, TimeDelta, Utc};
+use anyhow::Result;
+use chrono::Utc;
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
-use super::detect::{Detection, detect};
 use super::disk::{self, Lock};
 use super::http::excerpt;
 use super::stored::{self, Unreadable};
-use super::{Enqueuer, Entry, Profile, Settings, Validated};
-use crate::model::Play;
+use super::{Enqueuer, Entry, NewPlays, Profile, Settings, Validated};
 use crate::services::apple_music::ListItem;
 
 const BOOKMARK: &str = "bookmark.json";
@@ -53,23 +50,13 @@ pub fn sync_list(
 
     let listed = read_list()?;
     let previous = load(profile, BOOKMARK)?.map(|poll| poll.list).unwrap_or_default();
-    // Bare ids would move the bookmark past plays that a whole reply could still deliver.
-    ensure!(
-        previous.is_empty()
-            || listed.is_empty()
-            || listed.iter().any(|item| !item.track.title.is_empty()),
-        "the list names no track"
-    );
-    let ids: Vec<_> = listed.iter().map(|item| item.id.clone()).collect();
-    let Detection { new_plays, bookmark: list } = detect(&previous, &ids);
-    if list == previous && new_plays == 0 {
+    let new = NewPlays::find(&previous, &listed)?;
+    if new.bookmark == previous && new.items.is_empty() {
         return Ok(found);
     }
-    let new = &listed[..new_plays];
     found.plays += Enqueuer::with(profile, settings, |enqueuer| {
-        let entries =
-            enqueuer.assign_keys(validate(&enqueuer, new, Utc::now(), &mut found.skipped))?;
-        let poll = Poll { entries, list };
+        let entries = enqueuer.assign_keys(validate(&enqueuer, &new, &mut found.skipped))?;
+        let poll = Poll { entries, list: new.bookmark.clone() };
         profile
             .state_dir
             .temp_folder()
@@ -85,26 +72,12 @@ pub(super) fn forget(profile: &Profile) -> io::Result<()> {
         .try_for_each(|file| disk::remove(&profile.folder.join(file)).map(drop))
 }
 
-/// Stamps the plays a full second apart, so that the card does not collapse two into one.
-fn validate(
-    enqueuer: &Enqueuer,
-    new: &[ListItem],
-    polled_at: DateTime<Utc>,
-    skipped: &mut Vec<String>,
-) -> Vec<Validated> {
-    let mut validated = Vec::new();
-    for item in new {
-        let seen_at = polled_at - TimeDelta::seconds(validated.len() as i64);
-        match enqueuer.validate(Play { id: Uuid::now_v7(), track: item.track.clone(), seen_at }) {
-            Ok(play) => validated.push(play),
-            Err(fault) => {
-                let (id, title) = (excerpt(&item.id), excerpt(&item.track.title));
-                skipped.push(format!("{id} \"{title}\": {fault}"));
-            }
-        }
-    }
-    validated.reverse();
-    validated
+fn validate(enqueuer: &Enqueuer, new: &NewPlays, skipped: &mut Vec<String>) -> Vec<Validated> {
+    new.stamped(Utc::now(), |item, play| {
+        let (id, title) = (excerpt(&item.id), excerpt(&item.track.title));
+        let skip = |fault| skipped.push(format!("{id} \"{title}\": {fault}"));
+        enqueuer.validate(play).map_err(skip).ok()
+    })
 }
 
 fn commit(profile: &Profile, enqueuer: &Enqueuer, poll: &Poll) -> Result<()> {

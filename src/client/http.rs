@@ -1,7 +1,7 @@
 //! One request and its whole reply, bounded in time and size.
 
-use std::cell::OnceCell;
 use std::io::Read;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
 const MAX_REPLY_BYTES: u64 = 64 * 1024 * 1024;
+const MAX_SERVICE_REPLY_BYTES: u64 = 2 * 1024 * 1024;
+const SERVICE_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_DOCUMENT_BYTES: u64 = 64 * 1024;
 const MAX_DOCUMENT_REDIRECTS: usize = 3;
 const MAX_EXCERPT_CHARS: usize = 200;
@@ -41,7 +43,11 @@ impl Secret {
     }
 
     pub(super) fn bearer(&self) -> Result<HeaderValue> {
-        sensitive(&format!("Bearer {}", self.0))
+        self.authorization("Bearer")
+    }
+
+    pub fn authorization(&self, scheme: &str) -> Result<HeaderValue> {
+        sensitive(&format!("{scheme} {}", self.0))
     }
 }
 
@@ -78,7 +84,7 @@ pub struct Http {
     timeout: Duration,
     max_reply_bytes: u64,
     max_redirects: usize,
-    client: OnceCell<Client>,
+    client: OnceLock<Client>,
 }
 
 impl Http {
@@ -88,8 +94,13 @@ impl Http {
             timeout,
             max_reply_bytes: MAX_REPLY_BYTES,
             max_redirects: 0,
-            client: OnceCell::new(),
+            client: OnceLock::new(),
         }
+    }
+
+    /// Makes a client for the server's own calls, many of which may be under way at once.
+    pub fn for_service() -> Self {
+        Self { max_reply_bytes: MAX_SERVICE_REPLY_BYTES, ..Self::new(SERVICE_TIMEOUT) }
     }
 
     /// Makes a client for one small public file, which may redirect to another HTTPS address.
@@ -99,7 +110,7 @@ impl Http {
     }
 
     /// An error means that no whole reply came.
-    pub(super) fn send(
+    pub fn send(
         &self,
         method: Method,
         url: Url,
@@ -141,7 +152,11 @@ impl Http {
 fn exchange(request: RequestBuilder, max_bytes: u64) -> Result<Reply> {
     let response = request.send()?;
     let status = response.status().as_u16();
-    let retry_after = response.headers().get(RETRY_AFTER);
+    // ListenBrainz has its own headers, also on the last reply that its rate limit allows.
+    let header = |name: &str| response.headers().get(name);
+    let is_used_up = header("x-ratelimit-remaining").is_some_and(|count| count == "0");
+    let reset_in = header("x-ratelimit-reset-in").filter(|_| is_used_up || status == 429);
+    let retry_after = header(RETRY_AFTER.as_str()).or(reset_in);
     let retry_after = retry_after.and_then(|value| wait_asked(value.to_str().ok()?, Utc::now()));
     let mut body = Vec::new();
     response.take(max_bytes + 1).read_to_end(&mut body)?;
@@ -170,7 +185,7 @@ pub(super) fn is_loopback(url: &Url) -> bool {
 }
 
 /// Shortens untrusted text and removes control characters, so that a message can quote it.
-pub(super) fn excerpt(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     text.chars().take(MAX_EXCERPT_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
 

@@ -5,6 +5,7 @@
 
 pub mod apple_music;
 pub mod atproto;
+pub mod backoff;
 mod bookmark;
 mod credential;
 mod destination;
@@ -28,16 +29,17 @@ mod spool_id;
 mod state_dir;
 pub mod stats;
 mod stored;
-mod verdict;
+pub mod verdict;
 
 pub use bookmark::{Found, sync_list};
 pub use credential::Credential;
-pub use destination::{Pds, Server};
+pub use destination::{Destination, Pds, Server};
+pub use detect::NewPlays;
 pub use enqueue::{Enqueuer, Validated};
 pub use entry::Entry;
 pub use flush::Flusher;
 pub use flush_report::FlushReport;
-pub use http::{Http, Secret};
+pub use http::{Http, Reply, Secret, excerpt};
 pub use limits::Limits;
 pub use profile::{Profile, ProfileName};
 pub use server_url::ServerUrl;

@@ -13,7 +13,7 @@ pub(super) const INGEST_PATH: &str = "/v1/ingest";
 pub struct ServerUrl(String);
 
 impl ServerUrl {
-    pub(super) fn join(&self, path: &str) -> Result<Url> {
+    pub fn join(&self, path: &str) -> Result<Url> {
         Ok(Url::parse(&format!("{self}{path}"))?)
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::http::{Reply, excerpt, may_have_landed};
 use crate::model::Batch;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Verdict {
     /// The batch leaves the spool, and the flush goes on.
     Delivered { duplicates: usize },
@@ -63,8 +63,21 @@ struct Counts {
     song_stats: usize,
 }
 
-/// Keeping is the default: only a receipt or a refusal takes a batch out of the queue.
 pub fn judge(batch: &Batch, answer: anyhow::Result<Reply>) -> Verdict {
+    by_the_table(answer, |body| {
+        let Counts { inserted, duplicates, song_stats } = serde_json::from_slice(body).ok()?;
+        let adds_up = inserted.checked_add(duplicates) == Some(batch.plays.len())
+            && song_stats == batch.song_stats.len();
+        adds_up.then_some(duplicates)
+    })
+}
+
+/// Keeping is the default: only a receipt or a refusal takes a batch out of the queue.
+/// `read_receipt` gives the number of duplicates, if the body of a 200 is a receipt for the batch.
+pub fn by_the_table(
+    answer: anyhow::Result<Reply>,
+    read_receipt: impl FnOnce(&[u8]) -> Option<usize>,
+) -> Verdict {
     let may_have_landed = may_have_landed(&answer);
     let keep = |error| Verdict::Keep(SendError { may_have_landed, ..error });
     let reply = match answer {
@@ -72,14 +85,9 @@ pub fn judge(batch: &Batch, answer: anyhow::Result<Reply>) -> Verdict {
         Err(silence) => return keep(SendError::outage(silence)),
     };
     match reply.status {
-        200 => match serde_json::from_slice::<Counts>(&reply.body) {
-            Ok(Counts { inserted, duplicates, song_stats })
-                if inserted.checked_add(duplicates) == Some(batch.plays.len())
-                    && song_stats == batch.song_stats.len() =>
-            {
-                Verdict::Delivered { duplicates }
-            }
-            _ => keep(SendError::outage("HTTP 200, but not a receipt for this batch")),
+        200 => match read_receipt(&reply.body) {
+            Some(duplicates) => Verdict::Delivered { duplicates },
+            None => keep(SendError::outage("HTTP 200, but not a receipt for this batch")),
         },
         401 => keep(SendError {
             explanation: explanation(&reply),

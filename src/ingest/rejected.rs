@@ -54,7 +54,9 @@ impl Ingest {
         let has_good_plays = items_of(&mended(body)).is_ok_and(|(_, items)| {
             items.take(MAX_SCROBBLES).any(|item| matches!(item.checked, Ok(GoodItem::Play(_))))
         });
-        self.keep_rejected(bearer, body, error, has_good_plays).await
+        self.keep_rejected(bearer, body, error, has_good_plays).await?;
+        self.sync_log.note_request(bearer.account_id, &bearer.sender, &Receipt::new(0, 0, 0));
+        Ok(())
     }
 
     pub(super) async fn keep_rejected(
@@ -65,10 +67,21 @@ impl Ingest {
         has_good_plays: bool,
     ) -> Result<(), StoreError> {
         let rejection = Rejection { body, error, sender: &bearer.sender, has_good_plays };
-        self.store.keep_rejected(bearer.into(), rejection).await?;
-        self.metrics.rejected_batches.inc();
+        self.keep(bearer.into(), rejection).await?;
         let account = &bearer.account_name;
         tracing::warn!(%account, refusal = error, "rejected a batch; see `spinslip rejected list`");
+        Ok(())
+    }
+
+    pub(super) async fn keep(
+        &self,
+        writer: Writer,
+        rejection: Rejection<'_>,
+    ) -> Result<(), StoreError> {
+        let sender = rejection.sender;
+        self.store.keep_rejected(writer, rejection).await?;
+        self.metrics.rejected_batches.inc();
+        self.sync_log.note_rejection(writer.account, sender);
         Ok(())
     }
 

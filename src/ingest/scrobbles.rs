@@ -8,6 +8,7 @@ use super::Ingest;
 use crate::model::{Batch, Draft, Fault, MAX_TEXT_CHARS, Play, Track, derived_id};
 use crate::services::Scrobble;
 use crate::store::{Bearer, StoreError};
+use crate::wire::Receipt;
 
 /// Past this many bytes of bad scrobbles the request's own body is kept, where it may be. Writing
 /// them out would take several times its size.
@@ -50,7 +51,7 @@ impl<'a> CheckedScrobbles<'a> {
 }
 
 /// The owner can mend this form and send it to the native route.
-fn as_native_play(scrobble: &Scrobble, original: Option<&str>) -> Value {
+pub(super) fn as_native_play(scrobble: &Scrobble, original: Option<&str>) -> Value {
     let (track, time) = (scrobble.track.clone().without_bad_options(), scrobble.seen_at());
     let cut = |name: &str| Some(name.chars().take(MAX_TEXT_CHARS as usize).collect());
     let seen_at = time.unwrap_or_default();
@@ -64,23 +65,23 @@ fn as_native_play(scrobble: &Scrobble, original: Option<&str>) -> Value {
 }
 
 impl Ingest {
-    /// Stores the good scrobbles and keeps the bad ones among the rejected. Returns each one's fault.
+    /// Stores the good scrobbles and keeps the bad ones among the rejected. Also returns each one's fault.
     pub async fn add_scrobbles(
         &self,
         bearer: &Bearer,
         source: &'static str,
         scrobbles: CheckedScrobbles<'_>,
-    ) -> Result<Vec<Option<Fault>>, StoreError> {
+    ) -> Result<(Receipt, Vec<Option<Fault>>), StoreError> {
         let CheckedScrobbles { good, faults, bad, body, keeps_body } = scrobbles;
         // If either write fails the player resends, and neither then adds anything twice.
-        self.add_batch(bearer, source, good).await?;
+        let receipt = self.add_batch(bearer, source, good).await?;
         if let Some(fault) = faults.iter().flatten().next() {
             let error = format!("plays[0].{fault} (sent through the {source} API)");
             let bad = format!("{{\"plays\":[{bad}]}}");
             let kept = body.filter(|_| keeps_body).unwrap_or(bad.as_bytes());
             self.keep_rejected(bearer, kept, &error, false).await?;
         }
-        Ok(faults)
+        Ok((receipt, faults))
     }
 
     /// Shows the track on the card. A bad one is only a lost notice, so it is not kept.

@@ -1,6 +1,7 @@
 //! A play as it is drafted, checked and stored, whichever way it came. No I/O.
 
 mod check;
+mod connection;
 mod correction;
 mod cover;
 mod details;
@@ -15,6 +16,7 @@ mod text;
 mod tombstone;
 
 pub use self::check::{Checked, Fault, Item};
+pub use self::connection::{ConnectionState, Direction, RemoteId, Service};
 pub use self::correction::{Conditions, Correction, Edits, StoredCorrection};
 pub use self::cover::{AlbumName, CoverChoice, CoverImage};
 pub use self::details::Details;

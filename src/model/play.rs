@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use chrono::{DateTime, Utc};
 use sha2::{Digest, Sha256};
+use url::Url;
 use uuid::Uuid;
 use validator::Validate;
 
@@ -55,6 +56,15 @@ impl Track {
     pub fn cover_url(&self) -> Option<Cow<'_, str>> {
         let sent = self.artwork_url.as_deref().map(Cow::Borrowed);
         sent.or_else(|| self.details.cover_url().map(Cow::Owned))
+    }
+
+    /// Its `url`, if others may see that. Any other address could show somebody's folders or password.
+    pub fn web_page(&self) -> Option<Url> {
+        Url::parse(self.url.as_deref()?).ok().filter(|url| {
+            matches!(url.scheme(), "http" | "https")
+                && url.username().is_empty()
+                && url.password().is_none()
+        })
     }
 
     /// Equal for the same `track_id` or, without one, the same artist and title in any case.

@@ -16,6 +16,8 @@ use super::limits::visitors::VisitorLimit;
 use super::operations::metrics::Metrics;
 use super::operations::readiness::Readiness;
 use super::pages::Passwords;
+use crate::connections::{AllowedUrls, Connector, KeySource};
+use crate::health::Health;
 use crate::ingest::Ingest;
 use crate::jobs::covers::CoverSettings;
 use crate::store::Store;
@@ -29,11 +31,16 @@ pub struct Settings {
     pub stall_timeout: Duration,
     pub tls: Option<TlsAcceptor>,
     pub covers: CoverSettings,
+    pub key: Arc<KeySource>,
+    /// What members may name, beyond each service's own address.
+    pub member_urls: AllowedUrls,
 }
 
 pub struct AppState {
     pub store: Store,
     pub ingest: Ingest,
+    pub connector: Connector,
+    pub health: Health,
     pub token_auth: TokenAuth,
     pub body_budget: BodyBudget,
     pub admin_key: AdminKey,
@@ -54,7 +61,10 @@ impl AppState {
     pub fn new(store: Store, admin_key: AdminKey, settings: Settings, max_viewers: usize) -> Self {
         let ingest = Ingest::new(store.clone());
         let metrics = Metrics::new(ingest.metrics());
+        let connector = Connector::new(store.clone(), ingest.clone(), settings.key.clone());
         Self {
+            health: Health::new(store.clone(), ingest.clone(), connector.clone()),
+            connector,
             token_auth: TokenAuth::new(store.clone(), settings.rate_limit),
             body_budget: BodyBudget::default(),
             passwords: Passwords::default(),

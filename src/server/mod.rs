@@ -25,7 +25,7 @@ pub use self::pages::SIGN_IN_PATH;
 use crate::jobs;
 use crate::store::Store;
 
-/// Serves and runs jobs until `stop`, then finishes the requests in flight.
+/// Serves, and runs jobs and connections, until `stop`, then finishes the requests in flight.
 pub async fn serve(
     listener: TcpListener,
     metrics_listener: Option<TcpListener>,
@@ -44,5 +44,7 @@ pub async fn serve(
     tokio::join!(
         connection::serve(listener, routing::router(&app), &app, stop),
         jobs::run(app.store.clone(), covers, public_url.as_deref(), app.stopping.clone()),
+        app.connector.run(&app.stopping),
+        app.health.watch(public_url.as_deref(), &app.stopping),
     );
 }

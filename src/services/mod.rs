@@ -6,6 +6,7 @@ pub mod lastfm;
 pub mod listenbrainz;
 pub mod musicbrainz;
 mod scrobble;
+pub mod shortcut;
 pub mod teal;
 
 pub use self::scrobble::{MAX_SCROBBLES, Scrobble, track_number, unix_time};

@@ -3,13 +3,15 @@
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, ensure};
-use chrono::{DateTime, SecondsFormat};
+use chrono::{DateTime, SecondsFormat, Utc};
 use serde_json::{Value, json};
 use url::Url;
+use uuid::Uuid;
 
-use crate::model::Play;
+use crate::model::{Play, Track};
 
 pub const PLAY_COLLECTION: &str = "fm.teal.feed.play";
+pub const STATUS_COLLECTION: &str = "fm.teal.actor.status";
 /// The lexicon's former name, under which one field is spelt otherwise.
 const ALPHA_COLLECTION: &str = "fm.teal.alpha.feed.play";
 const MAX_NAME_BYTES: usize = 256;
@@ -26,13 +28,12 @@ pub fn record(play: &Play, collection: &str) -> Value {
         "artists": [{"artistName": track.artist}],
         "playedTime": play.seen_at.to_rfc3339_opts(SecondsFormat::Millis, true),
     });
-    let page = track.url.as_deref().and_then(|url| Url::parse(url).ok()).filter(is_web_page);
     let page_field = if collection == ALPHA_COLLECTION { "originUrl" } else { "originUri" };
     for (field, value) in [
         ("releaseName", json!(track.album)),
         ("duration", json!(track.duration_ms.map(|ms| (i64::from(ms) + 500) / 1000))),
         ("isrc", json!(track.isrc)),
-        (page_field, json!(page)),
+        (page_field, json!(track.web_page())),
     ] {
         if !value.is_null() {
             record[field] = value;
@@ -41,11 +42,13 @@ pub fn record(play: &Play, collection: &str) -> Value {
     record
 }
 
-/// A record is public, and any other address could show somebody's folders or password.
-fn is_web_page(url: &Url) -> bool {
-    matches!(url.scheme(), "http" | "https")
-        && url.username().is_empty()
-        && url.password().is_none()
+/// The record of what is playing, unless the lexicon does not allow the track's names.
+pub fn status(track: &Track, now: DateTime<Utc>, until: DateTime<Utc>) -> Option<Value> {
+    let item =
+        record(&Play { id: Uuid::nil(), track: track.clone(), seen_at: now }, PLAY_COLLECTION);
+    check(&item).ok()?;
+    let [time, expiry] = [now, until].map(|it| it.to_rfc3339_opts(SecondsFormat::Millis, true));
+    Some(json!({"$type": STATUS_COLLECTION, "time": time, "expiry": expiry, "item": item}))
 }
 
 pub fn check(record: &Value) -> Result<()> {

@@ -4,13 +4,14 @@ use std::fmt;
 
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use sqlx::{Connection, PgConnection};
 use utoipa::ToSchema;
 
 use super::account_id::lock_exclusively;
 use super::counting::{begin_counting, delete_derived, start_afresh};
-use super::{AccountId, Identity, Result, Store, StoreError};
+use super::{AccountId, AlertUrl, Identity, Result, Store, StoreError};
+use crate::model::RemoteId;
 
 /// Up to 32 lower-case letters, digits and hyphens.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, sqlx::Type)]
@@ -84,7 +85,16 @@ pub struct Account {
     pub group_editions: bool,
     /// Whether albums' names may be sent to MusicBrainz, to find their covers.
     pub cover_lookup: bool,
+    /// Where new problems are posted.
+    pub alert_url: Option<AlertUrl>,
     pub created_at: DateTime<Utc>,
+}
+
+impl Account {
+    /// What another spinslip knows it by, under whichever address it reaches this server.
+    pub fn remote_id(&self) -> RemoteId {
+        RemoteId::of(&self.created_at.timestamp_micros().to_string(), &self.name.0)
+    }
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -102,12 +112,22 @@ pub struct AccountChanges {
     pub time_zone: Option<TimeZone>,
     pub group_editions: Option<bool>,
     pub cover_lookup: Option<bool>,
+    /// Null or a blank turns the posts off.
+    #[serde(default, deserialize_with = "new_alert_url")]
+    #[schema(value_type = Option<String>)]
+    pub alert_url: Option<Option<AlertUrl>>,
+}
+
+fn new_alert_url<'de, D: Deserializer<'de>>(
+    field: D,
+) -> Result<Option<Option<AlertUrl>>, D::Error> {
+    AlertUrl::unless_blank(Option::deserialize(field)?).map(Some).map_err(serde::de::Error::custom)
 }
 
 /// An account has a row of settings only once one of them has been changed.
 macro_rules! accounts {
     () => {
-        "SELECT id, name, public, public_history, time_zone, created_at,
+        "SELECT id, name, public, public_history, time_zone, created_at, alert_url,
                 coalesce(public_charts, false) AS public_charts,
                 coalesce(group_editions, true) AS group_editions, coalesce(cover_lookup, false) AS cover_lookup
          FROM spinslip.accounts LEFT JOIN spinslip.account_settings ON account_id = id"
@@ -139,6 +159,11 @@ impl Store {
         Ok(AccountList { accounts: self.write(async |db| query.fetch_all(db).await).await? })
     }
 
+    pub async fn accounts_with_alerts(&self) -> Result<Vec<Account>> {
+        let query = sqlx::query_as(concat!(accounts!(), " WHERE alert_url IS NOT NULL"));
+        self.read(async |db| query.fetch_all(db).await).await
+    }
+
     /// The accounts that this person may see and change, by name.
     pub async fn accounts_open_to(&self, identity: Identity) -> Result<Vec<Account>> {
         let only = match identity {
@@ -154,6 +179,10 @@ impl Store {
         let query = sqlx::query_as(concat!(accounts!(), " WHERE name = $1")).bind(name);
         let found = self.read(async |db| query.fetch_optional(db).await).await?;
         found.ok_or_else(|| no_account(name))
+    }
+
+    pub async fn account_with_id(&self, id: AccountId) -> Result<Account> {
+        self.read(async |db| find(db, id).await).await?.ok_or(StoreError::WriterGone)
     }
 
     pub async fn change_account(
@@ -186,6 +215,9 @@ impl Store {
                   stats AS (DELETE FROM spinslip.song_stats WHERE account_id = $1),
                   matches AS (DELETE FROM spinslip.import_matches WHERE account_id = $1),
                   tombstones AS (DELETE FROM spinslip.tombstones WHERE account_id = $1),
+                  batches AS (DELETE FROM spinslip.outbox_batches WHERE account_id = $1),
+                  outbox AS (DELETE FROM spinslip.outbox WHERE account_id = $1),
+                  remote_listens AS (DELETE FROM spinslip.remote_listens WHERE account_id = $1),
                   marks AS (DELETE FROM spinslip.changed_days WHERE account_id = $1)
              DELETE FROM spinslip.accounts WHERE id = $1",
         );
@@ -213,12 +245,12 @@ async fn change(
                  time_zone = coalesce($4, time_zone)
              WHERE id = $1 RETURNING id
          )
-         INSERT INTO spinslip.account_settings AS stored (account_id, group_editions, cover_lookup, public_charts)
-         SELECT id, coalesce($5, true), coalesce($6, false), coalesce($7, false)
-         FROM changed WHERE coalesce($5, $6, $7) IS NOT NULL
+         INSERT INTO spinslip.account_settings AS stored (account_id, group_editions, cover_lookup, public_charts, alert_url)
+         SELECT id, coalesce($5, true), coalesce($6, false), coalesce($7, false), $9
+         FROM changed WHERE coalesce($5, $6, $7) IS NOT NULL OR $8
          ON CONFLICT (account_id) DO UPDATE
          SET group_editions = coalesce($5, stored.group_editions), cover_lookup = coalesce($6, stored.cover_lookup),
-             public_charts = coalesce($7, stored.public_charts)",
+             public_charts = coalesce($7, stored.public_charts), alert_url = CASE WHEN $8 THEN $9 ELSE stored.alert_url END",
     )
     .bind(account)
     .bind(changes.public)
@@ -226,7 +258,9 @@ async fn change(
     .bind(changes.time_zone.map(<&str>::from))
     .bind(changes.group_editions)
     .bind(changes.cover_lookup)
-    .bind(changes.public_charts);
+    .bind(changes.public_charts)
+    .bind(changes.alert_url.is_some())
+    .bind(changes.alert_url.as_ref().and_then(Option::as_ref));
     query.execute(&mut *db).await?;
     find(db, account).await
 }

@@ -56,7 +56,7 @@ const IF_STORING: &str = "WHERE (SELECT outcome FROM checked) = 'stored'";
 
 #[derive(PartialEq, sqlx::Type)]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
-enum Outcome {
+pub(super) enum Outcome {
     Stored,
     WriterGone,
     /// Nothing was stored, since a play may be a deleted one under a new id.
@@ -108,23 +108,34 @@ impl BatchWrite<'_> {
         let marks = mark_changed_days!();
         let plays = self.insert_plays(&rows, &account, &times, &mut binds);
         let stats = self.insert_stats(&account, &mut binds);
+        let relays = self.queue_for_relays(&account, &mut binds);
         let sql = format!(
             "WITH checked AS (
                  SELECT spinslip.admit_batch({account}, {token}, {after}, {before}, {times}) AS outcome
              ),
              changed AS ({plays} {IF_STORING} {ON_DUPLICATE_PLAY}), {stats}
              marks AS ({marks})
-             SELECT outcome, ARRAY(SELECT id FROM changed WHERE is_new) FROM checked"
+             SELECT outcome, ARRAY(SELECT id FROM changed WHERE is_new), {relays} FROM checked"
         );
         // The row can arrive before the commit. `fetch_one` reads on to the end of the exchange,
         // which follows the commit, and so reports one that fails. A stream would not.
-        let (outcome, new): (Outcome, Vec<Uuid>) =
+        let (outcome, new, _): (Outcome, Vec<Uuid>, bool) =
             sqlx::query_as_with(AssertSqlSafe(sql), binds.0).fetch_one(db).await?;
         Ok((outcome, new.into_iter().collect()))
     }
 
+    /// An import is never relayed. A duplicate is, if it is the first from its sender, since the
+    /// stored play may have come from an import.
+    fn queue_for_relays(&self, account: &str, binds: &mut Binds) -> String {
+        if self.import_id.is_some() {
+            return "false".to_owned();
+        }
+        let origin = binds.bind(self.writer.origin);
+        format!("spinslip.queue_for_relays({account}, {origin}, ARRAY(SELECT id FROM changed))")
+    }
+
     /// Stores the batch, and in the same transaction deletes its new plays that were deleted before.
-    async fn store_beside_tombstones(
+    pub(super) async fn store_beside_tombstones(
         &self,
         db: &mut PgConnection,
     ) -> sqlx::Result<(Outcome, HashSet<Uuid>)> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::connections::MAX_CONNECTIONS;
 use super::corrections::MAX_CORRECTIONS;
 
 pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
@@ -19,9 +20,13 @@ pub enum StoreError {
     ImportRunning,
     #[error("an account can have {MAX_CORRECTIONS} corrections; undo some that it no longer needs")]
     TooManyCorrections,
+    #[error(
+        "an account can have {MAX_CONNECTIONS} connections; remove one that it no longer needs"
+    )]
+    TooManyConnections,
     #[error("too many of this account's requests are already waiting")]
     AccountBusy,
-    #[error("the job's lease ran out, and another worker has taken it")]
+    #[error("the lease ran out, and another worker has taken over")]
     LeaseLost,
     #[error("the database did not answer in time")]
     TimedOut,

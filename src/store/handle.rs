@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use sqlx::PgConnection;
 use sqlx::postgres::PgConnectOptions;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore};
 use tokio::time::timeout;
 
 use super::account_mutex::AccountMutex;
@@ -18,6 +18,8 @@ use super::{AccountId, Result};
 
 /// More are refused, since each that waits takes one of the places that all requests share.
 const MAX_LONG_READS_PER_ACCOUNT: usize = 32;
+
+const MAX_RELAY_WRITES: usize = 2;
 
 /// It is cheap to clone.
 #[derive(Clone)]
@@ -31,6 +33,7 @@ pub struct Store {
     history_mutex: AccountMutex,
     /// Its counting does too. That can take minutes, which its other reads must not wait for.
     pub(super) counting_mutex: AccountMutex,
+    pub(super) relay_permits: Arc<Semaphore>,
     pub(super) rules_cache: RulesCache,
     pub(super) suggestions_cache: SuggestionsCache,
 }
@@ -45,6 +48,7 @@ impl Store {
             write_mutex: AccountMutex::new(usize::MAX),
             history_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
             counting_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
+            relay_permits: Arc::new(Semaphore::new(MAX_RELAY_WRITES)),
             rules_cache: RulesCache::default(),
             suggestions_cache: SuggestionsCache::default(),
         }

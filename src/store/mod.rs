@@ -7,6 +7,7 @@ mod album_covers;
 mod batches;
 mod changed_days;
 mod collapse;
+mod connections;
 mod corrections;
 mod counting;
 mod covers;
@@ -16,6 +17,7 @@ mod entity_listens;
 mod error;
 mod filter;
 mod handle;
+mod health;
 mod imports;
 mod insert;
 mod installation;
@@ -54,6 +56,10 @@ pub use account_id::AccountId;
 pub use accounts::{Account, AccountChanges, AccountList, AccountName, TimeZone};
 pub use album_covers::{AlbumCover, CoverSize, Lookup, WantedAlbum, album_id};
 pub use batches::BatchWrite;
+pub use connections::{
+    Connection, ConnectionLease, ConnectionSettings, Queued, SealedSecrets, SetAsideList, Setback,
+    Turn,
+};
 pub use corrections::{CorrectionList, MadeCorrection};
 pub use covers::{CoverKey, StoredCover};
 pub use entities::Entity;
@@ -61,6 +67,9 @@ use error::Result;
 pub use error::StoreError;
 pub use filter::{ListenFilter, Side};
 pub use handle::Store;
+pub use health::{
+    ActiveSender, AlertUrl, RejectedPlays, SenderList, SilentAfter, SyncEntry, SyncList, TriedToken,
+};
 pub use imports::ImportSummary;
 pub use jobs::{ClaimedJob, LEASE, Lease, NewJob};
 pub use last_writes::STALE_AFTER;

@@ -29,6 +29,10 @@ pub struct NowPlaying {
 }
 
 impl NowPlaying {
+    pub fn ends_at(&self) -> DateTime<Utc> {
+        self.announced_at + length(&self.track)
+    }
+
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
         let (track, expires_at) =
             (Track::from_row(row)?, row.try_get::<DateTime<Utc>, _>("expires_at")?);
@@ -45,10 +49,16 @@ impl NowPlaying {
 }
 
 impl Store {
-    /// Replaces what is playing, until the track's length has passed.
+    /// Replaces what is playing, until the track's length has passed. A notice that another
+    /// spinslip has relayed goes no further, or two that relay to each other would never stop.
     pub async fn set_now_playing(&self, writer: Writer, track: &Track) -> Result<()> {
         let query = sqlx::query(
-            "INSERT INTO spinslip.now_playing (account_id, expires_at,
+            "WITH relays AS (
+                 UPDATE spinslip.connections SET has_notice = true
+                 WHERE (SELECT spinslip.admit($1, $2)) AND account_id = $1 AND direction = 'out'
+                   AND NOT has_notice AND $13
+             )
+             INSERT INTO spinslip.now_playing (account_id, expires_at,
                  title, artist, album, track_id, duration_ms, artwork_url, url, isrc, details, sender)
              SELECT $1, now() + $3 * interval '1 millisecond', $4, $5, $6, $7, $8, $9, $10, $11, $12::jsonb,
                  (SELECT sender FROM spinslip.tokens WHERE account_id = $1 AND id = $2)
@@ -68,7 +78,8 @@ impl Store {
         .bind(&track.artwork_url)
         .bind(&track.url)
         .bind(&track.isrc)
-        .bind(to_json(&track.details));
+        .bind(to_json(&track.details))
+        .bind(writer.origin.is_none());
         let set =
             self.invalidating_cards(writer.account, self.write(async |db| query.execute(db).await));
         match self.write_mutex.hold(writer.account, SHORT_LIMIT, set).await?.rows_affected() {

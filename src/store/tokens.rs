@@ -6,8 +6,10 @@ use sqlx::{Connection, FromRow, PgConnection, Row};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::health::note_old_token;
 use super::token_secret::LegacyDigest;
 use super::{AccountId, AccountName, Result, Store, StoreError, TokenHash, TokenSecret, Writer};
+use crate::model::RemoteId;
 
 /// What a token is for: 1 to 200 characters on one line.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema, sqlx::Type)]
@@ -128,11 +130,14 @@ pub struct Bearer {
     pub scope: Option<Scope>,
     /// The sender's id, which stays the same through the token's rotations.
     pub sender: String,
+    /// The account at another spinslip that this request relays for.
+    #[sqlx(skip)]
+    pub origin: Option<RemoteId>,
 }
 
 impl From<&Bearer> for Writer {
     fn from(bearer: &Bearer) -> Self {
-        Self { account: bearer.account_id, token: Some(bearer.token_id) }
+        Self { account: bearer.account_id, token: Some(bearer.token_id), origin: bearer.origin }
     }
 }
 
@@ -226,9 +231,12 @@ impl Store {
         )
         .bind(token.0);
         self.write(async |db| {
-            let Some(row) = find.fetch_optional(&mut *db).await? else { return Ok(None) };
+            // The notes may fail, since a read-only database can still serve reads.
+            let Some(row) = find.fetch_optional(&mut *db).await? else {
+                let _ = note_old_token(db, token).await;
+                return Ok(None);
+            };
             if !row.try_get("use_is_noted")? {
-                // A read-only database can still serve reads.
                 let _ = note_use.execute(db).await;
             }
             Bearer::from_row(&row).map(Some)

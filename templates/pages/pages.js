@@ -88,6 +88,14 @@ function countTicks(form) {
   addEventListener("pageshow", show);
 }
 
+/** Puts a chosen file's text into the field that its input names.
+ * @param {HTMLInputElement} input */
+function fillFromFile(input) {
+  const field = /** @type {HTMLTextAreaElement} */ (input.form?.elements.namedItem(input.dataset.fills ?? ""));
+  input.closest("label")?.removeAttribute("hidden");
+  input.addEventListener("change", async () => (field.value = (await input.files?.[0]?.text()) ?? ""));
+}
+
 document.addEventListener("keydown", ({ key }) => {
   const open = document.querySelector(".pop[open]");
   if (key !== "Escape" || !open) return;
@@ -113,6 +121,7 @@ document.addEventListener("submit", ({ target, submitter }) => {
 });
 
 showCopyButtons();
+for (const input of document.querySelectorAll("input")) if (input.dataset.fills) fillFromFile(input);
 const look = document.getElementById("look");
 if (look instanceof HTMLFormElement) previewLive(look);
 const chosen = document.getElementById("chosen");

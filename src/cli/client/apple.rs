@@ -52,10 +52,10 @@ impl KeyArgs {
 
 impl AppleArgs {
     pub fn load(&self) -> Result<AppleMusic> {
-        let key = self.key.load()?;
+        let developer_token = Secret::new(&self.key.load()?.token()?)?;
         let file = required(&self.apple_user_token_file, "user-token-file")?;
         let user_token = Secret::new(&input::read(&file)?).with_context(|| format!("{file:?}"))?;
-        Ok(AppleMusic { url: self.apple_url.clone(), key, user_token })
+        Ok(AppleMusic { url: self.apple_url.clone(), developer_token, user_token })
     }
 }
 

@@ -103,7 +103,7 @@ impl Args {
     fn read_list(&self, context: &Context) -> Result<Vec<ListItem>> {
         match &self.feed {
             Some(file) => parse_list(&input::read(file)?).with_context(|| format!("{file:?}")),
-            None => self.apple.load()?.recently_played(&context.http()),
+            None => Ok(self.apple.load()?.recently_played(&context.http())?),
         }
     }
 }

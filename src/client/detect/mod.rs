@@ -3,10 +3,13 @@
 //! All lists here are newest first. Apple is reported to move a replayed track to the top, but may
 //! list it again instead, so every rule holds for both.
 
+mod new_plays;
 #[cfg(test)]
 mod simulation;
 #[cfg(test)]
 mod tests;
+
+pub use new_plays::NewPlays;
 
 /// The length of a full list.
 const WINDOW: usize = 30;

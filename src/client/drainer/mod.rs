@@ -1,6 +1,5 @@
 //! The process that sends a spool after the command that filled it has returned.
 
-mod backoff;
 mod detach;
 
 use std::io;
@@ -14,7 +13,7 @@ pub use detach::{Detached, detach};
 
 use super::log::Run;
 use super::spool::EntryName;
-use super::{Cause, EntryState, Flusher, Profile, Spool, SpoolId, StateDir, sign_in};
+use super::{Cause, EntryState, Flusher, Profile, Spool, SpoolId, StateDir, backoff, sign_in};
 
 /// Cleans up every abandoned sign-in, and starts a drainer for each spool that has work
 /// and is `wanted`. Trouble with one profile is returned, and does not hold up the others.

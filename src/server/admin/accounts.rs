@@ -55,6 +55,7 @@ async fn create_account(
         time_zone: new.time_zone,
         group_editions: new.group_editions,
         cover_lookup: new.cover_lookup,
+        alert_url: None,
     };
     let account = app.store.create_account(&new.name, settings).await?;
     Ok((StatusCode::CREATED, Json(account)))

@@ -1,8 +1,10 @@
 //! The admin API, behind an admin token.
 
 mod accounts;
+mod connections;
 mod corrections;
 mod covers;
+mod health;
 mod key;
 mod rejected;
 mod tokens;
@@ -27,6 +29,8 @@ use crate::store::{Account, AccountName};
 pub(super) fn routes(app: &App) -> OpenApiRouter<App> {
     let routes = accounts::routes()
         .merge(tokens::routes())
+        .merge(connections::routes())
+        .merge(health::routes())
         .merge(covers::routes())
         .merge(rejected::routes())
         .merge(corrections::routes());

@@ -83,7 +83,7 @@ async fn ingest(
     let token = presented_token(&headers)?;
     let outcome = store_body(&app, token, body).await;
     if let Err(IngestError::Retryable(Retryable::Unauthorized(_))) = outcome {
-        app.token_auth.forget(token);
+        app.token_auth.forget(token).await;
     }
     outcome.map(Json)
 }

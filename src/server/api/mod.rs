@@ -3,3 +3,4 @@
 pub mod ingest;
 pub mod listening;
 pub mod reads;
+pub mod shortcut;

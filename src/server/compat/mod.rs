@@ -6,4 +6,4 @@
 mod history;
 pub mod lastfm;
 pub mod listenbrainz;
-mod sender;
+pub mod sender;

@@ -4,6 +4,7 @@ use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
 
 use super::error::Retryable;
+use crate::model::RemoteId;
 use crate::store::{TokenHash, TokenSecret};
 
 pub const TOKEN_HEADER: &str = "x-ingest-token";
@@ -38,6 +39,11 @@ pub fn presented_token(headers: &HeaderMap) -> Result<TokenHash, Retryable> {
             .ok_or(Retryable::Unauthorized("send an ingest token in the X-Ingest-Token header"))?,
     };
     hash_of(text)
+}
+
+/// The account that another spinslip relays for, if the request is from one.
+pub fn relayed_from(headers: &HeaderMap) -> Option<RemoteId> {
+    RemoteId::parse(headers.get(RemoteId::HEADER)?.to_str().ok()?)
 }
 
 pub fn hash_of(text: &str) -> Result<TokenHash, Retryable> {

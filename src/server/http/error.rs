@@ -11,6 +11,7 @@ use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::connections::SetupError;
 use crate::ingest::ReplayError;
 use crate::store::StoreError;
 
@@ -160,6 +161,7 @@ impl From<StoreError> for ApiError {
             StoreError::NotFound(_) | StoreError::WriterGone => Self::not_found(error),
             StoreError::NameTaken(_)
             | StoreError::ImportRunning
+            | StoreError::TooManyConnections
             | StoreError::TooManyCorrections => Self::new(StatusCode::CONFLICT, error),
             StoreError::AccountBusy
             | StoreError::LeaseLost
@@ -174,6 +176,16 @@ impl From<ReplayError> for ApiError {
         match error {
             ReplayError::Unreadable(_) => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error),
             ReplayError::Store(error) => error.into(),
+        }
+    }
+}
+
+impl From<SetupError> for ApiError {
+    fn from(error: SetupError) -> Self {
+        match error {
+            SetupError::Refused(reason) => Self::bad_request(reason),
+            SetupError::NoKey(_) => Self::new(StatusCode::CONFLICT, error),
+            SetupError::Store(error) => error.into(),
         }
     }
 }

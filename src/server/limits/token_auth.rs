@@ -62,7 +62,7 @@ impl TokenAuth {
         let permit = (!self.cache.contains_key(&token)).then(|| self.unknown_lookups.try_acquire());
         let _permit = permit.transpose().map_err(|_| Retryable::OVERLOADED)?;
         let Some(bearer) = self.store.bearer(token).await? else {
-            self.forget(token);
+            self.cache.invalidate(&token);
             return Err(Retryable::BAD_TOKEN);
         };
         self.cache.insert(token, (bearer.clone(), Instant::now()));
@@ -80,8 +80,11 @@ impl TokenAuth {
         }
     }
 
-    pub fn forget(&self, token: TokenHash) {
-        self.cache.invalidate(&token);
+    /// For a cached token that a write has refused. The look-up also notes that it was tried.
+    pub async fn forget(&self, token: TokenHash) {
+        if self.cache.remove(&token).is_some() {
+            let _ = self.store.bearer(token).await;
+        }
     }
 
     /// Counts one request against the token's rate.

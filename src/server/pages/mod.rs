@@ -5,6 +5,7 @@
 //! `Session` or an `OwnerSession`.
 
 mod access;
+mod connections;
 mod editing;
 pub mod error_page;
 mod forms;
@@ -58,6 +59,7 @@ pub fn signed_in_routes(app: &App) -> Router<App> {
         .route("/admin/top.svg", get(listening::top_picture))
         .merge(listening::routes("/admin"))
         .merge(access::routes())
+        .merge(connections::routes())
         .merge(editing::routes())
         .merge(setup::routes())
         .merge(forms::routes())

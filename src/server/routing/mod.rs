@@ -20,7 +20,7 @@ use tower_http::cors::{AllowHeaders, Any, CorsLayer};
 use tower_http::set_header::SetResponseHeaderLayer;
 use utoipa_axum::router::OpenApiRouter;
 
-use crate::server::api::{ingest, listening, reads};
+use crate::server::api::{ingest, listening, reads, shortcut};
 use crate::server::compat::{lastfm, listenbrainz};
 use crate::server::http::error::{ApiError, Retryable};
 use crate::server::operations::{health, openapi};
@@ -33,6 +33,7 @@ const MAX_REQUESTS_IN_FLIGHT: usize = 256;
 pub fn router(app: &App) -> Router {
     let group = |routes| with_load_shedding(routes, native_error);
     let (cross_origin, document) = ingest::routes()
+        .merge(shortcut::routes())
         .merge(listenbrainz::submit::routes())
         .merge(lastfm::routes())
         .merge(with_load_shedding(listenbrainz::reads::routes(), listenbrainz_error))

@@ -7,16 +7,19 @@ mod xrpc;
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use session::Session;
-use xrpc::Xrpc;
+use xrpc::{Failure, Xrpc};
 
 use super::Destination;
 use crate::client::atproto::{Content, Did, Handle, Nsid, RepoRecord, Tid};
 use crate::client::verdict::{SendError, Verdict};
 use crate::client::{Entry, Http, ServerUrl};
+use crate::model::Track;
+use crate::services::teal;
 
 const MAX_PAGE_RECORDS: usize = 100;
 
@@ -83,7 +86,33 @@ impl Pds {
         Ok(records)
     }
 
-    pub(in crate::client) fn renew(&self, http: &Http) -> Result<Self, SendError> {
+    /// Signs in afresh, for whoever keeps the password. A PDS that is down has not refused it.
+    pub fn sign_in_again(&self, http: &Http, password: &str) -> Result<Self, SendError> {
+        let session = Session::create(&self.xrpc(http), &self.handle, password);
+        let session = session.map_err(|error| match error.downcast_ref::<Failure>() {
+            Some(failure) => failure.to_send_error(),
+            None => SendError::outage(format!("{error:#}")),
+        })?;
+        Ok(Self { session, ..self.clone() })
+    }
+
+    /// Says what is playing, in the one record that teal.fm reads for that.
+    pub fn announce(
+        &self,
+        http: &Http,
+        track: &Track,
+        until: DateTime<Utc>,
+    ) -> Result<(), SendError> {
+        let Some(record) = teal::status(track, Utc::now(), until) else { return Ok(()) };
+        let body = json!({
+            "repo": self.did(), "collection": teal::STATUS_COLLECTION, "rkey": "self", "record": record,
+        });
+        let xrpc = self.xrpc(http);
+        let reply = xrpc.procedure("repo.putRecord", Some(&self.session.access), Some(&body));
+        reply.map(drop).map_err(|failure| failure.to_send_error())
+    }
+
+    pub fn renew(&self, http: &Http) -> Result<Self, SendError> {
         Ok(Self { session: self.session.refreshed(&self.xrpc(http))?, ..self.clone() })
     }
 

@@ -37,7 +37,7 @@ pub async fn scrobble(
     // The request as a whole holds the session key, so nothing of it is kept but these fields.
     let mut checked = CheckedScrobbles::default();
     listens.iter().for_each(|listen| checked.push(listen, None));
-    let faults = app.ingest.add_scrobbles(bearer, SOURCE, checked).await?;
+    let (_, faults) = app.ingest.add_scrobbles(bearer, SOURCE, checked).await?;
 
     let ignored = faults.iter().flatten().count();
     let mut echoes: Vec<_> =

@@ -14,7 +14,7 @@ use super::{Failure, credential, presented_token};
 use crate::model::{Play, Track};
 use crate::server::App;
 use crate::server::compat::history::{readable_account, seconds_span, whole_number};
-use crate::server::http::credentials::hash_of;
+use crate::server::http::credentials::{hash_of, relayed_from};
 use crate::server::http::error::{ApiError, Retryable};
 use crate::server::http::extract::{Path, Query};
 use crate::server::limits::token_auth::Access;
@@ -103,7 +103,12 @@ async fn validate_token(
     let verified = async { app.token_auth.authenticate(hash_of(token)?, Access::Identify).await };
     Ok(Json(match verified.await {
         Ok(bearer) => {
-            json!({"code": 200, "message": "Token valid.", "valid": true, "user_name": bearer.account_name})
+            let mut reply = json!({"code": 200, "message": "Token valid.", "valid": true, "user_name": bearer.account_name});
+            if relayed_from(&headers).is_some() {
+                let account = app.store.account_with_id(bearer.account_id).await?;
+                reply["spinslip_id"] = json!(account.remote_id().to_string());
+            }
+            reply
         }
         Err(Retryable::Unauthorized(_)) => {
             json!({"code": 200, "message": "Token invalid.", "valid": false})

@@ -16,11 +16,13 @@ use crate::json::{Fields, mended, one_or_many};
 use crate::model::Track;
 use crate::server::App;
 use crate::server::compat::sender::authenticate_sender;
+use crate::server::http::credentials::relayed_from;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::read_body;
 use crate::server::http::paths::wrong_path;
 use crate::services::MAX_SCROBBLES;
 use crate::services::listenbrainz::{SOURCE, Submission, read_listen};
+use crate::store::Bearer;
 
 /// ListenBrainz's own limit.
 const MAX_BODY_BYTES: usize = 10_240_000;
@@ -77,6 +79,7 @@ async fn submit_listens(
     body: Body,
 ) -> Result<Json<Value>, Failure> {
     let (bearer, mut reservation) = authenticate_sender(&app, presented_token(&headers)?).await?;
+    let bearer = Bearer { origin: relayed_from(&headers), ..bearer };
     let body =
         read_body(body, Some(&mut reservation), MAX_BODY_BYTES, app.settings.stall_timeout).await?;
     let too_large = || {

@@ -1,11 +1,10 @@
 //! What came of a form: the page to go to, and what to say on it.
 
-use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
+use crate::sealing::SealingKey;
 use crate::server::pages::link::Link;
 
 #[derive(Serialize, Deserialize)]
@@ -54,22 +53,11 @@ impl Outcome {
 
     /// The database has only a hash of the session's secret, so it cannot read what it keeps.
     pub(super) fn seal(&self, session_secret: &str, submission: Uuid) -> Vec<u8> {
-        let mut bytes = serde_json::to_vec(self).expect("an outcome is plain data");
-        let nonce = key(session_secret).seal_in_place_append_tag(Aad::from(submission), &mut bytes);
-        bytes.extend(nonce.expect("an outcome is short enough to encrypt").as_ref());
-        bytes
+        SealingKey::new("outcome", session_secret).seal(submission, self)
     }
 
     /// `None` for any session but the one that posted the form.
-    pub fn open(session_secret: &str, submission: Uuid, mut sealed: Vec<u8>) -> Option<Self> {
-        let (encrypted, nonce) = sealed.split_last_chunk_mut::<NONCE_LEN>()?;
-        let (key, nonce) = (key(session_secret), Nonce::assume_unique_for_key(*nonce));
-        serde_json::from_slice(key.open_in_place(nonce, Aad::from(submission), encrypted).ok()?)
-            .ok()
+    pub fn open(session_secret: &str, submission: Uuid, sealed: Vec<u8>) -> Option<Self> {
+        SealingKey::new("outcome", session_secret).open(submission, &sealed)
     }
-}
-
-fn key(session_secret: &str) -> RandomizedNonceKey {
-    let bytes = Sha256::digest(format!("outcome key of {session_secret}"));
-    RandomizedNonceKey::new(&AES_256_GCM, &bytes).expect("the digest has the key's length")
 }

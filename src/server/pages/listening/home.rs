@@ -8,6 +8,7 @@ use super::period::{PeriodQuery, ShownPeriod};
 use super::picker::PeriodPicker;
 use super::preview::Preview;
 use super::songs::{Listen, Song, listens, songs};
+use crate::health::ProblemKind;
 use crate::model::Period;
 use crate::server::App;
 use crate::server::http::extract::Query;
@@ -85,6 +86,12 @@ async fn problems(app: &App, viewer: &Viewer) -> PageResult<Vec<Problem>> {
     let mut add = |text: String, remedy, page| {
         problems.push(Problem { text, remedy, link: viewer.link(page) })
     };
+    let mut troubles = app.health.problems(&viewer.account).await?.problems;
+    // The line below covers every rejected batch, also one with no good plays.
+    troubles.retain(|problem| problem.kind != ProblemKind::Rejected);
+    for problem in troubles {
+        add(problem.message, "Have a look", problem.kind.page());
+    }
     let rejected = store.rejected_batches(account).await?.rejected;
     if let Some(batch) = rejected.iter().find(|batch| batch.replayed_at.is_none()) {
         let text =

@@ -52,6 +52,7 @@ pub async fn save(app: App, session: Session, form: Form) -> PageResult<Outcome>
         group_editions: changed(form.group_editions, Some(form.was_group_editions)),
         cover_lookup: changed(form.cover_lookup, Some(form.was_cover_lookup)),
         time_zone: form.time_zone.filter(|zone| Some(*zone) != form.was_time_zone),
+        alert_url: None,
     };
     app.store.change_account(&session.account.name, changes).await?;
     Ok(Notice::new("Saved.")

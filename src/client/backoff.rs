@@ -1,4 +1,4 @@
-//! Computes a drainer's exponential backoff during an outage. It reads no clock.
+//! Computes the exponential backoff during an outage. It reads no clock.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ pub struct Step {
     pub try_again: bool,
 }
 
-/// `time_left` runs until the drainer gives up, and `jitter` is between 0 and 1.
+/// `time_left` runs until the sender gives up, and `jitter` is between 0 and 1.
 pub fn next(
     failures: u32,
     retry_after: Option<Duration>,

@@ -1,0 +1,124 @@
+//! Passing an account's listens on. The server is the phone here, and keeps the table's promise.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::Connector;
+use super::credential::Secrets;
+use super::remote::{self, Answer, Destination, off_thread};
+use super::scheduler::TurnError;
+use crate::client::SendError;
+use crate::client::verdict::Verdict;
+use crate::store::{Queued, Turn};
+
+/// No service is waited for longer between two requests, whatever it asks.
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+
+struct Relay<'a> {
+    connector: &'a Connector,
+    turn: &'a Turn,
+    secrets: &'a Secrets,
+    destination: Arc<dyn Destination>,
+    /// It is halved while a refused play is being looked for.
+    batch_size: usize,
+}
+
+impl Connector {
+    /// Sends until nothing waits, or the service fails.
+    pub(super) async fn relay(
+        &self,
+        turn: &Turn,
+        secrets: &Secrets,
+    ) -> Result<Duration, TurnError> {
+        let origin = self.store.account_with_id(turn.lease.account).await?.remote_id();
+        let destination = remote::destination(turn, secrets, origin)?;
+        let batch_size = destination.batch_size();
+        let mut relay = Relay { connector: self, turn, secrets, destination, batch_size };
+        let outcome = relay.drain().await;
+        let session = relay.destination.session();
+        if let Some(key) = self.key.existing().filter(|_| session != secrets.session) {
+            let renewed = Secrets { session, ..secrets.clone() };
+            let sealed = renewed.seal(key, turn.lease.connection, &turn.url);
+            self.store.save_secrets(turn.lease, &sealed).await?;
+        }
+        outcome.map(|()| Duration::ZERO)
+    }
+}
+
+impl Relay<'_> {
+    /// What was tried before goes first. So while a service is down, new plays cost no work at all.
+    async fn drain(&mut self) -> Result<(), TurnError> {
+        let (store, lease) = (&self.connector.store, self.turn.lease);
+        if self.turn.is_failing {
+            self.send_oldest().await?;
+        }
+        loop {
+            store.unpack_batches(lease).await?;
+            let has_sent = self.send_oldest().await?;
+            self.pass_on_now_playing().await?;
+            if !has_sent {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Returns false if nothing waits.
+    async fn send_oldest(&mut self) -> Result<bool, TurnError> {
+        let (store, destination) = (&self.connector.store, self.destination.clone());
+        let encode = |listen: &_| destination.encode(listen);
+        let Some(batch) = store.next_to_relay(self.turn.lease, self.batch_size, &encode).await?
+        else {
+            return Ok(false);
+        };
+        if batch.is_empty() {
+            return Ok(true);
+        }
+        let payloads: Vec<_> = batch.iter().map(|queued| queued.payload.clone()).collect();
+        let (answer, pause) = off_thread(move || destination.send(&payloads)).await?;
+        match answer {
+            Answer::ForAll(Verdict::Refused(_)) if batch.len() > 1 => {
+                self.batch_size = batch.len().div_ceil(2);
+            }
+            Answer::ForAll(verdict) => self.settle(&batch, vec![verdict; batch.len()]).await?,
+            Answer::ForEach(verdicts) => self.settle(&batch, verdicts).await?,
+        }
+        if !pause.is_zero() {
+            sleep(pause.min(LONGEST_PAUSE)).await;
+        }
+        Ok(true)
+    }
+
+    async fn settle(&mut self, batch: &[Queued], verdicts: Vec<Verdict>) -> Result<(), TurnError> {
+        let (mut delivered, mut refused, mut kept) = (Vec::new(), Vec::new(), None::<SendError>);
+        for (queued, verdict) in batch.iter().zip(verdicts) {
+            match verdict {
+                Verdict::Delivered { .. } => delivered.push(queued),
+                Verdict::Refused(why) => {
+                    refused.push((queued, self.secrets.credential.hide_in(self.turn.kind, why)))
+                }
+                Verdict::Keep(error) => kept = Some(error),
+            }
+        }
+        if !refused.is_empty() {
+            self.batch_size = self.destination.batch_size();
+        }
+        if !(delivered.is_empty() && refused.is_empty()) {
+            self.connector.store.settle(self.turn.lease, &delivered, &refused).await?;
+        }
+        kept.map_or(Ok(()), |error| Err(error.into()))
+    }
+
+    /// It is tried once, since it would be stale by a second try.
+    async fn pass_on_now_playing(&self) -> Result<(), TurnError> {
+        let (store, lease) = (&self.connector.store, self.turn.lease);
+        if store.take_notice(lease).await?
+            && let Some(playing) = store.now_playing(lease.account).await?
+        {
+            let destination = self.destination.clone();
+            off_thread(move || destination.announce(&playing.track, playing.ends_at())).await?;
+        }
+        Ok(())
+    }
+}

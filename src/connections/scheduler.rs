@@ -1,0 +1,122 @@
+//! Gives each connection that has work a task of its own, so that a slow service delays no other.
+
+use std::time::Duration;
+
+use chrono::Utc;
+use futures_util::FutureExt;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::credential::Secrets;
+use super::{Connector, remote};
+use crate::client::{Cause, SendError, backoff};
+use crate::model::{ConnectionState, Direction};
+use crate::store::{ConnectionLease, LEASE, Setback, StoreError, Turn};
+
+/// This is for each instance.
+const MAX_RUNNING: usize = 256;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+const WAIT_AFTER_DATABASE_ERROR: Duration = Duration::from_secs(2);
+
+/// A refused credential is tried this often too, since services also refuse good ones now and then.
+const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+
+/// A stopping server waits this long for its connections to be handed back.
+const STOP_TIMEOUT: Duration = Duration::from_secs(2);
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum TurnError {
+    #[error(transparent)]
+    Service(#[from] SendError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Connector {
+    /// Polls and relays until `stop`.
+    pub async fn run(&self, stop: &CancellationToken) {
+        let mut turns = JoinSet::new();
+        while stop.run_until_cancelled(self.start_due_turns(&mut turns, stop)).await.is_some() {}
+        let _ = timeout(STOP_TIMEOUT, async { while turns.join_next().await.is_some() {} }).await;
+    }
+
+    async fn start_due_turns(&self, turns: &mut JoinSet<()>, stop: &CancellationToken) {
+        sleep(POLL_INTERVAL).await;
+        while turns.try_join_next().is_some() {}
+        let Some(key) = self.key.existing() else { return };
+        match self.store.claim_turns(key.id, MAX_RUNNING - turns.len()).await {
+            Ok(claimed) => {
+                for turn in claimed {
+                    turns.spawn(self.clone().take_turn(turn, stop.clone()));
+                }
+            }
+            Err(error) => {
+                tracing::debug!(%error, "cannot look for connections with work");
+                sleep(WAIT_AFTER_DATABASE_ERROR).await;
+            }
+        }
+    }
+
+    async fn take_turn(self, turn: Turn, stop: CancellationToken) {
+        let outcome = tokio::select! {
+            outcome = self.work(&turn) => outcome,
+            () = stop.cancelled() => Ok(Duration::ZERO),
+            () = self.keep_lease(turn.lease) => return,
+        };
+        let wait = match outcome {
+            Ok(wait) => Ok(wait),
+            Err(TurnError::Service(error)) => self.note_failure(&turn, &error).await,
+            Err(TurnError::Store(error)) => Err(error),
+        };
+        let wait =
+            wait.inspect_err(|error| tracing::debug!(%error, "a connection was interrupted"));
+        // If this fails too, the connection comes due by itself when its lease runs out.
+        let _ = self.store.end_turn(turn.lease, wait.unwrap_or(WAIT_AFTER_DATABASE_ERROR)).await;
+    }
+
+    /// Returns how long the connection may rest.
+    async fn work(&self, turn: &Turn) -> Result<Duration, TurnError> {
+        let open = |key| Secrets::open(key, turn.lease.connection, &turn.url, &turn.secrets);
+        let secrets = self.key.existing().and_then(open);
+        let secrets = secrets.ok_or_else(|| SendError::credential("its credential is damaged"))?;
+        let outcome = match turn.direction {
+            Direction::In => self.poll(turn, &secrets).await,
+            Direction::Out => self.relay(turn, &secrets).await,
+        };
+        let Err(TurnError::Service(error)) = outcome else { return outcome };
+        let reason = secrets.credential.hide_in(turn.kind, remote::explain(&error));
+        Err(SendError::new(error.cause, reason).into())
+    }
+
+    async fn note_failure(&self, turn: &Turn, error: &SendError) -> Result<Duration, StoreError> {
+        let state = match error.cause {
+            Cause::Credential => ConnectionState::NeedsSignIn,
+            Cause::Outage { .. } => ConnectionState::Failing,
+        };
+        let setback = self.store.note_failure(turn.lease, state, &error.reason).await?;
+        if setback.failures == 1 {
+            let (connection, kind) = (turn.lease.connection, turn.kind.key());
+            tracing::warn!(%connection, kind, "a connection failed, and keeps what waits: {error}");
+        }
+        Ok(wait_after(error.cause, &setback))
+    }
+
+    /// Returns only if the connection has been changed, removed or taken by another worker.
+    async fn keep_lease(&self, lease: ConnectionLease) {
+        while !matches!(
+            sleep(LEASE / 3).then(|()| self.store.renew_turn(lease)).await,
+            Err(StoreError::LeaseLost)
+        ) {}
+    }
+}
+
+/// The client's backoff, which grows further once an outage or a daily limit has lasted for hours.
+fn wait_after(cause: Cause, Setback { failures, failing_since }: &Setback) -> Duration {
+    let Cause::Outage { retry_after } = cause else { return LONGEST_WAIT };
+    let step =
+        backoff::next(failures.unsigned_abs() - 1, retry_after, LONGEST_WAIT, rand::random());
+    let failing_for = (Utc::now() - failing_since).to_std().unwrap_or_default();
+    step.wait.max(failing_for / 60).min(LONGEST_WAIT)
+}

@@ -1,0 +1,127 @@
+//! Each kind of problem, in words that say what to do. No I/O.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::silence::silent_since;
+use crate::model::{ConnectionState, Direction};
+use crate::store::{ActiveSender, Connection, RejectedPlays, TriedToken};
+use crate::words::{Count, sentence, time_span};
+
+/// A shorter outage mends itself, and loses nothing.
+const TOLERATED_OUTAGE: TimeDelta = TimeDelta::hours(1);
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ProblemKind {
+    OldToken,
+    Silent,
+    Rejected,
+    Connection,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Problem {
+    /// It stays the same for as long as the problem lasts.
+    pub id: Uuid,
+    pub kind: ProblemKind,
+    /// The label of the token or sender, or the name of the service.
+    pub subject: String,
+    pub message: String,
+}
+
+impl ProblemKind {
+    /// The others last until they are mended.
+    pub fn can_be_dismissed(self) -> bool {
+        matches!(self, Self::OldToken | Self::Silent)
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::OldToken => "An old token is still in use",
+            Self::Silent => "Plays have stopped arriving",
+            Self::Rejected => "Some plays were not stored",
+            Self::Connection => "A connection is not working",
+        }
+    }
+
+    /// The page on which it is mended.
+    pub fn page(self) -> &'static str {
+        if self == Self::Rejected { "rejected" } else { "connections" }
+    }
+}
+
+impl Problem {
+    /// `occasion` tells this problem from an earlier or a later one with the same subject.
+    fn new(kind: ProblemKind, occasion: &str, subject: &str, message: String) -> Self {
+        let id = Uuid::new_v5(&Uuid::NAMESPACE_OID, occasion.as_bytes());
+        Self { id, kind, subject: subject.to_owned(), message }
+    }
+
+    pub(super) fn old_token(TriedToken { id, label, has_successor }: &TriedToken) -> Self {
+        let (fate, remedy) = match has_successor {
+            true => ("replaced", "Put the new token into that player"),
+            false => ("revoked", "If that player is yours, give it a new token"),
+        };
+        let message = format!(
+            "A player is still trying the {fate} token “{label}”, so its plays are not being stored. {remedy}."
+        );
+        Self::new(ProblemKind::OldToken, &format!("token {id}"), label, message)
+    }
+
+    pub(super) fn silent(sender: &ActiveSender, now: DateTime<Utc>) -> Option<Self> {
+        let (since, label) = (silent_since(sender, now)?, &sender.label);
+        let message = format!(
+            "No new play has come from “{label}” for {}. If you have been listening, check that it still runs and is signed in.",
+            time_span(now - since)
+        );
+        Some(Self::new(
+            ProblemKind::Silent,
+            &format!("silent {} {since}", sender.id),
+            label,
+            message,
+        ))
+    }
+
+    pub(super) fn rejected(
+        RejectedPlays { newest_batch, sender_label, batches }: &RejectedPlays,
+    ) -> Self {
+        let (what, them) = match batches {
+            1 => (
+                "A rejected batch".to_owned(),
+                "holds good plays that are not in your history. Replay it",
+            ),
+            _ => (
+                format!("{} rejected batches", Count(*batches)),
+                "hold good plays that are not in your history. Replay them",
+            ),
+        };
+        let message = format!("{what} from “{sender_label}” {them} on the Rejected page.");
+        Self::new(ProblemKind::Rejected, &format!("batch {newest_batch}"), sender_label, message)
+    }
+
+    pub(super) fn connection(connection: &Connection, now: DateTime<Utc>) -> Option<Self> {
+        let Connection { id, state, failing_since, worked_at, last_error, .. } = connection;
+        let failing_for = failing_since.map(|since| now - since).unwrap_or_default();
+        let (trouble, remedy) = match state {
+            ConnectionState::NeedsSignIn => ("needs you to sign in again".to_owned(), "Do that"),
+            ConnectionState::Failing if failing_for >= TOLERATED_OUTAGE => {
+                (format!("has been failing for {}", time_span(failing_for)), "Check its address")
+            }
+            _ => return None,
+        };
+        let (name, reason) =
+            (connection.name(), sentence(last_error.as_deref().unwrap_or_default()));
+        let meanwhile = match connection.direction {
+            Direction::In => "Until then, no plays are fetched from it",
+            Direction::Out => "Your listens wait until then",
+        };
+        let message =
+            format!("{name} {trouble}. {reason} {remedy} on the Connections page. {meanwhile}.");
+        let occasion =
+            format!("connection {id} {} {}", state.describe(), worked_at.unwrap_or_default());
+        Some(Self::new(ProblemKind::Connection, &occasion, name, message))
+    }
+}

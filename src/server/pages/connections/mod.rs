@@ -1,0 +1,42 @@
+//! The pages for connections to other services, for senders and for alerts.
+
+mod apple_music;
+mod connect;
+mod lastfm;
+mod overview;
+mod senders;
+
+use askama::Template;
+use axum::Router;
+use axum::http::HeaderMap;
+use axum::routing::get;
+
+use super::access::Session;
+use super::forms::once;
+use super::reply::page;
+use crate::connections::Author;
+use crate::server::App;
+use crate::server::http::revalidate::{JAVASCRIPT, revalidated};
+
+#[derive(Template)]
+#[template(path = "pages/connections/iphone.html")]
+struct IphonePage {
+    viewer: Session,
+}
+
+pub fn routes() -> Router<App> {
+    let script = async |headers: HeaderMap| revalidated(&headers, JAVASCRIPT, apple_music::SCRIPT);
+    Router::new()
+        .route("/admin/connections", once(overview::act).get(overview::show))
+        .route("/admin/unsent", get(overview::show_set_aside))
+        .route("/admin/sender", once(senders::save).get(senders::show))
+        .route("/admin/connect", get(connect::show).post(connect::begin))
+        .route("/admin/approve-lastfm", once(lastfm::finish))
+        .route("/admin/approve-apple", once(apple_music::finish))
+        .route("/admin/apple.js", get(script))
+        .route("/admin/iphone", get(async |viewer: Session| page(IphonePage { viewer })))
+}
+
+fn author<'a>(app: &'a App, session: &Session) -> Author<'a> {
+    if session.is_owner() { Author::Owner } else { Author::Member(&app.settings.member_urls) }
+}

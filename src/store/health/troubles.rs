@@ -1,0 +1,61 @@
+//! Old tokens that are still being tried, and rejected batches that hold good plays.
+
+use sqlx::{FromRow, PgConnection};
+use uuid::Uuid;
+
+use crate::store::{AccountId, Result, Store, TokenHash};
+
+#[derive(FromRow)]
+pub struct TriedToken {
+    pub id: Uuid,
+    pub label: String,
+    pub has_successor: bool,
+}
+
+#[derive(FromRow)]
+pub struct RejectedPlays {
+    pub newest_batch: Uuid,
+    pub sender_label: String,
+    pub batches: i64,
+}
+
+impl Store {
+    /// Those that were tried after their successor was last used.
+    pub async fn old_tokens_in_use(&self, account: AccountId) -> Result<Vec<TriedToken>> {
+        let query = sqlx::query_as(
+            "SELECT id, label, successors > 0 AS has_successor FROM spinslip.old_tokens old,
+             LATERAL (
+                 SELECT count(*) AS successors, max(last_used_at) AS used_at FROM spinslip.live_tokens
+                 WHERE account_id = $1 AND sender = old.sender
+             ) live
+             WHERE account_id = $1 AND tried_at > greatest('-infinity', used_at, (
+                 SELECT last_at FROM spinslip.sync_log WHERE account_id = $1 AND sender = old.sender
+                 ORDER BY minute DESC LIMIT 1
+             ))
+             ORDER BY label, id",
+        );
+        self.read(async |db| query.bind(account).fetch_all(db).await).await
+    }
+
+    /// A row for each sender with batches that a replay would rescue plays from.
+    pub async fn rejected_plays(&self, account: AccountId) -> Result<Vec<RejectedPlays>> {
+        let query = sqlx::query_as(
+            "SELECT (array_agg(batch.id ORDER BY received_at DESC))[1] AS newest_batch,
+                    coalesce(min(label), 'a player') AS sender_label, count(*) AS batches
+             FROM spinslip.rejected_batches batch
+             LEFT JOIN spinslip.senders ON (senders.account_id, senders.id) = ($1, sender)
+             WHERE batch.account_id = $1 AND has_good_plays AND replayed_at IS NULL
+             GROUP BY sender ORDER BY 2",
+        );
+        self.read(async |db| query.bind(account).fetch_all(db).await).await
+    }
+}
+
+/// A flood of tries writes once a second.
+pub async fn note_old_token(db: &mut PgConnection, token: TokenHash) -> sqlx::Result<()> {
+    let query = sqlx::query(
+        "UPDATE spinslip.old_tokens SET tried_at = now()
+         WHERE $1 IN (sha256, session_sha256) AND (tried_at > now() - interval '1 second') IS NOT TRUE",
+    );
+    query.bind(token.0).execute(db).await.map(drop)
+}
