@@ -1,5 +1,6 @@
 // The reference PDS and a PLC directory, on free loopback ports, until standard input closes.
 // Arguments: a data folder, the port that DID documents name, and a name for the roll.
+// PDS_PORT fixes the PDS's own port, so that it can come back at the same address.
 import { randomBytes } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,10 +11,10 @@ const [folder, publicPort, scenario] = process.argv.slice(2);
 process.stdin.on("end", () => process.exit()).resume();
 
 // Left alone, either server would listen on every interface.
-async function serve(service) {
+async function serve(service, port = 0) {
   const { app } = service;
   const listen = app.listen;
-  app.listen = () => listen.call(app, 0, "127.0.0.1");
+  app.listen = () => listen.call(app, port, "127.0.0.1");
   const server = await service.start();
   return `http://127.0.0.1:${server.address().port}`;
 }
@@ -35,6 +36,7 @@ const pdsUrl = await serve(
     jwtSecret: process.env.JWT_SECRET,
     adminPassword: randomBytes(16).toString("hex"),
   }),
+  Number(process.env.PDS_PORT ?? 0),
 );
 
 appendFileSync(join(import.meta.dirname, "roll"), `${scenario}\n`);

@@ -12,6 +12,7 @@ from load import bare_inserts, wrk
 from pages import pages
 from peers import MALOJA_PLAYS, MALOJA_VERSION, Maloja, nginx
 from processes import number_after, peak_megabytes, run, timed
+from relay import relay
 from report import Report
 from rig import BARE_TABLE, Rig, Server
 
@@ -149,7 +150,7 @@ def imports(rig: Rig, report: Report) -> None:
     report.at_most("Memory, importing", "MB", peaks)
 
 
-GROUPS = {it.__name__: it for it in (ingest, cards, top, counting, pages, listenbrainz, growth, flood, imports)}
+GROUPS = {it.__name__: it for it in (ingest, cards, top, counting, pages, listenbrainz, growth, flood, imports, relay)}
 
 
 def new_account(rig: Rig, server: Server, name: str) -> str:

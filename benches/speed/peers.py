@@ -1,9 +1,7 @@
 """The programs that spinslip is measured beside."""
 
 import os
-import shutil
 import sqlite3
-import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
@@ -66,13 +64,5 @@ class Maloja:
 
 
 def install_maloja() -> Path:
-    folder = PROJECT / f"target/bench/maloja-{MALOJA_VERSION}"
-    if not (folder / "bin/maloja").exists():
-        if shutil.which("micromamba"):
-            run("micromamba", "create", "--yes", "--prefix", folder, "--channel", "conda-forge", "python=3.12", "pip")
-        elif shutil.which("python3.12"):
-            run("python3.12", "-m", "venv", folder)
-        else:
-            sys.exit("Maloja needs python3.12, or micromamba to install that")
-        run(folder / "bin/pip", "install", f"malojaserver=={MALOJA_VERSION}")
-    return folder / "bin/maloja"
+    run(PROJECT / ".ci/maloja.sh")
+    return PROJECT / "target/ci/maloja/bin/maloja"

@@ -70,7 +70,7 @@ class Rig:
         return f"COPY plays FROM '{self.bare_rows}' (FORMAT csv)"
 
     def environment(self, database: str) -> dict[str, str]:
-        return {"PATH": os.environ["PATH"], "DATABASE_URL": self.url(database)}
+        return {"PATH": os.environ["PATH"], "DATABASE_URL": self.url(database), "SPINSLIP_SECRET_KEY": "b" * 32}
 
     def spinslip(self, database: str, *arguments: str | Path) -> str:
         return run(self.binary, *arguments, env=self.environment(database))

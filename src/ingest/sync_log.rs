@@ -1,5 +1,5 @@
 //! Noting what each sender delivers. The notes are gathered in memory, so that they cost a batch
-//! nothing. A crash loses a second of them, and no play.
+//! nothing. A crash loses the last few, and no play.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};

@@ -37,6 +37,7 @@ async fn every_operation_is_served_guarded_and_answered_as_documented() {
         let path = pattern
             .replace("{account}", "me")
             .replace("{name}", "nobody")
+            .replace("{sender}", "phone")
             .replace("{kind}", "tracks");
         if path.ends_with(".events") {
             let path = format!("{path}?account=me");

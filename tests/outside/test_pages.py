@@ -132,6 +132,7 @@ def test_every_page_fits_a_phone_cuts_no_name_and_passes_axe(listener, browser):
             ("history", ".songs li:first-child .when a"),
             ("charts", ".period > nav > a"),
             ("rejected", ".rows a"),
+            ("connections", "main .panel a"),
         ]:
             page.goto(f"{listener.url}/admin/{start}")
             urls += page.locator(links).evaluate_all("links => links.map(link => link.href)")

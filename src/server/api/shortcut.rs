@@ -10,13 +10,14 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::ingest::CheckedScrobbles;
-use crate::json::mended;
+use crate::json::{Fields, mended};
 use crate::model::Fault;
 use crate::server::App;
 use crate::server::compat::sender::authenticate_sender;
 use crate::server::http::credentials::presented_token;
 use crate::server::http::error::{ApiError, ErrorBody, Retryable};
 use crate::server::http::extract::read_body;
+use crate::server::http::paths::wrong_path;
 use crate::services::shortcut::{SOURCE, read};
 use crate::wire::Receipt;
 
@@ -70,7 +71,11 @@ async fn send_from_shortcut(
     let body = read_body(body, Some(&mut reservation), MAX_BODY_BYTES, app.settings.stall_timeout);
     let too_large = || ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 1 MiB");
     let body = body.await?.ok_or_else(too_large)?;
-    let songs = match read(&mended(&body)) {
+    let text = mended(&body);
+    if Fields::parse(&text).is_some_and(|fields| fields.raw("song_stats").is_some()) {
+        return Err(wrong_path(app.settings.public_url.as_deref()));
+    }
+    let songs = match read(&text) {
         Ok(songs) => songs,
         Err(problem) => {
             let error = format!("{problem} (sent through the {SOURCE} API)");

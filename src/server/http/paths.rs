@@ -10,6 +10,8 @@ pub const INGEST: &str = "/v1/ingest";
 pub const INGEST_ALIASES: [&str; 3] =
     ["/v1/ingest/", "/functions/v1/ingest", "/functions/v1/ingest/"];
 
+pub const SHORTCUT: &str = "/v1/shortcut";
+
 pub const LISTENBRAINZ_SUBMIT: &str = "/1/submit-listens";
 
 pub const LASTFM: &str = "/2.0/";

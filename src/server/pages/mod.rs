@@ -49,6 +49,7 @@ const STYLE: &str = concat!(
     include_str!("../../../templates/pages/style/charts.css"),
 );
 const SCRIPT: &str = include_str!("../../../templates/pages/pages.js");
+const APPLE_SCRIPT: &str = include_str!("../../../templates/pages/apple.js");
 const ICON: &str = include_str!("../../../templates/pages/icon.svg");
 
 pub fn signed_in_routes(app: &App) -> Router<App> {
@@ -81,6 +82,7 @@ fn assets(folder: &str) -> Router<App> {
     let files = [
         ("pages.css", "text/css; charset=utf-8", STYLE),
         ("pages.js", JAVASCRIPT, SCRIPT),
+        ("apple.js", JAVASCRIPT, APPLE_SCRIPT),
         ("icon.svg", "image/svg+xml", ICON),
     ];
     files.into_iter().fold(Router::new(), |router, (name, content_type, text)| {

@@ -49,7 +49,7 @@ pub async fn root(State(app): State<App>, headers: HeaderMap) -> Response {
 
 fn could_be_a_batch(method: &Method, path: &str) -> bool {
     let is_admin = path == "/admin" || path.starts_with("/admin/");
-    let is_ingest = [paths::INGEST, paths::LISTENBRAINZ_SUBMIT].contains(&path)
+    let is_ingest = [paths::INGEST, paths::SHORTCUT, paths::LISTENBRAINZ_SUBMIT].contains(&path)
         || paths::INGEST_ALIASES.contains(&path);
     is_ingest || (method == Method::POST && !is_admin)
 }

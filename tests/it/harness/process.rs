@@ -27,6 +27,7 @@ pub fn spinslip(arguments: &[&str]) -> Command {
         .envs(std::env::vars_os().filter(|(name, _)| name == "PATH"));
     command.env("SPINSLIP_LISTEN", "127.0.0.1:0").stdin(Stdio::null());
     command.env("SPINSLIP_COVER_HOSTS", "none");
+    command.env("SPINSLIP_SECRET_KEY", "a test key for credentials");
     command.env("SPINSLIP_POSTGRES_BIN", super::database::postgres_binaries());
     command
 }

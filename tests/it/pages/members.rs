@@ -7,6 +7,8 @@ use serde_json::json;
 use super::*;
 use crate::harness::{Form, png_in, sample_export};
 use crate::listening::support::*;
+use crate::other_services::Connection;
+use crate::other_services::stand_ins::{AppleMusic, Lastfm, Listenbrainz, StandIn};
 
 /// Every path under `/admin/` that the pages' routers name.
 fn routed_pages() -> BTreeSet<String> {
@@ -52,6 +54,8 @@ async fn everything(me: &Account) -> Vec<Vec<String>> {
         "account_settings",
         "logins",
         "invitations",
+        "connections",
+        "alerts",
     ] {
         let rows = format!(
             "SELECT (to_jsonb(it) - 'last_used_at')::text FROM spinslip.{table} it WHERE account_id = 1 ORDER BY 1"
@@ -101,7 +105,25 @@ async fn no_form_lets_a_member_change_another_account() {
     let page = async |name: &str| album.open(name).await;
     let (batch, editor) =
         (page("rejected").await.click("Sent on").await, page("history").await.click("Edit").await);
+    let connection =
+        Connection::make(&me.app.server, StandIn::<Listenbrainz>::start().await.request("out"))
+            .await;
+    let next_step = async |kind: &str, request: serde_json::Value| {
+        let mut form = page(&format!("connect?account=me&kind={kind}")).await.form("Continue");
+        for (name, value) in &mut form.fields {
+            request[&*name].as_str().inspect(|given| *value = given.to_string());
+        }
+        form.submit().await
+    };
+    let lastfm = next_step("lastfm", StandIn::<Lastfm>::start().await.request()).await;
+    let apple = next_step("apple_music", StandIn::<AppleMusic>::start().await.request()).await;
     let forms = [
+        page("connections").await.form("Yes, remove"),
+        page("connections").await.form("Save and send"),
+        page("connections").await.click("Sync log").await.form("Save"),
+        page(&format!("connect?account=me&id={}", connection.id())).await.form("Connect"),
+        lastfm.form("Finish"),
+        apple.form("Sign in with Apple"),
         page("tokens").await.form("Create").set("label", "spy"),
         page("tokens").await.form("Yes, rotate"),
         page("tokens").await.form("Yes, revoke"),

@@ -21,12 +21,12 @@ use crate::harness::{Fixture, Owner, Page};
 const PASSWORD: &str = "a long way by sea";
 
 /// One of the owner's pages.
-async fn open(app: &Fixture, page: &str) -> Page {
+pub async fn open(app: &Fixture, page: &str) -> Page {
     Owner::sign_in(app).await.browser.open(&format!("/admin/{page}")).await
 }
 
 /// The home page of a new member, who has chosen `PASSWORD`.
-async fn join(owners_page: &Page, name: &str) -> Page {
+pub async fn join(owners_page: &Page, name: &str) -> Page {
     let invited = owners_page
         .open("members")
         .await

@@ -35,6 +35,25 @@ fn released_migrations_never_change() {
             "710827ba686db29526f825727ca4221cc4cae2ec240fbe3034ae99e991871625",
         ),
         ("0010_jobs.sql", "4f41b679ef19c964663cd664570c4e2a49dc7c0f30cc1243a1df6d99d14a8152"),
+        ("0011_listens.sql", "369d2fd0f902c47fdbf682f568b68417dbe5820e9bcc85c2b0dd0a4c4b91471f"),
+        (
+            "0012_tombstone_remains.sql",
+            "717082d5414a280884389bdf23ffef105e1636189697638c3b01512396052da3",
+        ),
+        (
+            "0013_now_playing_sender.sql",
+            "711433004ed275b7cb3627209a5cc501ea5ce5eaaadd1d1b96a404a404e539d4",
+        ),
+        (
+            "0014_count_everything.sql",
+            "b8f67a883349636ad33217c96aa33d1ed600e80309b8327a5c1ac23ff9c74a20",
+        ),
+        (
+            "0015_album_covers.sql",
+            "34eac3d259770e0cf8da029d265b761851365e9b79261cea11d4a7bb966f08bd",
+        ),
+        ("0016_members.sql", "c43a477fa462207b9abd13bb2aa06783efdf63bc5a38100d7141a89c5ab70dcf"),
+        ("0017_pages.sql", "4be1ede8d6e3d0c792f9ec6fab5bd6d30e458d1e066f0d79ec5e5846e183c69a"),
     ] {
         let sql = std::fs::read(format!("{}/migrations/{name}", env!("CARGO_MANIFEST_DIR")));
         let found = hex::encode(Sha256::digest(sql.unwrap()));

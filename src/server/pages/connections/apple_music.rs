@@ -13,8 +13,6 @@ use crate::server::pages::access::Session;
 use crate::server::pages::forms::Outcome;
 use crate::server::pages::reply::PageResult;
 
-pub const SCRIPT: &str = include_str!("../../../../templates/pages/apple.js");
-
 /// MusicKit may call Apple and nothing else, not even this server.
 const POLICY: &str = "default-src 'none'; script-src 'self' https://js-cdn.music.apple.com; \
     style-src 'self'; img-src 'self'; connect-src https://*.apple.com; frame-src https://*.apple.com; \

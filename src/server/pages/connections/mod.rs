@@ -8,7 +8,6 @@ mod senders;
 
 use askama::Template;
 use axum::Router;
-use axum::http::HeaderMap;
 use axum::routing::get;
 
 use super::access::Session;
@@ -16,7 +15,6 @@ use super::forms::once;
 use super::reply::page;
 use crate::connections::Author;
 use crate::server::App;
-use crate::server::http::revalidate::{JAVASCRIPT, revalidated};
 
 #[derive(Template)]
 #[template(path = "pages/connections/iphone.html")]
@@ -25,7 +23,6 @@ struct IphonePage {
 }
 
 pub fn routes() -> Router<App> {
-    let script = async |headers: HeaderMap| revalidated(&headers, JAVASCRIPT, apple_music::SCRIPT);
     Router::new()
         .route("/admin/connections", once(overview::act).get(overview::show))
         .route("/admin/unsent", get(overview::show_set_aside))
@@ -33,7 +30,6 @@ pub fn routes() -> Router<App> {
         .route("/admin/connect", get(connect::show).post(connect::begin))
         .route("/admin/approve-lastfm", once(lastfm::finish))
         .route("/admin/approve-apple", once(apple_music::finish))
-        .route("/admin/apple.js", get(script))
         .route("/admin/iphone", get(async |viewer: Session| page(IphonePage { viewer })))
 }
 

@@ -2,6 +2,7 @@
 
 #[cfg(debug_assertions)]
 mod faults;
+mod from_the_server;
 mod handles;
 mod order;
 mod publishing;

@@ -109,12 +109,31 @@ pub struct Audit {
     doubled: Vec<Value>,
     altered: Vec<Value>,
     invented: Vec<Value>,
+    not_relayed: Vec<Value>,
+    /// Doubled, altered or invented on the way there.
+    wrongly_relayed: Vec<Value>,
 }
 
 impl Audit {
-    fn wrongs(&self) -> [(&str, &[Value]); 4] {
-        let Self { lost, doubled, altered, invented, .. } = self;
-        [("lost", lost), ("doubled", doubled), ("altered", altered), ("invented", invented)]
+    /// The destination must hold exactly the descriptions of the stored plays.
+    pub fn with_relay(mut self, stored: &[Value], relayed: &[Value]) -> Self {
+        let describe =
+            |play: &Value| json!(["title", "artist", "album", "duration_ms"].map(|it| &play[it]));
+        let mut expected: HashSet<_> = stored.iter().map(describe).collect();
+        self.wrongly_relayed =
+            relayed.iter().map(describe).filter(|it| !expected.remove(it)).collect();
+        Self { not_relayed: expected.into_iter().collect(), ..self }
+    }
+
+    fn wrongs(&self) -> [(&str, &[Value]); 6] {
+        [
+            ("lost", &self.lost),
+            ("doubled", &self.doubled),
+            ("altered", &self.altered),
+            ("invented", &self.invented),
+            ("not relayed", &self.not_relayed),
+            ("wrongly relayed", &self.wrongly_relayed),
+        ]
     }
 
     pub fn is_clean(&self) -> bool {
@@ -142,5 +161,6 @@ fn the_audit_sees_each_kind_of_wrong() {
     altered["album"] = Value::Null;
     let unacknowledged = plays[3].description();
     let stored = [doubled.clone(), doubled, altered, unacknowledged, json!({"title": "Unheard"})];
-    assert_eq!(ledger.audit(&stored).wrongs().map(|(_, plays)| plays.len()), [1; 4]);
+    let audit = ledger.audit(&stored).with_relay(&stored, &stored[..4]);
+    assert_eq!(audit.wrongs().map(|(_, plays)| plays.len()), [1; 6]);
 }

@@ -1,10 +1,11 @@
 //! Real clients and players send to two instances on one database while seeded faults strike.
-//! Every acknowledged play must end up stored once, unaltered.
+//! Every acknowledged play must end up stored once, unaltered, and relayed once.
 
 mod balancer;
 mod clients;
 mod ledger;
 mod players;
+mod services;
 mod site;
 
 use std::time::{Duration, Instant};
@@ -21,8 +22,10 @@ use self::balancer::{Balancer, Link, Timing};
 use self::clients::Client;
 use self::ledger::{Audit, Ledger};
 use self::players::{Player, Protocol};
+use self::services::Services;
 use self::site::Site;
 use crate::harness::*;
+use crate::other_services::stand_ins::Mishap;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fault {
@@ -35,9 +38,12 @@ enum Fault {
     EndDatabaseSessions,
     BreakLink(Link),
     RotateToken,
+    ServicesGoDown,
+    ServicesLoseReplies,
+    ChangeCredentials,
 }
 
-const CYCLE: [Fault; 11] = [
+const CYCLE: [Fault; 14] = [
     Fault::KillSyncs,
     Fault::KillFlushes,
     Fault::SignalInstance(0, Signal::SIGKILL),
@@ -49,6 +55,9 @@ const CYCLE: [Fault; 11] = [
     Fault::BreakLink(Link::Cut),
     Fault::BreakLink(Link::LosingReplies),
     Fault::RotateToken,
+    Fault::ServicesGoDown,
+    Fault::ServicesLoseReplies,
+    Fault::ChangeCredentials,
 ];
 
 struct Soak {
@@ -57,19 +66,22 @@ struct Soak {
     clients: [Client; 2],
     players: [Player; 2],
     balancer: Balancer,
+    services: Services,
     site: Site,
 }
 
 impl Soak {
     async fn start(seed: u64, timing: Timing) -> Self {
         let balancer = Balancer::start(timing).await;
+        let site = Site::start(balancer.clone()).await;
         let mut soak = Self {
             random: StdRng::seed_from_u64(seed),
             ledger: Ledger::default(),
             clients: [Client::new(&balancer.url), Client::new(&balancer.url)],
             players: [Protocol::ListenBrainz, Protocol::LastFm]
                 .map(|protocol| Player::new(protocol, &balancer.url)),
-            site: Site::start(balancer.clone()).await,
+            services: Services::start(&site.instances[0]).await,
+            site,
             balancer,
         };
         soak.sign_in().await;
@@ -86,7 +98,7 @@ impl Soak {
     /// Everybody queues plays and then flushes. The fault strikes as one of the batches arrives.
     async fn round(&mut self, fault: Fault) {
         self.queue(fault).await;
-        let Self { random, ledger, clients, players, balancer, site } = self;
+        let Self { random, ledger, clients, players, balancer, services, site } = self;
         let (batch, delay_ms) = (random.random_range(1..=6), random.random_range(0..15));
         let arrival = balancer.arrival_of_batch(batch);
         let (kill, flushed) = (CancellationToken::new(), CancellationToken::new());
@@ -109,12 +121,19 @@ impl Soak {
                 Fault::EndDatabaseSessions => site.end_database_sessions().await,
                 Fault::BreakLink(link) => balancer.set_link(link),
                 Fault::RotateToken => site.rotate_token().await,
+                Fault::ServicesGoDown => services.suffer(&Mishap::Answer(503, "".into())),
+                Fault::ServicesLoseReplies => services.suffer(&Mishap::LoseReply),
+                Fault::ChangeCredentials => services.change_credentials().await,
             }
         };
         join(flush, strike).await;
 
         self.balancer.set_link(Link::Up);
         self.site.recover().await;
+        self.services.ask_through(&self.site.instances[0]);
+        if let Fault::ServicesGoDown | Fault::ServicesLoseReplies = fault {
+            self.services.recover_once_noticed().await;
+        }
         if fault == Fault::RotateToken {
             self.sign_in().await;
         }
@@ -122,6 +141,7 @@ impl Soak {
 
     async fn queue(&mut self, fault: Fault) {
         let Self { random, ledger, .. } = self;
+        self.services.queue(ledger.draw(random), ledger);
         for player in &mut self.players {
             player.queue(ledger.draw(random));
         }
@@ -146,7 +166,9 @@ impl Soak {
     async fn audit(&mut self) -> Audit {
         self.drain().await;
         self.balancer.settle().await;
-        self.ledger.audit(&self.site.stored_plays().await)
+        self.services.drain(&self.site.database).await;
+        let stored = self.site.stored_plays().await;
+        self.ledger.audit(&stored).with_relay(&stored, &self.services.relayed())
     }
 }
 
@@ -171,7 +193,7 @@ async fn every_acknowledged_play_is_stored_once_and_unaltered() {
     let (audit, answers) = (soak.audit().await, soak.balancer.answers());
     println!("{} faults in {:.0?}\nbatches: {answers:?}\n{audit}", faults.len(), started.elapsed());
     assert!(audit.is_clean(), "{audit}");
-    assert!(audit.acknowledged.len() == 4 && audit.stored > 300 * faults.len(), "too few plays");
+    assert!(audit.acknowledged.len() == 5 && audit.stored > 300 * faults.len(), "too few plays");
     assert!(answers.len() > 2, "the faults met no traffic");
     soak.site.stop().await;
 }

@@ -11,11 +11,12 @@ use crate::private_postgres::postmaster;
 pub struct Site {
     pub token: String,
     token_id: String,
-    instances: [Server; 2],
+    pub instances: [Server; 2],
     signalled: Vec<usize>,
     /// Takes no plays. It runs PostgreSQL, so that the death of an instance does not stop that.
+    /// It has another key, so the connections are left to the instances that are harmed.
     keeper: Server,
-    database: Database,
+    pub database: Database,
     balancer: Balancer,
     data_dir: TempDir,
 }
@@ -23,7 +24,11 @@ pub struct Site {
 impl Site {
     pub async fn start(balancer: Balancer) -> Self {
         let data_dir = scratch_dir();
-        let keeper = Server::in_folder(data_dir.path()).await;
+        let mut command = Server::command();
+        let keeper = Server::start(
+            command.env_remove("SPINSLIP_SECRET_KEY").arg("--data-dir").arg(data_dir.path()),
+        )
+        .await;
         let database = Database { url: private_database_url(data_dir.path()) };
         let instances = [Server::on(&database, &[]).await, Server::on(&database, &[]).await];
         for (index, instance) in instances.iter().enumerate() {

@@ -62,7 +62,7 @@ impl Account {
                 return is_known.then(|| self.new_session()).ok_or((401, "AuthenticationRequired"));
             }
             "refreshSession" => return self.refresh_token(request).map(|_| self.new_session()),
-            "createRecord" => return self.create_record(request, &body),
+            "createRecord" | "putRecord" => return self.write_record(request, &body),
             "getRecord" if self.is_deactivated => return Err((400, "InvalidRequest")),
             "getRecord" => {
                 let uri =
@@ -106,7 +106,7 @@ impl Account {
         self.refresh_tokens.contains(token).then_some(token).ok_or((400, "ExpiredToken"))
     }
 
-    fn create_record(&mut self, request: &Request<Bytes>, body: &Value) -> Outcome {
+    fn write_record(&mut self, request: &Request<Bytes>, body: &Value) -> Outcome {
         token_for("access", request)?;
         let [repo, collection, key] =
             ["repo", "collection", "rkey"].map(|it| body[it].as_str().unwrap());
@@ -117,7 +117,7 @@ impl Account {
             return Err((403, "AccountNotFound"));
         } else if request.body().len() > 1_000_000 {
             return Err((413, "PayloadTooLargeError"));
-        } else if self.records.contains_key(&uri) {
+        } else if self.records.contains_key(&uri) && method_of(request) == "createRecord" {
             return Err((500, "InternalServerError"));
         }
         self.records
