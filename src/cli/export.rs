@@ -1,8 +1,9 @@
 //! `spinslip export`
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::account::AccountArg;
 use super::database::DatabaseArgs;
@@ -27,6 +28,9 @@ pub async fn run(Args { output, format, account, database }: Args) -> Result<()>
     let perform = async |store: &Store| {
         let account = account.find(store).await?;
         match output.filter(|path| path != Path::new("-")) {
+            None if format == ExportFormat::ListenbrainzZip && std::io::stdout().is_terminal() => {
+                bail!("a zip cannot be shown here; name a file with --output")
+            }
             None => export(store, &account, format, tokio::io::stdout()).await.map(drop),
             Some(path) => to_file(store, &account, format, &path)
                 .await

@@ -8,12 +8,11 @@ use anyhow::Result;
 use chrono::{SecondsFormat, Utc};
 use futures_util::TryStreamExt;
 use serde::Deserialize;
-use serde_json::json;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
+use super::listenbrainz::{ListenZip, listen};
 use crate::formats::{Record, needs_formula_escape, write_header, write_trailer};
 use crate::model::{Play, Provenance, SongStat, StoredPlay};
-use crate::services::listenbrainz::track_metadata;
 use crate::store::{Account, Cursor, Store};
 
 type Line = Record<Play, SongStat>;
@@ -32,6 +31,9 @@ pub enum ExportFormat {
     Csv,
     /// The plays, as ListenBrainz's JSON Lines
     Listenbrainz,
+    /// The plays, in a zip like ListenBrainz's own export
+    #[serde(rename = "listenbrainz-zip")]
+    ListenbrainzZip,
 }
 
 /// Returns the number of plays written.
@@ -48,8 +50,11 @@ pub async fn export(
         ExportFormat::Csv => {
             page.extend(format!("\u{feff}{}\r\n", CSV_COLUMNS.join(",")).as_bytes())
         }
-        ExportFormat::Listenbrainz => {}
+        ExportFormat::Listenbrainz | ExportFormat::ListenbrainzZip => {}
     }
+
+    let is_zip = format == ExportFormat::ListenbrainzZip;
+    let mut zip = is_zip.then(|| ListenZip::start(&account.name.to_string())).transpose()?;
 
     let (mut plays, mut sender_ids) = (0, HashSet::new());
     let mut pages = pin!(store.scan_plays(account.id));
@@ -64,13 +69,16 @@ pub async fn export(
                         .write(&mut page)?;
                 }
                 ExportFormat::Csv => write_csv_row(&mut page, &row.play, &row.provenance.source)?,
-                ExportFormat::Listenbrainz => {
-                    let listen = json!({"listened_at": row.play.seen_at.timestamp(), "track_metadata": track_metadata(&row.play.track)});
-                    page.extend(format!("{listen}\n").as_bytes());
-                }
+                ExportFormat::Listenbrainz | ExportFormat::ListenbrainzZip => match &mut zip {
+                    Some(zip) => page.extend(zip.add(row.play, row.provenance.received_at)?),
+                    None => page.extend(format!("{}\n", listen(row.play)).as_bytes()),
+                },
             }
         }
         output.write_all(&std::mem::take(&mut page)).await?;
+    }
+    if let Some(zip) = zip {
+        page.extend(zip.finish()?);
     }
     output.write_all(&page).await?;
 

@@ -3,6 +3,7 @@
 mod compare;
 mod export;
 mod import;
+mod listenbrainz;
 mod report;
 
 pub use self::export::{ExportFormat, export};

@@ -104,3 +104,41 @@ async fn csv_holds_no_formula_and_both_other_formats_come_back_as_the_same_plays
     }
     assert_eq!(app.database.count("spinslip.plays WHERE title LIKE '=1+1%'").await, 2);
 }
+
+#[tokio::test]
+async fn the_listenbrainz_zip_has_a_file_of_listens_for_each_month() {
+    let (app, folder) = (Fixture::start().await, scratch_dir());
+    let path = folder.path().join("export.zip");
+    let exported = async || {
+        let flags = ["export", "--format", "listenbrainz-zip", "-o", path.to_str().unwrap()];
+        app.run(&flags).await.success();
+        zip::ZipArchive::new(std::fs::File::open(&path).unwrap()).unwrap()
+    };
+    assert_eq!(exported().await.len(), 1);
+
+    let played = |number, time, duration_ms| {
+        with(with(play(number), "seen_at", time), "duration_ms", duration_ms)
+    };
+    let plays = [
+        played(1, "2023-12-31T23:59:59Z", 1000),
+        played(2, "2024-01-01T00:00:00Z", 0),
+        played(3, "2024-01-31T00:00:00Z", 2000),
+    ];
+    app.phone.send_plays(&plays).await.json(200);
+    let mut zip = exported().await;
+    let mut durations = |name| -> Vec<Option<Value>> {
+        let lines = std::io::read_to_string(zip.by_name(name).unwrap()).unwrap();
+        let listens = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        listens
+            .map(|it| it["track_metadata"]["additional_info"].get("duration_ms").cloned())
+            .collect()
+    };
+    assert_eq!(durations("listens/2023/12.jsonl"), [Some(json!(1000))]);
+    assert_eq!(durations("listens/2024/1.jsonl"), [None, Some(json!(2000))]);
+    assert_eq!(zip.len(), 3);
+
+    let report = app.import(std::fs::read(&path).unwrap(), &[]).await;
+    assert_eq!([&report["format"], &report["duplicates"]], [&json!("listenbrainz_zip"), &json!(3)]);
+    let lines = app.run(&["export", "--format", "listenbrainz"]).await.stdout;
+    assert!(!lines.contains("\"duration_ms\":0"), "{lines}");
+}

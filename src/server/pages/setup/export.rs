@@ -29,6 +29,7 @@ pub async fn download(
         ExportFormat::Jsonl => ("jsonl", "application/jsonl"),
         ExportFormat::Csv => ("csv", "text/csv; charset=utf-8"),
         ExportFormat::Listenbrainz => ("listenbrainz.jsonl", "application/jsonl"),
+        ExportFormat::ListenbrainzZip => ("listenbrainz.zip", "application/zip"),
     };
     let name =
         format!("spinslip-{}-{}.{ending}", session.account.name, session.day_of(session.now));
