@@ -89,7 +89,7 @@ impl Report {
 fn precision_seconds(sender: &str) -> u32 {
     match sender {
         "apple_daily_tracks" => 3600,
-        "spotify_account" | "lastfm_csv_headerless" | "csv" => 60,
+        "spotify_account" | "lastfm_csv_headerless" | "tidal" | "csv" => 60,
         _ => 1,
     }
 }

@@ -16,20 +16,24 @@ use super::output::{Output, counted, escape_controls, progress_bar, table, time}
 use crate::formats::{DateOrder, MAX_FILE_BYTES, Options};
 use crate::ingest::Ingest;
 use crate::store::{Account, Store, TimeZone};
-use crate::transfer::{FileReport, Import, Stage};
+use crate::transfer::{DryRun, FileReport, Import, Stage};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Exports from Last.fm, Spotify, ListenBrainz, Maloja, Koito, Apple Music, Rockbox, YouTube
-    /// Music or spinslip, their zips, or CSV with artist, title and time columns. `-` is standard input
+    /// Exports from Last.fm, Spotify, ListenBrainz, Maloja, Koito, Apple Music, iTunes, Tidal, Pano
+    /// Scrobbler, Rockbox, YouTube Music or spinslip, their zips, or CSV with artist, title and time
+    /// columns. `-` is standard input
     #[arg(value_name = "FILE", required_unless_present_any = ["undo", "list"])]
     files: Vec<PathBuf>,
-    /// For times that name no zone, as in a Rockbox log [default: the account's]
+    /// For times in a table that name no zone [default: UTC for a service's export, else the account's]
     #[arg(long, value_name = "ZONE", value_parser = validated::<TimeZone>)]
     time_zone: Option<TimeZone>,
     /// For dates such as 03/04/2024, if the file does not show which it is
     #[arg(long, value_name = "ORDER", ignore_case = true)]
     date_order: Option<DateOrder>,
+    /// Also import what was played in Spotify's private sessions
+    #[arg(long)]
+    include_private: bool,
     /// Say what would happen, and store nothing
     #[arg(long)]
     dry_run: bool,
@@ -61,15 +65,17 @@ pub async fn run(args: Args) -> Result<()> {
 
 async fn import(store: &Store, account: &Account, args: &Args) -> Result<()> {
     let bar = progress_bar();
-    let import = Import {
+    let mut import = Import {
         store: store.clone(),
         ingest: Ingest::new(store.clone()),
         account: account.id,
         options: Options {
-            time_zone: args.time_zone.unwrap_or(account.time_zone).0,
+            time_zone: args.time_zone.map(|zone| zone.0),
+            account_zone: account.time_zone.0,
+            include_private: args.include_private,
             date_order: args.date_order,
         },
-        dry_run: args.dry_run,
+        dry_run: args.dry_run.then(DryRun::default),
         progress: Arc::new({
             let bar = bar.clone();
             move |stage, done, total| show_progress(&bar, stage, done, total)
@@ -102,9 +108,6 @@ async fn import(store: &Store, account: &Account, args: &Args) -> Result<()> {
         args.output.print(&json!({"dry_run": args.dry_run, "files": reports}), "")?;
     } else if args.dry_run {
         args.output.note("This was a dry run: nothing was stored.");
-        if reports.len() > 1 {
-            args.output.note("A play that several of these hold counts as new in each.");
-        }
     }
     let failures: Vec<_> = reports
         .iter()

@@ -6,8 +6,9 @@ use std::io::{self, BufReader, Cursor, Read, Seek};
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
+use zip::read::read_zipfile_from_stream;
 
-use super::advice::IS_SPREADSHEET;
+use super::advice::{IS_SPREADSHEET, LOOKS_LIKE, first_few};
 use super::limits::{MAX_UNPACKED_BYTES, MAX_ZIP_DEPTH, MAX_ZIP_MEMBERS, max_grown_bytes};
 use super::parsed_file::ParsedFile;
 use super::text::{head_of, read_text};
@@ -46,33 +47,60 @@ struct Unpacking {
 
 pub fn read(input: impl Read + Seek, size: u64, parsed_file: &mut ParsedFile) -> Result<()> {
     let mut unpacking = Unpacking { max_bytes: max_grown_bytes(size), ..Unpacking::default() };
-    unpacking.read(input, 1, parsed_file)?;
+    unpacking.read(open(input)?, 1, parsed_file)?;
     if parsed_file.is_empty() {
-        bail!(match unpacking.hint {
-            Some(hint) => hint,
-            None if parsed_file.passed_over.len() == 1 => unpacking.last_refusal,
-            None => "no file in this zip is a listening history that spinslip knows".to_owned(),
+        ensure!(parsed_file.damaged.is_empty(), first_few(&parsed_file.damaged, "; "));
+        bail!(match (unpacking.hint, &parsed_file.passed_over[..]) {
+            (Some(hint), _) => hint,
+            (None, []) => "the zip is empty".to_owned(),
+            (None, [_]) => unpacking.last_refusal,
+            (None, members) => format!(
+                "no file in this zip is a listening history that spinslip knows; it holds {}",
+                first_few(members, ", ")
+            ),
         });
     }
+    Ok(())
+}
+
+/// A zip lists its members at its end. Without that list, the last that can be found is named.
+fn open<R: Read + Seek>(mut input: R) -> Result<ZipArchive<R>> {
+    if ZipArchive::new(&mut input).is_ok() {
+        return Ok(ZipArchive::new(input)?);
+    }
+    input.rewind()?;
+    let mut next_name =
+        || Some(read_zipfile_from_stream(&mut input).ok()??.name().ok()?.into_owned());
+    let last: Option<String> = (0..MAX_ZIP_MEMBERS).map_while(|_| next_name()).last();
+    let place = last.map(|name| format!(", in or after {name}")).unwrap_or_default();
+    bail!("the zip is damaged or cut short{place}; download it again")
+}
+
+/// Unpacks a member into nothing, so that a damaged one is refused before any of it is read.
+fn verify(zip: &mut ZipArchive<impl Read + Seek>, index: usize) -> Result<()> {
+    let member = zip.by_index(index)?;
+    let size = member.size();
+    let unpacked = io::copy(&mut member.take(size + 1), &mut io::sink())?;
+    ensure!(unpacked <= size, "it is larger than it says");
     Ok(())
 }
 
 impl Unpacking {
     fn read(
         &mut self,
-        input: impl Read + Seek,
+        mut zip: ZipArchive<impl Read + Seek>,
         depth: u32,
         parsed_file: &mut ParsedFile,
     ) -> Result<()> {
-        ensure!(depth <= MAX_ZIP_DEPTH, "zips are nested more than {MAX_ZIP_DEPTH} deep");
-        let mut zip = ZipArchive::new(input).context("the zip is damaged or cut short")?;
         self.members += zip.len();
         ensure!(
             self.members <= MAX_ZIP_MEMBERS,
             "the zip holds over {MAX_ZIP_MEMBERS} files; unpack it and import the history"
         );
         for index in 0..zip.len() {
-            self.bytes = self.bytes.saturating_add(zip.by_index_raw(index)?.size());
+            // A member that cannot be opened is named when its turn comes.
+            let size = zip.by_index_raw(index).map_or(0, |member| member.size());
+            self.bytes = self.bytes.saturating_add(size);
         }
         ensure!(
             self.bytes <= MAX_UNPACKED_BYTES,
@@ -85,37 +113,50 @@ impl Unpacking {
             self.bytes >> 20
         );
 
-        for index in 0..zip.len() {
-            let member = zip
-                .by_index(index)
-                .context("cannot unpack the zip; unpack it and import the history")?;
-            let (name, size) = (member.name()?.into_owned(), member.size());
-            // The second is what macOS adds beside each file that it zips.
-            if member.is_dir() || name.starts_with("__MACOSX/") {
-                continue;
+        (0..zip.len()).try_for_each(|index| self.read_member(&mut zip, index, depth, parsed_file))
+    }
+
+    /// A damaged member costs only itself.
+    fn read_member(
+        &mut self,
+        zip: &mut ZipArchive<impl Read + Seek>,
+        index: usize,
+        depth: u32,
+        parsed_file: &mut ParsedFile,
+    ) -> Result<()> {
+        let name = zip.name_for_index(index).context("the zip is damaged")??.into_owned();
+        // The second is what macOS adds beside each file that it zips.
+        if name.ends_with(['/', '\\']) || name.starts_with("__MACOSX/") {
+            return Ok(());
+        }
+        if ["xl/workbook.xml", "content.xml"].contains(&name.as_str()) {
+            self.hint = Some(IS_SPREADSHEET.to_owned());
+        }
+        let unreadable = |error| format!("{name} in the zip could not be read ({error})");
+        if let Err(error) = verify(zip, index) {
+            parsed_file.damaged.push(unreadable(error));
+            return Ok(());
+        }
+        let mut member = zip.by_index(index)?;
+        let head = head_of(&mut member)?;
+        let (is_nested, mut whole) = (is_zip(&head), Cursor::new(head).chain(member));
+        if is_nested {
+            ensure!(depth < MAX_ZIP_DEPTH, "zips are nested more than {MAX_ZIP_DEPTH} deep");
+            let mut nested = tempfile::tempfile()?;
+            io::copy(&mut whole, &mut nested)?;
+            match open(BufReader::new(nested)) {
+                Ok(nested) => self.read(nested, depth + 1, parsed_file)?,
+                Err(error) => parsed_file.damaged.push(unreadable(error)),
             }
-            if ["xl/workbook.xml", "content.xml"].contains(&name.as_str()) {
-                self.hint = Some(IS_SPREADSHEET.to_owned());
+            return Ok(());
+        }
+        parsed_file.member = Some(name.clone());
+        if let Err(error) = read_text(whole, parsed_file) {
+            self.last_refusal = format!("{name}: {error}");
+            if name.ends_with("history.html") || error.to_string().starts_with(LOOKS_LIKE) {
+                self.hint = Some(self.last_refusal.clone());
             }
-            // A member that is larger than it said is cut off there.
-            let mut member = member.take(size + 1);
-            let head =
-                head_of(&mut member).with_context(|| format!("{name} in the zip is damaged"))?;
-            let (is_nested, mut whole) = (is_zip(&head), Cursor::new(head).chain(member));
-            if is_nested {
-                let mut nested = tempfile::tempfile()?;
-                io::copy(&mut whole, &mut nested)?;
-                self.read(BufReader::new(nested), depth + 1, parsed_file)?;
-                continue;
-            }
-            parsed_file.member = Some(name.clone());
-            if let Err(error) = read_text(whole, parsed_file) {
-                if name.ends_with("history.html") {
-                    self.hint = Some(format!("{name}: {error}"));
-                }
-                self.last_refusal = format!("{name}: {error}");
-                parsed_file.passed_over.push(name);
-            }
+            parsed_file.passed_over.push(name);
         }
         Ok(())
     }

@@ -12,18 +12,25 @@ pub enum Format {
     ListenBrainzLines,
     ListenBrainzArray,
     SpotifyExtended,
+    SpotifyExtendedCsv,
     ApplePlayActivity,
     LastfmJson,
     LastfmUts,
     LastfmStats,
+    LastfmOfficial,
+    Lastexport,
+    PanoLines,
+    PanoCsv,
     Maloja,
     Koito,
     Rockbox,
     YoutubeMusic,
     SpotifyAccount,
+    Tidal,
     LastfmHeaderless,
     Csv,
     AppleDailyTracks,
+    ItunesLibrary,
 }
 
 impl Format {
@@ -46,6 +53,41 @@ impl Format {
             Self::LastfmHeaderless => "lastfm_csv_headerless",
             Self::Csv => "csv",
             Self::AppleDailyTracks => "apple_daily_tracks",
+            Self::SpotifyExtendedCsv => "spotify_extended_csv",
+            Self::LastfmOfficial => "lastfm_official",
+            Self::Lastexport => "lastexport",
+            Self::PanoLines => "pano_jsonl",
+            Self::PanoCsv => "pano_csv",
+            Self::Tidal => "tidal",
+            Self::ItunesLibrary => "itunes_library",
+        }
+    }
+
+    /// What a message calls it.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Spinslip => "spinslip's own export",
+            Self::ListenBrainzZip | Self::ListenBrainzLines | Self::ListenBrainzArray => {
+                "a ListenBrainz export"
+            }
+            Self::SpotifyExtended | Self::SpotifyExtendedCsv => "Spotify's extended history",
+            Self::SpotifyAccount => "Spotify's account data",
+            Self::ApplePlayActivity => "Apple Music's Play Activity",
+            Self::AppleDailyTracks => "Apple Music's Daily Tracks",
+            Self::LastfmJson
+            | Self::LastfmUts
+            | Self::LastfmStats
+            | Self::LastfmOfficial
+            | Self::LastfmHeaderless
+            | Self::Lastexport => "a Last.fm export",
+            Self::PanoLines | Self::PanoCsv => "Pano Scrobbler's log",
+            Self::Maloja => "a Maloja export",
+            Self::Koito => "a Koito export",
+            Self::Rockbox => "a Rockbox log",
+            Self::YoutubeMusic => "YouTube's history",
+            Self::Tidal => "Tidal's history",
+            Self::Csv => "a table of plays",
+            Self::ItunesLibrary => "an iTunes or Music library",
         }
     }
 
@@ -56,6 +98,7 @@ impl Format {
                 "listenbrainz_export"
             }
             Self::LastfmJson | Self::LastfmUts | Self::LastfmStats => "lastfm_export",
+            Self::PanoLines | Self::PanoCsv => "pano",
             other => other.name(),
         }
     }

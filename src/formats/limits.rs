@@ -11,6 +11,9 @@ pub const MAX_JSON_ROW_BYTES: u64 = 8 << 20;
 /// Cutting a row into cells can take twenty times its size. Apple's rows, the longest, have 2 KiB.
 pub const MAX_TABLE_ROW_BYTES: u64 = 1 << 20;
 
+/// A library's values are five deep.
+pub const MAX_XML_DEPTH: usize = 32;
+
 pub const MAX_ZIP_MEMBERS: usize = 20_000;
 pub const MAX_ZIP_DEPTH: u32 = 3;
 pub const MAX_UNPACKED_BYTES: u64 = 4 << 30;

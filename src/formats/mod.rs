@@ -3,14 +3,20 @@
 mod advice;
 mod archive;
 mod format;
+mod former;
+mod itunes;
 mod json;
 mod limits;
 mod metered;
+mod named_row;
+mod pano;
 mod parsed_file;
 mod parsed_format;
 mod play_activity;
+mod play_index;
 mod record;
 mod row_counts;
+mod spotify;
 mod table;
 mod text;
 mod times;
@@ -22,25 +28,30 @@ use anyhow::{Result, ensure};
 use chrono_tz::Tz;
 
 pub use self::format::Format;
+pub use self::former::{ChangedReading, Reading};
 use self::limits::max_grown_bytes;
 pub use self::limits::{MAX_FILE_BYTES, MAX_ROWS};
 use self::parsed_file::ParsedFile;
 pub use self::parsed_format::ParsedFormat;
+pub use self::play_index::{IndexedPlay, PlayIndex};
 pub use self::record::{Record, write_header, write_trailer};
 pub use self::row_counts::{Reason, RowCounts};
 use self::text::{head_of, read_text};
 pub use self::times::DateOrder;
-use self::times::TimeReader;
 
 /// The least that counts as a play in the raw log of a player.
 const MIN_PLAYED_MS: f64 = 30_000.0;
 
 #[derive(Clone, Copy)]
 pub struct Options {
-    /// For times that a file gives on a local clock.
-    pub time_zone: Tz,
+    /// For all the times in a table that name no zone.
+    pub time_zone: Option<Tz>,
+    /// Without that, for those that are on the listener's own clock.
+    pub account_zone: Tz,
     /// For dates such as 03/04/2024. Without it the file itself has to show which.
     pub date_order: Option<DateOrder>,
+    /// Whether the plays of Spotify's private sessions are wanted.
+    pub include_private: bool,
 }
 
 /// Whether a cell needs an apostrophe before it, for a spreadsheet not to take it for a formula.
@@ -66,7 +77,7 @@ pub fn read(file: &File, options: Options, progress: &dyn Fn(u64)) -> Result<Vec
 }
 
 fn read_once(input: &mut (impl Read + Seek), size: u64, options: Options) -> Result<ParsedFile> {
-    let mut parsed_file = ParsedFile::new(TimeReader::new(options), max_grown_bytes(size));
+    let mut parsed_file = ParsedFile::new(options, max_grown_bytes(size));
     input.rewind()?;
     let head = head_of(input)?;
     input.rewind()?;

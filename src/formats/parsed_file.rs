@@ -4,20 +4,29 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use anyhow::{Result, anyhow};
+use chrono_tz::Tz;
 
-use super::Format;
-use super::advice::JSON_NOT_RECOGNISED;
+use super::advice::{NOT_RECOGNISED, first_few};
+use super::json::Wording;
 use super::parsed_format::ParsedFormat;
 use super::play_activity::PlayActivity;
 use super::times::TimeReader;
+use super::{Format, Options};
 
 pub struct ParsedFile {
     pub clock: TimeReader,
+    pub asked_zone: Option<Tz>,
+    pub account_zone: Tz,
+    pub includes_private: bool,
     pub play_activity: PlayActivity,
+    /// How the last row of YouTube's said that it was watched.
+    pub youtube_wording: Option<Wording>,
     /// The member of a zip that is being read.
     pub member: Option<String>,
     /// The members that were not recognised.
     pub passed_over: Vec<String>,
+    /// Why each damaged member could not be unpacked.
+    pub damaged: Vec<String>,
     /// Each format may write this much to its temporary file.
     max_temporary_bytes: u64,
     by_format: BTreeMap<Format, ParsedFormat>,
@@ -25,12 +34,17 @@ pub struct ParsedFile {
 }
 
 impl ParsedFile {
-    pub fn new(clock: TimeReader, max_temporary_bytes: u64) -> Self {
+    pub fn new(options: Options, max_temporary_bytes: u64) -> Self {
         Self {
-            clock,
+            clock: TimeReader::new(options.date_order),
+            asked_zone: options.time_zone,
+            account_zone: options.account_zone,
+            includes_private: options.include_private,
+            youtube_wording: None,
             play_activity: PlayActivity::default(),
             member: None,
             passed_over: Vec::new(),
+            damaged: Vec::new(),
             max_temporary_bytes,
             by_format: BTreeMap::new(),
             current: None,
@@ -56,12 +70,15 @@ impl ParsedFile {
     /// What was read before a text broke off is kept, with the reason beside it.
     pub fn end_of_text(&mut self, outcome: Result<()>) -> Result<()> {
         if self.current.is_none() {
-            return outcome.and(Err(anyhow!(JSON_NOT_RECOGNISED)));
+            return outcome.and(Err(anyhow!(NOT_RECOGNISED)));
         }
         if let Err(error) = outcome {
             let place =
                 self.member.as_ref().map(|member| format!("{member}: ")).unwrap_or_default();
-            self.current().rows.broke_off.get_or_insert(format!("{place}{error:#}"));
+            self.current()
+                .rows
+                .unread
+                .push(format!("{place}{error:#}; what came before that was read"));
         }
         self.current = None;
         Ok(())
@@ -85,14 +102,12 @@ impl ParsedFile {
                 ));
             }
             if !self.passed_over.is_empty() {
-                let (named, rest) = self.passed_over.split_at(self.passed_over.len().min(3));
-                let rest = if rest.is_empty() {
-                    String::new()
-                } else {
-                    format!(" and {} more", rest.len())
-                };
-                rows.warn(&format!("no history was found in {}{rest}", named.join(", ")));
+                rows.warn(&format!(
+                    "no history was found in {}",
+                    first_few(&self.passed_over, ", ")
+                ));
             }
+            rows.unread.append(&mut self.damaged);
         }
         self.by_format.into_values().map(ParsedFormat::finish).collect()
     }

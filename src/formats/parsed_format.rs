@@ -3,36 +3,28 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
-use std::os::unix::fs::FileExt;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, TimeDelta, Utc};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
+use super::former::{ChangedReading, Reading};
 use super::limits::MAX_ROWS;
+use super::play_index::{IndexedPlay, PlayIndex, read_back};
 use super::times::FIRST_REAL_SECOND;
 use super::{Format, Reason, Record, RowCounts};
-use crate::json::Fields;
 use crate::model::{Checked, Draft, Play, Provenance, StoredPlay, Track, derived_id};
-
-const DAMAGED: &str = "a temporary file is damaged";
-
-/// Where a play's record is in the temporary file.
-pub struct IndexedPlay {
-    pub seen_at: DateTime<Utc>,
-    length: u32,
-    offset: u64,
-}
 
 pub struct ParsedFormat {
     pub format: Format,
     pub rows: RowCounts,
     pub plays: u64,
     pub records: u64,
-    /// Of the plays' ids and the owner's choices, in the order of the records.
+    /// Of the plays' ids, the owner's choices and a library's counts, in the order of the records.
     pub fingerprint: Sha256,
     index: Vec<IndexedPlay>,
+    changed_readings: Vec<ChangedReading>,
     written_bytes: u64,
     /// A later play has a wrong time, and would stay at the top of the card.
     latest: DateTime<Utc>,
@@ -50,6 +42,7 @@ impl ParsedFormat {
             plays: 0,
             fingerprint: Sha256::new(),
             index: Vec::new(),
+            changed_readings: Vec::new(),
             written_bytes: 0,
             records: 0,
             latest: Utc::now() + TimeDelta::days(1),
@@ -94,7 +87,9 @@ impl ParsedFormat {
             self.index.push(IndexedPlay { seen_at: play.seen_at, length, offset });
             self.fingerprint.update(play.id);
             self.plays += 1;
-        } else if let Record::Correction(_) | Record::Dismissal(_) | Record::Cover(_) = record {
+        } else if self.format == Format::ItunesLibrary
+            || matches!(record, Record::Correction(_) | Record::Dismissal(_) | Record::Cover(_))
+        {
             self.fingerprint.update(&bytes);
         }
         self.records += 1;
@@ -137,16 +132,23 @@ impl ParsedFormat {
         })
     }
 
-    pub fn take_plays_by_time(&mut self) -> Vec<IndexedPlay> {
-        self.index.sort_unstable_by_key(|play| (play.seen_at, play.offset));
-        std::mem::take(&mut self.index)
+    /// Notes how an earlier release read the row that gives this draft.
+    pub fn note_former(&mut self, draft: &Draft, former: Reading) {
+        let current = Reading::of(draft.started_at, &draft.track);
+        if current != former {
+            self.changed_readings.push(ChangedReading { current, former });
+        }
     }
 
-    pub fn play_at(&self, play: &IndexedPlay) -> Result<StoredPlay<Checked<Play>>> {
-        let mut line = vec![0; play.length as usize];
-        self.file.get_ref().read_exact_at(&mut line, play.offset)?;
-        let Record::Play(play) = read_back(str::from_utf8(&line)?)? else { bail!(DAMAGED) };
-        Ok(play)
+    /// One for each play that has one, oldest first.
+    pub fn take_changed_readings(&mut self) -> Vec<ChangedReading> {
+        self.changed_readings.sort_unstable();
+        self.changed_readings.dedup_by_key(|changed| changed.current);
+        std::mem::take(&mut self.changed_readings)
+    }
+
+    pub fn take_index(&mut self) -> Result<PlayIndex> {
+        Ok(PlayIndex::new(self.file.get_ref().try_clone()?, std::mem::take(&mut self.index)))
     }
 
     /// The records again, from the start, each with its size in bytes.
@@ -158,8 +160,4 @@ impl ParsedFormat {
             Ok((read_back(&line)?, line.len()))
         }))
     }
-}
-
-fn read_back(line: &str) -> Result<Record> {
-    Fields::parse(line).as_ref().and_then(Record::read).context(DAMAGED)
 }

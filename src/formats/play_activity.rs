@@ -7,6 +7,7 @@ use std::rc::Rc;
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
+use super::former::Reading;
 use super::parsed_format::ParsedFormat;
 use super::{MIN_PLAYED_MS, Reason};
 use crate::model::{Draft, Track, positive_ms};
@@ -20,6 +21,8 @@ pub struct Song {
 
 pub struct Event {
     pub started_at: DateTime<Utc>,
+    /// Earlier releases took a time without a zone for UTC, whatever zone was asked for.
+    pub former_start: DateTime<Utc>,
     pub song: Rc<Song>,
     pub line: u64,
     pub played_ms: f32,
@@ -66,6 +69,9 @@ impl PlayActivity {
                     played_ms: positive_ms(played_ms),
                 }),
             };
+            if let Ok(draft) = &draft {
+                parsed.note_former(draft, Reading::of(first.former_start, &draft.track));
+            }
             parsed.settle(first.line, draft)?;
             parts[1..]
                 .iter()

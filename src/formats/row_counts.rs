@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::advice::first_few;
+
 const EXAMPLES: usize = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -18,6 +20,8 @@ pub enum Reason {
     Malformed,
     NowPlaying,
     NotMusic,
+    Private,
+    NeverPlayed,
     TooShort,
     MarkedSkipped,
     OtherEvent,
@@ -44,9 +48,11 @@ impl Reason {
             Self::Malformed => ("malformed", "not a row of this format"),
             Self::NowPlaying => ("now_playing", "still playing when it was exported"),
             Self::NotMusic => ("not_music", "a podcast, video or advert"),
+            Self::Private => ("private", "played in a private session"),
+            Self::NeverPlayed => ("never_played", "a track with no play count"),
             Self::TooShort => ("too_short", "played for under 30 seconds"),
             Self::MarkedSkipped => ("marked_skipped", "the player marked it as skipped"),
-            Self::OtherEvent => ("other_event", "an event that is not the end of a play"),
+            Self::OtherEvent => ("other_event", "a like, or another event that is no play"),
             Self::Continuation => ("continuation", "the rest of a play that was paused"),
             Self::Duplicate => ("duplicate", "the same play as an earlier row"),
         }
@@ -84,14 +90,19 @@ pub struct RowCounts {
     pub skipped_why: BTreeMap<Reason, u64>,
     pub skipped_examples: BTreeMap<Reason, Vec<Place>>,
     pub warnings: BTreeSet<String>,
-    /// Why the rest of the file could not be read.
+    /// What could not be read of the file, and why.
     #[serde(skip)]
-    pub broke_off: Option<String>,
+    pub(super) unread: Vec<String>,
     #[serde(skip)]
     pub(super) member: Option<String>,
 }
 
 impl RowCounts {
+    /// Why some of the file could not be read.
+    pub fn damage(&self) -> Option<String> {
+        (!self.unread.is_empty()).then(|| first_few(&self.unread, "; "))
+    }
+
     /// Why rows were skipped for this reason, and where some of them are.
     pub fn explain(&self, reason: Reason) -> String {
         let examples: Vec<_> =

@@ -1,13 +1,13 @@
-//! Telling a table from JSON, in a file or in a member of a zip.
+//! Telling a table from JSON and XML, in a file or in a member of a zip.
 
 use std::io::{BufReader, Cursor, Read};
 
 use anyhow::{Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::advice::{IS_SPREADSHEET, NEEDED_COLUMNS};
+use super::advice::{IS_SPREADSHEET, NEEDED_COLUMNS, NOT_RECOGNISED};
 use super::parsed_file::ParsedFile;
-use super::{archive, json, table};
+use super::{archive, itunes, json, table};
 
 /// This much of a file is looked at to recognise it.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -30,14 +30,18 @@ pub fn read_text(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
             "this is a web page; in Google Takeout, set the history's format to JSON and export again"
         );
     }
-    // A table comes first, since an artist's name may start with a bracket.
+    let is_xml = ["<?xml", "<!doctype plist", "<plist"].iter().any(|tag| lower.starts_with(tag));
+    // A table comes before JSON, since an artist's name may start with a bracket.
     let outcome = match table::recognise(&start) {
-        Some(layout) => table::read(whole, &layout, parsed_file),
+        _ if is_xml && lower.contains("<plist") => itunes::read(whole, parsed_file),
+        _ if is_xml => bail!("{NOT_RECOGNISED}: it is XML, but not an iTunes or Music library"),
+        Some(layout) => table::read(whole, &start, &layout, parsed_file),
         None if lower.starts_with(['[', '{']) => json::read(whole, &start, parsed_file),
-        None => match table::missing_column(&start) {
-            Some(column) => bail!("its header has no {column} column; {NEEDED_COLUMNS}"),
+        None if start.contains('\0') => bail!("{NOT_RECOGNISED}: it is not text"),
+        None => match table::why_unrecognised(&start) {
+            Some(lack) => bail!("{lack}"),
             None => bail!(
-                "this is not a listening history that spinslip knows; {NEEDED_COLUMNS}, and JSON nothing before its first bracket"
+                "{NOT_RECOGNISED}; {NEEDED_COLUMNS}, and JSON nothing before its first bracket"
             ),
         },
     };

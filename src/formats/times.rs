@@ -8,7 +8,8 @@ use chrono::{
 use chrono_tz::Tz;
 use serde::Deserialize;
 
-use super::{Options, Reason};
+use super::Reason;
+use crate::model::positive_ms;
 use crate::services::unix_time;
 
 /// 1 October 2002. Services use earlier times as placeholders.
@@ -67,20 +68,22 @@ impl ParsedTime {
 }
 
 /// Reads one file's dates, and gathers what they show about the order of day and month.
+#[derive(Default)]
 pub struct TimeReader {
-    pub time_zone: Tz,
     order: Option<DateOrder>,
+    presumes_day_first: bool,
     /// The first date that is only day-first, only month-first, and either.
     examples: [Option<String>; 3],
 }
 
 impl TimeReader {
-    pub fn new(options: Options) -> Self {
-        Self {
-            time_zone: options.time_zone,
-            order: options.date_order,
-            examples: Default::default(),
-        }
+    pub fn new(order: Option<DateOrder>) -> Self {
+        Self { order, ..Self::default() }
+    }
+
+    /// For a service that writes the day first, unless the file shows that it has been rewritten.
+    pub fn presume_day_first(&mut self) {
+        self.presumes_day_first = true;
     }
 
     /// `None` if no date needed the order.
@@ -95,6 +98,7 @@ impl TimeReader {
             [_, _, None] => Ok(None),
             [Some(_), ..] => Ok(Some(DateOrder::Dmy)),
             [_, Some(_), _] => Ok(Some(DateOrder::Mdy)),
+            _ if self.presumes_day_first => Ok(None),
             [.., Some(either)] => {
                 bail!("the date {either:?} could have its day or its month first; {advice}")
             }
@@ -238,6 +242,11 @@ fn serial_time(days: f64) -> NaiveDateTime {
     DateTime::UNIX_EPOCH.naive_utc() + TimeDelta::seconds(seconds)
 }
 
+/// A length from a field for seconds. One of over twelve hours was written in milliseconds.
+pub fn length_ms(seconds: f64) -> Option<i32> {
+    positive_ms(if seconds > 12.0 * 3600.0 { seconds } else { seconds * 1000.0 })
+}
+
 /// Parses a number that may have thousands separators or a decimal comma. `215.000` is read as
 /// 215000, since no column that we read has small values with three decimals.
 pub fn number(text: &str) -> Option<f64> {
@@ -266,7 +275,7 @@ mod tests {
     use super::*;
 
     fn clock() -> TimeReader {
-        TimeReader::new(Options { time_zone: Tz::UTC, date_order: None })
+        TimeReader::default()
     }
 
     #[test]

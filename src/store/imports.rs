@@ -157,6 +157,23 @@ impl Store {
         self.background(async |db| query.execute(db).await.map(drop)).await
     }
 
+    /// Those of the ids whose play this source has delivered, or that were deleted.
+    pub async fn ids_delivered_by(
+        &self,
+        account: AccountId,
+        source: &str,
+        ids: &[Uuid],
+    ) -> Result<Vec<Uuid>> {
+        let query = sqlx::query_scalar(
+            "SELECT id FROM spinslip.plays WHERE account_id = $1 AND id = ANY ($3) AND (
+                 deleted OR coalesce(sender, source) = $2
+                 OR $2 IN (SELECT claim.sender FROM unnest(other_claims) claim)
+             )",
+        );
+        let query = query.bind(account).bind(source).bind(ids);
+        self.background(async |db| query.fetch_all(db).await).await
+    }
+
     pub async fn count_unknown_ids(&self, account: AccountId, ids: &[Uuid]) -> Result<u64> {
         let query = sqlx::query_scalar(
             "SELECT count(*) FROM spinslip.plays WHERE account_id = $1 AND id = ANY ($2)",

@@ -20,16 +20,22 @@ impl Store {
     }
 
     /// The ids of those that would be part of a listen that another sender has, or that is deleted.
-    /// The plays must be in the order of their positions.
-    pub async fn already_heard(&self, account: AccountId, plays: &[Report]) -> Result<Vec<Uuid>> {
+    /// The plays must be in the order of their positions. The `supposed` ones count as stored.
+    pub async fn already_heard(
+        &self,
+        account: AccountId,
+        plays: &[Report],
+        supposed: &[Report],
+    ) -> Result<Vec<Uuid>> {
         let Some(last) = plays.last() else { return Ok(Vec::new()) };
         let end = start_of(last.seen_at + TimeDelta::microseconds(1));
         let ids = plays.iter().map(|play| play.id).collect();
+        let unstored = [supposed, plays].concat();
         self.background(async |db| {
             let (rules, mut reader) = (self.rules(db, account).await?, ReportReader::new(account));
             let (mut heard, mut rest) = (Vec::new(), plays);
             while let Some(next) = rest.first() {
-                let window = reader.window(db, &rules, (next.position(), end), plays).await?;
+                let window = reader.window(db, &rules, (next.position(), end), &unstored).await?;
                 let shared = shared_ids(&window.placed, &ids, &rules);
                 let done;
                 (done, rest) = rest.split_at(rest.partition_point(|it| it.position() < window.end));

@@ -1,22 +1,30 @@
 //! Finding the plays of a file that another sender has already reported. They are stored like the
 //! rest, and reported as duplicates.
 
+use std::collections::{HashMap, HashSet};
+
 use anyhow::Result;
 use uuid::Uuid;
 
+use super::dry_run::MAX_NEIGHBOURS;
+use super::former::kept_readings;
+use super::{DryRun, Import, Stage};
 use crate::catalog::Report;
-use crate::formats::ParsedFormat;
-use crate::model::{OldMatch, Span};
-use crate::store::{AccountId, Store};
+use crate::formats::{ChangedReading, Format, IndexedPlay, PlayIndex, Reading};
+use crate::model::{Checked, OldMatch, Play, Span};
 
 const PLAYS_AT_ONCE: usize = 5000;
 
 #[derive(Default)]
 pub struct Matches {
-    /// Sorted.
+    /// How many plays keep the reading that an earlier import gave them.
+    pub formerly_read: usize,
+    /// Sorted. These are the ids under which the plays are stored.
     heard: Vec<Uuid>,
     /// Sorted by the imported id.
     old: Vec<OldMatch>,
+    /// By the id that the play has in the file.
+    kept: HashMap<Uuid, Reading>,
 }
 
 impl Matches {
@@ -28,41 +36,99 @@ impl Matches {
         self.heard.binary_search(id).is_ok()
     }
 
-    /// The id under which a play is to be stored.
-    pub fn stored_id(&self, id: Uuid) -> Uuid {
-        let found = self.old.binary_search_by_key(&id, |old| old.imported_id);
-        found.map_or(id, |index| self.old[index].play_id)
+    /// Whether an earlier release stored this play of the file as another sender's.
+    pub fn has_old_match(&self, id: &Uuid) -> bool {
+        self.old_match(self.kept.get(id).map_or(id, |kept| &kept.id)).is_some()
+    }
+
+    /// The play with the id and the time under which it is to be stored.
+    pub fn as_stored(&self, mut play: Checked<Play>) -> Result<Checked<Play>> {
+        if let Some(&Reading { seen_at, id }) = self.kept.get(&play.id) {
+            play = Checked::new(Play { id, seen_at, track: play.track.clone() })?;
+        }
+        let id = self.old_match(&play.id).unwrap_or(play.id);
+        Ok(play.with_id(id))
+    }
+
+    fn old_match(&self, id: &Uuid) -> Option<Uuid> {
+        let found = self.old.binary_search_by_key(id, |old| old.imported_id).ok()?;
+        Some(self.old[found].play_id).filter(|stored| stored != id)
     }
 }
 
-/// `progress` is told how many plays are done, and of how many.
-pub async fn compare(
-    store: &Store,
-    account: AccountId,
-    parsed: &mut ParsedFormat,
-    progress: &(dyn Fn(u64, u64) + Sync),
-) -> Result<Matches> {
-    let old = store.old_matches(account, Some(parsed.format.source())).await?;
-    let mut matches = Matches { heard: Vec::new(), old };
+impl Import {
+    pub(super) async fn compare(
+        &self,
+        format: Format,
+        index: &PlayIndex,
+        changed: Vec<ChangedReading>,
+    ) -> Result<Matches> {
+        let (store, account, nothing) = (&self.store, self.account, DryRun::default());
+        let supposed = self.dry_run.as_ref().unwrap_or(&nothing);
+        let old = store.old_matches(account, Some(format.source())).await?;
+        let kept = kept_readings(&changed, &self.delivered(format, &changed, &old).await?);
+        let mut matches = Matches { formerly_read: kept.len(), heard: Vec::new(), old, kept };
 
-    let index = parsed.take_plays_by_time();
-    for (number, entries) in index.chunks(PLAYS_AT_ONCE).enumerate() {
-        progress((number * PLAYS_AT_ONCE) as u64, index.len() as u64);
-        let span = Span { start: entries[0].seen_at, end: entries[entries.len() - 1].seen_at };
-        if matches.old.is_empty() && !store.has_plays_near(account, span).await? {
-            continue;
+        let (total, mut rest) = (index.entries.len(), &index.entries[..]);
+        while !rest.is_empty() {
+            (self.progress)(Stage::Comparing, (total - rest.len()) as u64, total as u64);
+            let entries;
+            (entries, rest) = rest.split_at(plays_to_compare(rest, supposed));
+            let span = span_of(entries);
+            let neighbours = supposed.reports_near(span)?;
+            let is_alone = matches.old.is_empty() && neighbours.is_empty();
+            if is_alone && !store.has_plays_near(account, span).await? {
+                continue;
+            }
+            let mut reports = Vec::new();
+            for entry in entries {
+                let stored = index.play_at(entry)?;
+                let has_old_match = matches.has_old_match(&stored.play.id);
+                let play = matches.as_stored(stored.play)?;
+                if has_old_match {
+                    matches.heard.push(play.id);
+                } else {
+                    reports.push(Report::of(&play, &stored.provenance));
+                }
+            }
+            reports.sort_by_key(Report::position);
+            matches.heard.extend(store.already_heard(account, &reports, &neighbours).await?);
         }
-        let mut reports = Vec::new();
-        for entry in entries {
-            let stored = parsed.play_at(entry)?;
-            match stored.play.id {
-                id if matches.stored_id(id) != id => matches.heard.push(id),
-                _ => reports.push(Report::of(&stored.play, &stored.provenance)),
+        matches.heard.sort_unstable();
+        Ok(matches)
+    }
+
+    /// Those ids of either reading that the format's source has delivered before.
+    async fn delivered(
+        &self,
+        format: Format,
+        changed: &[ChangedReading],
+        old: &[OldMatch],
+    ) -> Result<HashSet<Uuid>> {
+        let mut delivered: HashSet<_> = old.iter().map(|old| old.imported_id).collect();
+        for changed in changed.chunks(PLAYS_AT_ONCE) {
+            let ids: Vec<_> = changed.iter().flat_map(|it| [it.current.id, it.former.id]).collect();
+            delivered
+                .extend(self.store.ids_delivered_by(self.account, format.source(), &ids).await?);
+            if let Some(dry_run) = &self.dry_run {
+                delivered.extend(ids.iter().filter(|id| dry_run.has_from(format.source(), id)));
             }
         }
-        reports.sort_by_key(Report::position);
-        matches.heard.extend(store.already_heard(account, &reports).await?);
+        Ok(delivered)
     }
-    matches.heard.sort_unstable();
-    Ok(matches)
+}
+
+/// Fewer are taken where a dry run's earlier files have many plays among them.
+fn plays_to_compare(entries: &[IndexedPlay], supposed: &DryRun) -> usize {
+    let mut count = entries.len().min(PLAYS_AT_ONCE);
+    let fits = |count| supposed.count_near(span_of(&entries[..count])) <= MAX_NEIGHBOURS;
+    // In a flood not even one play's neighbours fit, and taking fewer would only be slow.
+    while fits(1) && !fits(count) {
+        count /= 2;
+    }
+    count
+}
+
+fn span_of(entries: &[IndexedPlay]) -> Span {
+    Span { start: entries[0].seen_at, end: entries[entries.len() - 1].seen_at }
 }

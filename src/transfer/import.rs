@@ -12,9 +12,10 @@ use chrono::Utc;
 use futures_util::{StreamExt, TryStreamExt};
 use sha2::Digest;
 use tokio::task::spawn_blocking;
+use uuid::Uuid;
 
-use super::FileReport;
-use super::compare::{Matches, compare};
+use super::compare::Matches;
+use super::{DryRun, FileReport};
 use crate::formats::{self, Format, MAX_ROWS, Options, ParsedFormat, Record, RowCounts};
 use crate::ingest::{ImportedChunk, Ingest};
 use crate::model::StoredPlay;
@@ -40,19 +41,20 @@ pub struct Import {
     pub ingest: Ingest,
     pub account: AccountId,
     pub options: Options,
-    pub dry_run: bool,
+    /// With this, nothing is stored.
+    pub dry_run: Option<DryRun>,
     pub progress: Progress,
 }
 
 impl Import {
     /// A report for each format in the file, or one that says why there is none.
-    pub async fn file(&self, name: &str, file: File) -> Vec<FileReport> {
+    pub async fn file(&mut self, name: &str, file: File) -> Vec<FileReport> {
         self.files(vec![(name.to_owned(), file)]).await
     }
 
     /// Imports named files in an order that depends on their contents alone: by format, and then
     /// the one that says more about each play first.
-    pub async fn files(&self, files: Vec<(String, File)>) -> Vec<FileReport> {
+    pub async fn files(&mut self, files: Vec<(String, File)>) -> Vec<FileReport> {
         let (mut reports, mut readable, mut rows) = (Vec::new(), Vec::new(), 0);
         for (name, file) in files {
             let read = async {
@@ -86,9 +88,7 @@ impl Import {
             let failure = self.store_parsed(parsed, &mut report).await.err();
             report.error = (failure
                 .map(|error| format!("{error:#}; run the import again to finish it")))
-            .or_else(|| {
-                Some(format!("{}; what came before that was read", report.rows.broke_off.as_ref()?))
-            })
+            .or_else(|| report.rows.damage())
             .or_else(|| holds_nothing.then(|| why_no_plays(&report.rows)));
             reports.push(report);
         }
@@ -104,7 +104,11 @@ impl Import {
         .await?
     }
 
-    async fn store_parsed(&self, mut parsed: ParsedFormat, report: &mut FileReport) -> Result<()> {
+    async fn store_parsed(
+        &mut self,
+        mut parsed: ParsedFormat,
+        report: &mut FileReport,
+    ) -> Result<()> {
         if parsed.records == 0 {
             return Ok(());
         }
@@ -112,22 +116,31 @@ impl Import {
         let _alone = self.store.lock_imports(self.account).await?;
         let (format, plays) = (parsed.format, parsed.plays);
         let mut is_repeat = false;
-        if !self.dry_run {
+        if self.dry_run.is_none() {
             let fingerprint = parsed.fingerprint.clone().finalize();
             let begun =
                 self.store.begin_import(self.account, &report.file, format.name(), &fingerprint);
             let begun = begun.await?;
             (report.import_id, is_repeat) = (Some(begun.id), begun.is_repeat);
         }
-        let progress = |done, total| (self.progress)(Stage::Comparing, done, total);
+        let index = parsed.take_index()?;
         // Our own export's plays are all reported as they are restored.
-        let matches = match format {
+        let matches = Arc::new(match format {
             Format::Spinslip => Matches::default(),
-            _ => compare(&self.store, self.account, &mut parsed, &progress).await?,
-        };
+            _ => self.compare(format, &index, parsed.take_changed_readings()).await?,
+        });
         report.matched = matches.count();
+        if matches.formerly_read > 0 {
+            report.rows.warnings.insert(format!(
+                "an earlier import read {} of these plays with another time or title, and they stay as it read them; to correct them, undo every import of this file and import it again",
+                matches.formerly_read
+            ));
+        }
 
-        self.store_records(parsed, Arc::new(matches), report).await?;
+        let ids = self.store_records(parsed, matches.clone(), report).await?;
+        if let Some(dry_run) = &mut self.dry_run {
+            dry_run.suppose_stored(format, index, matches, ids);
+        }
         report.duplicates = plays - report.inserted;
         if let Some(import) = report.import_id {
             let holds_anything = self.store.finish_import(self.account, import).await?;
@@ -139,12 +152,13 @@ impl Import {
         Ok(())
     }
 
+    /// A dry run returns the ids that it would have stored.
     async fn store_records(
         &self,
         parsed: ParsedFormat,
         matches: Arc<Matches>,
         report: &mut FileReport,
-    ) -> Result<()> {
+    ) -> Result<Vec<Uuid>> {
         let (format, total) = (parsed.format, parsed.records);
         let mut records = parsed.into_records()?;
         // One thread reads the next chunks while the database takes the last.
@@ -159,7 +173,7 @@ impl Import {
             anyhow::Ok(())
         });
 
-        let (import, mut done) = (report.import_id, 0);
+        let (import, mut done, mut ids) = (report.import_id, 0, Vec::new());
         let chunks = futures_util::stream::poll_fn(move |context| chunks.poll_recv(context));
         let mut stored =
             pin!(chunks.map(|chunk| self.store_chunk(chunk, import, &matches)).buffered(2));
@@ -169,10 +183,14 @@ impl Import {
             report.deletions += chunk.deletions.len() as u64;
             report.covers += chunk.covers.len() as u64;
             report.corrections += chunk.corrections.len() as u64;
+            if import.is_none() {
+                ids.extend(chunk.plays.iter().map(|stored| stored.play.id));
+                ids.extend(chunk.deletions.iter().map(|deletion| deletion.id));
+            }
             done += chunk.records() as u64;
             (self.progress)(Stage::Storing, done, total);
         }
-        reading.await?
+        reading.await?.map(|()| ids)
     }
 
     /// Also says how many of its plays are new listens. Without an import it is a dry run.
@@ -184,7 +202,8 @@ impl Import {
     ) -> Result<(ImportedChunk, u64)> {
         let Some(import) = import else {
             let ids = chunk.plays.iter().map(|stored| stored.play.id);
-            let ids: Vec<_> = ids.filter(|id| !matches.is_heard(id)).collect();
+            let is_supposed = |id: &Uuid| self.dry_run.as_ref().is_some_and(|run| run.has(id));
+            let ids: Vec<_> = ids.filter(|id| !matches.is_heard(id) && !is_supposed(id)).collect();
             let new = self.store.count_unknown_ids(self.account, &ids).await?;
             return Ok((chunk, new));
         };
@@ -218,8 +237,7 @@ fn next_chunk(
                     provenance.sender = Some(provenance.source.clone());
                     provenance.received_at = Some(now);
                 }
-                let id = matches.stored_id(play.id);
-                chunk.plays.push(StoredPlay { play: play.with_id(id), provenance });
+                chunk.plays.push(StoredPlay { play: matches.as_stored(play)?, provenance });
             }
             Record::SongStat(stat) => chunk.song_stats.push(stat),
             Record::Deletion(deletion) => chunk.deletions.push(deletion),

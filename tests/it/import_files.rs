@@ -1,5 +1,9 @@
 //! Each export gives the plays that it holds, and an import says truly what became of the rest.
 
+mod damage;
+mod more_formats;
+mod time_zones;
+
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -133,7 +137,6 @@ async fn the_time_zone_moves_only_local_times() {
     let log = sample_text("rockbox.scrobbler.log");
     assert_eq!(first_time(&log).await, "2024-07-01T16:00:00Z");
     assert_eq!(first_time(&log.replace("#TZ/UNKNOWN", "#TZ/UTC")).await, "2024-07-01T18:00:00Z");
-    assert_eq!(first_time(&sample_text("lastfm_headerless.csv")).await, "2009-09-05T07:41:00Z");
     assert_eq!(
         first_time("date,time,track,title,artist\n2024-01-05,12:00,7,One,A").await,
         "2024-01-05T11:00:00Z"
@@ -202,7 +205,7 @@ async fn a_services_zip_gives_its_history_once_and_nothing_else() {
         ("a/0.json", &sample_export("endsong_0.json")),
         ("a/1.json", &sample_export("Streaming_History_Audio_2023-2024_0.json")),
     ]);
-    assert_eq!(app.import(spotify, &[]).await["inserted"], 9);
+    assert_eq!(app.import(spotify, &[]).await["inserted"], 8);
     assert_eq!(app.database.count("spinslip.plays WHERE plays::text LIKE '%192.0.2.1%'").await, 0);
 }
 

@@ -1,5 +1,8 @@
 //! The same listening from two services is one history, and true repeats stay.
 
+mod dry_run;
+mod former_readings;
+
 use serde_json::{Value, json};
 
 use crate::harness::*;

@@ -14,11 +14,14 @@ use crate::json::Fields;
 /// The keys under which exports keep their rows, or something that holds them.
 const CONTAINERS: [&str; 4] = ["scrobbles", "listens", "recenttracks", "payload"];
 
+const MAX_OTHER_KEYS: usize = 10;
+
 type TakeRow<'a> = &'a mut dyn FnMut(u64, &RawValue) -> Result<()>;
 
-pub fn for_each_row(input: impl Read, take: TakeRow<'_>) -> Result<()> {
+/// Returns the first few of the keys that were passed over.
+pub fn for_each_row(input: impl Read, take: TakeRow<'_>) -> Result<Vec<String>> {
     let meter = Meter::new(MAX_JSON_ROW_BYTES);
-    let mut walk = Walk { meter: &meter, take, failure: None };
+    let mut walk = Walk { meter: &meter, take, failure: None, other_keys: Vec::new() };
     let mut json = serde_json::Deserializer::from_reader(meter.watch(input));
     // Answers that were saved one after another are several documents.
     while json.end().is_err() {
@@ -27,7 +30,7 @@ pub fn for_each_row(input: impl Read, take: TakeRow<'_>) -> Result<()> {
             return Err(walk.failure.unwrap_or_else(|| anyhow!("the JSON {problem}: {error}")));
         }
     }
-    Ok(())
+    Ok(walk.other_keys)
 }
 
 struct Walk<'a, 'b> {
@@ -35,6 +38,7 @@ struct Walk<'a, 'b> {
     take: TakeRow<'b>,
     /// Our own error waits here, since serde's error type cannot carry it.
     failure: Option<anyhow::Error>,
+    other_keys: Vec<String>,
 }
 
 impl Walk<'_, '_> {
@@ -101,7 +105,11 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
                     self.visit_element(&page.map_err(de::Error::custom)?)?;
                 }
                 key if CONTAINERS.contains(&key) => fields.next_value_seed(&mut *self)?,
-                _ => _ = fields.next_value::<IgnoredAny>()?,
+                _ => {
+                    fields.next_value::<IgnoredAny>()?;
+                    self.other_keys.push(key);
+                    self.other_keys.truncate(MAX_OTHER_KEYS);
+                }
             }
         }
         Ok(())

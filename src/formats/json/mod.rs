@@ -1,40 +1,28 @@
 //! JSON exports: one document or a row a line, streamed, and known by the keys of their rows.
 
 mod document;
+mod lastfm_official;
 mod own;
 mod scrobblers;
-mod services;
+mod shapes;
+mod youtube;
 
 use std::io::{BufRead, BufReader, Read};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::advice::JSON_NOT_RECOGNISED;
+use self::shapes::{ReadRow, format_of, why_unrecognised};
+pub use self::youtube::Wording;
+use super::advice::{NOT_RECOGNISED, some_of};
 use super::limits::MAX_JSON_ROW_BYTES;
 use super::metered::Meter;
 use super::parsed_file::ParsedFile;
 use super::record::HEADER_KEY;
-use super::times::TimeReader;
 use super::{Format, Reason};
 use crate::json::Fields;
-use crate::model::Draft;
 
 /// A large file of something else is turned down after this many rows.
 const MAX_ROWS_UNRECOGNISED: usize = 200;
-
-type ReadRow = fn(&Fields<'_>, &mut TimeReader) -> Result<Draft, Reason>;
-
-/// The keys that every row of a format has.
-const FORMATS: [(&[&str], Format, ReadRow); 8] = [
-    (&["ms_played", "ts"], Format::SpotifyExtended, services::spotify_extended),
-    (&["msPlayed", "endTime"], Format::SpotifyAccount, services::spotify_account),
-    (&["header", "title", "time"], Format::YoutubeMusic, services::youtube_music),
-    (&["track_metadata", "listened_at"], Format::ListenBrainzArray, scrobblers::listenbrainz),
-    (&["listened_at", "track", "artists"], Format::Koito, scrobblers::koito),
-    (&["time", "track"], Format::Maloja, scrobblers::maloja),
-    (&["track", "artist", "date"], Format::LastfmStats, scrobblers::lastfmstats),
-    (&["name", "artist", "date"], Format::LastfmJson, scrobblers::lastfm),
-];
 
 pub fn read(input: impl Read, head: &str, parsed_file: &mut ParsedFile) -> Result<()> {
     let first_rows: Vec<_> = head.lines().take(20).filter_map(Fields::parse).collect();
@@ -46,15 +34,22 @@ pub fn read(input: impl Read, head: &str, parsed_file: &mut ParsedFile) -> Resul
         head.trim_start().starts_with('{') && first_rows.iter().any(|row| format_of(row).is_some());
     let mut rows = Rows { parsed_file, is_lines, reader: None, before_recognition: Vec::new() };
     if is_lines {
-        for_each_line(input, |line, text| rows.take(line, text))
-    } else {
-        document::for_each_row(input, &mut |line, row| rows.take(line, Some(row.get())))
+        return for_each_line(input, |line, text| rows.take(line, text));
     }
-}
-
-fn format_of(row: &Fields<'_>) -> Option<(Format, ReadRow)> {
-    let found = FORMATS.iter().find(|(keys, ..)| keys.iter().all(|key| row.raw(key).is_some()));
-    found.map(|(_, format, read_row)| (*format, *read_row))
+    let other_keys =
+        document::for_each_row(input, &mut |line, row| rows.take(line, Some(row.get())))?;
+    if rows.reader.is_some() {
+        return Ok(());
+    }
+    let first_line = || why_unrecognised(head.trim_start().lines().next()?);
+    bail!(match rows.why_unrecognised().or_else(first_line) {
+        Some(lack) => lack,
+        None if other_keys.is_empty() => format!("{NOT_RECOGNISED}: this JSON is empty of rows"),
+        None => format!(
+            "{NOT_RECOGNISED}: it is JSON with {}, and no list of plays",
+            some_of(other_keys)
+        ),
+    })
 }
 
 /// The rows of one text. The first that has a format's keys decides for all.
@@ -66,21 +61,25 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
+    fn why_unrecognised(&self) -> Option<String> {
+        self.before_recognition.iter().find_map(|(_, text)| why_unrecognised(text.as_ref()?))
+    }
+
     /// `text` is `None` for a line that is not UTF-8.
     fn take(&mut self, line: u64, text: Option<&str>) -> Result<()> {
         let row = text
             .ok_or(Reason::NotUtf8)
             .and_then(|text| Fields::parse(text).ok_or(Reason::Malformed));
         if let Some(read_row) = self.reader {
-            let draft = row.and_then(|row| {
-                services::note_youtube_language(&row, self.parsed_file.current());
-                read_row(&row, &mut self.parsed_file.clock)
-            });
+            let draft = row.and_then(|row| read_row(&row, self.parsed_file));
             return self.parsed_file.current().take(line, draft);
         }
         self.before_recognition.push((line, text.map(|text| text.chars().take(1 << 16).collect())));
         let Some((format, read_row)) = row.ok().as_ref().and_then(format_of) else {
-            ensure!(self.before_recognition.len() < MAX_ROWS_UNRECOGNISED, JSON_NOT_RECOGNISED);
+            ensure!(
+                self.before_recognition.len() < MAX_ROWS_UNRECOGNISED,
+                self.why_unrecognised().unwrap_or_else(|| NOT_RECOGNISED.to_owned())
+            );
             return Ok(());
         };
         self.parsed_file.recognised(match format {

@@ -1,37 +1,44 @@
 //! The JSON of scrobbling services. Their rows were accepted as plays once, so none is too short.
 
 use crate::formats::Reason;
-use crate::formats::times::TimeReader;
+use crate::formats::parsed_file::ParsedFile;
+use crate::formats::times::length_ms;
 use crate::json::Fields;
-use crate::model::{Details, Draft, Track, positive_ms};
+use crate::model::{Details, Draft, Track};
 use crate::services::{Scrobble, lastfm, listenbrainz};
 
 /// No real row has more artists or aliases, and each one that is read takes memory.
 const MAX_NAMES: usize = 1000;
 
-pub fn lastfm(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
+pub fn lastfm(row: &Fields<'_>, file: &mut ParsedFile) -> Result<Draft, Reason> {
     row.raw("date").ok_or(Reason::NowPlaying)?;
-    timed(lastfm::read_recent_track(row), clock)
+    timed(lastfm::read_recent_track(row), file)
 }
 
-pub fn listenbrainz(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
-    timed(listenbrainz::read_listen(row), clock)
+pub fn listenbrainz(row: &Fields<'_>, file: &mut ParsedFile) -> Result<Draft, Reason> {
+    let mut scrobble = listenbrainz::read_listen(row);
+    let metadata = row.object("track_metadata");
+    let extra = metadata.object("additional_info");
+    if extra.raw("duration_ms").is_none() {
+        scrobble.track.duration_ms = milliseconds(&extra, "duration");
+    }
+    timed(scrobble, file)
 }
 
-fn timed(scrobble: Scrobble, clock: &mut TimeReader) -> Result<Draft, Reason> {
-    Ok(Draft::new(clock.utc(scrobble.time.as_deref())?, scrobble.track))
+fn timed(scrobble: Scrobble, file: &mut ParsedFile) -> Result<Draft, Reason> {
+    Ok(Draft::new(file.clock.utc(scrobble.time.as_deref())?, scrobble.track))
 }
 
-pub fn lastfmstats(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
+pub fn lastfmstats(row: &Fields<'_>, file: &mut ParsedFile) -> Result<Draft, Reason> {
     let track = Track {
         album: row.scalar("album"),
         details: Details { release_mbid: row.uuid_if_valid("albumId"), ..Details::default() },
         ..Track::named(row.scalar("artist"), row.scalar("track"))
     };
-    timed(Scrobble { time: row.scalar("date"), track }, clock)
+    timed(Scrobble { time: row.scalar("date"), track }, file)
 }
 
-pub fn maloja(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
+pub fn maloja(row: &Fields<'_>, file: &mut ParsedFile) -> Result<Draft, Reason> {
     let names = |named: &Fields<'_>| -> Vec<String> {
         let names = named.list("artists").take(MAX_NAMES);
         names.filter_map(|name| serde_json::from_str(name.get()).ok()).collect()
@@ -40,7 +47,7 @@ pub fn maloja(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason>
     let (album, artists) = (track.object("album"), names(&track));
     let artist = artists.join(", ");
     Ok(Draft {
-        started_at: clock.utc(row.scalar("time").as_deref())?,
+        started_at: file.clock.utc(row.scalar("time").as_deref())?,
         track: Track {
             album: album.scalar("albumtitle"),
             duration_ms: milliseconds(&track, "length"),
@@ -56,7 +63,7 @@ pub fn maloja(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason>
 }
 
 /// Koito's `image_url` is left out, since it may name a server in the listener's own network.
-pub fn koito(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> {
+pub fn koito(row: &Fields<'_>, file: &mut ParsedFile) -> Result<Draft, Reason> {
     let (track, album, credits) =
         (row.object("track"), row.object("album"), primary_first(row, "artists"));
     let artists: Vec<_> = credits.iter().filter_map(alias).collect();
@@ -75,7 +82,7 @@ pub fn koito(row: &Fields<'_>, clock: &mut TimeReader) -> Result<Draft, Reason> 
         details,
         ..Track::named(Some(artist), alias(&track))
     };
-    timed(Scrobble { time: row.scalar("listened_at"), track }, clock)
+    timed(Scrobble { time: row.scalar("listened_at"), track }, file)
 }
 
 /// Koito has no names, only lists of aliases.
@@ -90,5 +97,5 @@ fn primary_first<'a>(parent: &Fields<'a>, list: &str) -> Vec<Fields<'a>> {
 }
 
 fn milliseconds(row: &Fields<'_>, seconds_key: &'static str) -> Option<i32> {
-    positive_ms(row.scalar_number(seconds_key)? * 1000.0)
+    length_ms(row.scalar_number(seconds_key)?)
 }

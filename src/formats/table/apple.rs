@@ -5,13 +5,15 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::Result;
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{NaiveDateTime, TimeDelta};
+use chrono_tz::Tz;
 
-use super::Row;
+use super::{Row, zones};
 use crate::formats::Reason;
+use crate::formats::former::Reading;
 use crate::formats::parsed_file::ParsedFile;
 use crate::formats::play_activity::{Event, Song};
-use crate::formats::times::TimeReader;
+use crate::formats::times::{ParsedTime, TimeReader};
 use crate::model::{Draft, Track};
 
 const NOT_MUSIC: [&str; 4] = ["AD", "NON_SONG_CLIP", "STREAM", "AGGREGATE_NON_CATALOG_PLAY_TIME"];
@@ -22,7 +24,7 @@ const RESUMES_FROM_MS: f64 = 1000.0;
 const MINUTES_IN_A_DAY: i64 = 24 * 60;
 
 pub fn take_event(row: &Row<'_>, line: u64, parsed_file: &mut ParsedFile) -> Result<()> {
-    match event(row, line, &mut parsed_file.clock) {
+    match event(row, line, parsed_file) {
         Ok(event) => {
             parsed_file.play_activity.add(event);
             parsed_file.current().count_row()
@@ -31,7 +33,7 @@ pub fn take_event(row: &Row<'_>, line: u64, parsed_file: &mut ParsedFile) -> Res
     }
 }
 
-fn event(row: &Row<'_>, line: u64, clock: &mut TimeReader) -> Result<Event, Reason> {
+fn event(row: &Row<'_>, line: u64, parsed_file: &mut ParsedFile) -> Result<Event, Reason> {
     // Old files leave the type out of most rows.
     if row.text(&["eventtype"]).is_some_and(|kind| !kind.eq_ignore_ascii_case("PLAY_END")) {
         return Err(Reason::OtherEvent);
@@ -48,8 +50,10 @@ fn event(row: &Row<'_>, line: u64, clock: &mut TimeReader) -> Result<Event, Reas
         album: row.owned(&["albumname"]),
     };
     let milliseconds = |column| row.number(&[column]).unwrap_or(0.0).max(0.0);
+    let written = parsed_file.clock.time(row.text(&["eventstarttimestamp"]))?;
     Ok(Event {
-        started_at: clock.utc(row.text(&["eventstarttimestamp"]))?,
+        started_at: zones::services(written, parsed_file)?,
+        former_start: written.in_zone(Tz::UTC),
         song: Rc::new(song),
         line,
         played_ms: milliseconds("playdurationmilliseconds") as f32,
@@ -62,7 +66,7 @@ fn event(row: &Row<'_>, line: u64, clock: &mut TimeReader) -> Result<Event, Reas
 fn daily_track(
     row: &Row<'_>,
     clock: &mut TimeReader,
-) -> Result<(Track, Vec<DateTime<Utc>>), Reason> {
+) -> Result<(Track, Vec<NaiveDateTime>), Reason> {
     let plays =
         row.number(&["playcount"]).filter(|plays| (0.0..=MINUTES_IN_A_DAY as f64).contains(plays));
     let plays = plays.ok_or(Reason::Malformed)? as usize;
@@ -75,9 +79,8 @@ fn daily_track(
         .ok_or(Reason::NoName)?;
     let day = clock.day(row.text(&["dateplayed"]).ok_or(Reason::NoTime)?).ok_or(Reason::BadTime)?;
     let hours = row.text(&["hours"]).unwrap_or_default().split(|c: char| !c.is_ascii_digit());
-    let hours: Vec<_> = hours
-        .filter_map(|hour| Some(day.and_hms_opt(hour.parse().ok()?, 0, 0)?.and_utc()))
-        .collect();
+    let hours: Vec<_> =
+        hours.filter_map(|hour| day.and_hms_opt(hour.parse().ok()?, 0, 0)).collect();
     if hours.is_empty() {
         return Err(Reason::NoTime);
     }
@@ -90,16 +93,23 @@ pub fn take_daily_track(row: &Row<'_>, line: u64, parsed_file: &mut ParsedFile) 
         Ok(played) => played,
         Err(reason) => return parsed_file.current().take(line, Err(reason)),
     };
+    let zone = parsed_file.asked_zone.unwrap_or(Tz::UTC);
+    let placed = |time| ParsedTime::Local(time).in_zone(zone);
     let parsed = parsed_file.current();
     parsed.count_row()?;
-    parsed.rows.warn("its times are approximate: it gives only the hour, which was read as UTC");
+    parsed.rows.warn(&format!(
+        "its times are approximate: it gives only the hour, which was read as {zone}"
+    ));
     // Each hour's search for a free minute goes on from where its last one ended.
     let mut searches = HashMap::new();
     for hour in hours {
         let minutes = searches.entry(hour).or_insert(0..MINUTES_IN_A_DAY);
         let mut minutes = minutes.map(|minute| hour + TimeDelta::minutes(minute));
-        let started_at = minutes.find(|time| !parsed.has(*time, &track)).unwrap_or(hour);
-        parsed.settle(line, Ok(Draft::new(started_at, track.clone())))?;
+        let free = minutes.find(|time| !parsed.has(placed(*time), &track)).unwrap_or(hour);
+        let draft = Draft::new(placed(free), track.clone());
+        // Earlier releases took the hour for UTC, whatever zone was asked for.
+        parsed.note_former(&draft, Reading::of(free.and_utc(), &track));
+        parsed.settle(line, Ok(draft))?;
     }
     Ok(())
 }

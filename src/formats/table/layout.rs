@@ -1,27 +1,24 @@
 //! Telling from its first lines which table a file is, how it is separated and where its rows begin.
 
-use chrono_tz::Tz;
 use csv::{ByteRecord, StringRecord};
 
-use super::columns::{ARTIST, DAY, MOMENT, TITLE};
+use super::header::{Header, column_name};
+use super::rockbox::{self, Stamps};
 use super::rows::{Dialect, Rows};
-use crate::formats::times::TimeReader;
-use crate::formats::{Format, Options};
+use super::{lastexport, lastfm};
+use crate::formats::Format;
 
 /// How far down the header, or the first good row, may be.
 const ROWS_SEARCHED: usize = 50;
-
-const ROCKBOX_COLUMNS: &str = "artist album title number length rating timestamp";
-const LASTFM_COLUMNS: &str = "artist album title date";
 
 pub struct TableLayout {
     pub format: Format,
     pub dialect: Dialect,
     pub rows_before_data: usize,
-    /// Whether a Rockbox log says that its times are UTC.
-    pub is_utc: bool,
+    pub stamps: Stamps,
     /// What had to be taken on trust.
     pub assumption: Option<&'static str>,
+    has_header: bool,
     /// In lower case, and with only their letters and digits.
     columns: Vec<String>,
 }
@@ -33,169 +30,109 @@ pub fn recognise(head: &str) -> Option<TableLayout> {
     if is_json {
         return None;
     }
-    let dialects = dialects();
-    let tables = dialects.map(|dialect| (dialect, first_rows(dialect, head)));
-    let with_header = || tables.iter().find_map(|(dialect, rows)| with_header(*dialect, rows));
-    let headerless = || tables.iter().find_map(|(dialect, rows)| lastfm_headerless(*dialect, rows));
-    let rockbox = dialects.into_iter().find_map(|dialect| rockbox(dialect, head));
-    rockbox.or_else(with_header).or_else(headerless)
+    let tables = dialects().map(|dialect| (dialect, first_rows(dialect, head)));
+    (dialects().into_iter().find_map(|dialect| rockbox::recognise(dialect, head)))
+        .or_else(|| tables.iter().find_map(|(dialect, rows)| with_header(*dialect, rows)))
+        .or_else(|| tables.iter().find_map(|(it, rows)| lastfm::recognise_headerless(*it, rows)))
+        .or_else(|| dialects().into_iter().find_map(|it| lastexport::recognise(it, head)))
 }
 
-/// The one column that a would-be header lacks.
-pub fn missing_column(head: &str) -> Option<&'static str> {
-    dialects().into_iter().flat_map(|dialect| first_rows(dialect, head)).find_map(|row| {
-        let columns: Vec<_> = row.iter().map(column_name).collect();
-        match missing_from(&columns)[..] {
-            [column] => Some(column),
-            _ => None,
-        }
-    })
-}
-
-fn missing_from(columns: &[String]) -> Vec<&'static str> {
-    let has = |names: &[&str]| columns.iter().any(|column| names.contains(&column.as_str()));
-    let needed =
-        [("artist", has(ARTIST)), ("title", has(TITLE)), ("time", has(MOMENT) || has(DAY))];
-    needed.into_iter().filter(|(_, is_there)| !is_there).map(|(name, _)| name).collect()
+/// What the likeliest header lacks. `None` if the text is no table.
+pub fn why_unrecognised(head: &str) -> Option<String> {
+    let rows: Vec<_> = dialects().into_iter().flat_map(|it| first_rows(it, head)).collect();
+    let headers: Vec<_> = rows.iter().filter(|row| row.len() > 1).map(Header::new).collect();
+    let likeliest = || headers.iter().rev().max_by_key(|header| header.resemblance());
+    headers.iter().find_map(Header::lack_as_a_services).or_else(|| Some(likeliest()?.lack()))
 }
 
 fn dialects() -> [Dialect; 4] {
     [b',', b';', b'\t', b'|'].map(|separator| Dialect { separator, quoted: true })
 }
 
-fn first_rows(dialect: Dialect, head: &str) -> Vec<StringRecord> {
+pub fn rows_of(dialect: Dialect, head: &str) -> impl Iterator<Item = StringRecord> {
     let mut rows = Rows::new(head.as_bytes(), dialect);
-    let next = || {
+    std::iter::from_fn(move || {
         let mut row = ByteRecord::new();
         rows.read(&mut row).ok()?.map(|_| StringRecord::from_byte_record_lossy(row))
-    };
-    std::iter::from_fn(next).take(ROWS_SEARCHED).collect()
+    })
+}
+
+pub fn first_rows(dialect: Dialect, head: &str) -> Vec<StringRecord> {
+    rows_of(dialect, head).take(ROWS_SEARCHED).collect()
 }
 
 fn with_header(dialect: Dialect, rows: &[StringRecord]) -> Option<TableLayout> {
     rows.iter().enumerate().find_map(|(index, row)| {
-        let columns: Vec<_> = row.iter().map(column_name).collect();
-        let has = |names: &[&str]| columns.iter().any(|column| names.contains(&column.as_str()));
-        let format = if has(&["eventstarttimestamp"]) && has(&["songname", "contentname"]) {
-            Format::ApplePlayActivity
-        } else if has(&["dateplayed"]) && has(&["hours"]) && has(&["trackdescription"]) {
-            Format::AppleDailyTracks
-        } else if !missing_from(&columns).is_empty() {
-            return None;
-        } else if has(&["uts"]) {
-            Format::LastfmUts
-        } else if has(&["albumid"]) && row.iter().any(|cell| cell.contains('#')) {
-            Format::LastfmStats
-        } else if columns.len() == 4 && rows[index + 1..].iter().any(has_lastfm_date) {
-            // Users add a header by hand to the headerless Last.fm export.
-            Format::LastfmHeaderless
-        } else {
-            Format::Csv
-        };
+        let header = Header::new(row);
         Some(TableLayout {
-            format,
+            format: header.format(&rows[index + 1..])?,
             dialect,
             rows_before_data: index + 1,
-            is_utc: false,
+            stamps: Stamps::default(),
             assumption: None,
-            columns,
+            has_header: true,
+            columns: header.columns,
         })
     })
 }
 
-/// lastfmstats.com calls one column `Date#user`.
-fn column_name(cell: &str) -> String {
-    let name = cell
-        .split_once('#')
-        .filter(|(name, _)| name.eq_ignore_ascii_case("date"))
-        .map_or(cell, |(name, _)| name);
-    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+/// Whether the row has a word where a table without a header has its time.
+pub fn is_header(row: &StringRecord, time_column: usize) -> bool {
+    row.iter().filter(|cell| !cell.trim().is_empty()).count() > 1
+        && row.get(time_column).is_some_and(|cell| cell.contains(char::is_alphabetic))
+        && !row.iter().skip(time_column).any(|cell| cell.contains(':'))
 }
 
-fn has_lastfm_date(row: &StringRecord) -> bool {
-    row.get(3).is_some_and(|cell| {
-        chrono::NaiveDateTime::parse_from_str(cell.trim(), "%d %b %Y %H:%M").is_ok()
-    })
-}
-
-fn lastfm_headerless(dialect: Dialect, rows: &[StringRecord]) -> Option<TableLayout> {
-    let mut clock = TimeReader::new(Options { time_zone: Tz::UTC, date_order: None });
-    let mut is_play = |row: &StringRecord| {
-        let is_dated = row
-            .get(3)
-            .is_some_and(|cell| cell.contains(':') && clock.time(Some(cell.trim())).is_ok());
-        is_dated && row.iter().skip(4).all(|cell| cell.trim().is_empty())
-    };
-    let first_play = rows.iter().position(&mut is_play)?;
-    // Under a header that we cannot read, the columns may be in any order, or no plays at all.
-    let is_header = |row: &StringRecord| {
-        row.get(3).is_some_and(|cell| cell.contains(char::is_alphabetic))
-            && !row.iter().skip(3).any(|cell| cell.contains(':'))
-    };
-    (!rows[..first_play].iter().any(is_header)).then(|| TableLayout {
-        assumption: (!has_lastfm_date(&rows[first_play])).then_some(
-            "it has no header, so it was read as Last.fm's: artist, album, title and time in UTC",
-        ),
-        ..headerless(Format::LastfmHeaderless, dialect, LASTFM_COLUMNS, rows)
-    })
-}
-
-/// Rockbox itself writes tabs and no quoting, so that a quote is ordinary text. A spreadsheet gives
-/// itself away by padding the first line, or by quoting a rating or a cell with a quote in it.
-fn is_resaved_rockbox(head: &str) -> bool {
-    let is_quoted = |cell: &str| {
-        let inside = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-        inside.is_some_and(|inside| inside.contains("\"\""))
-    };
-    head.lines().take(ROWS_SEARCHED).any(|line| {
-        line.starts_with("#AUDIOSCROBBLER/") && line.ends_with('\t')
-            || line.split('\t').nth(5) == Some("\"L\"")
-            || line.split('\t').any(is_quoted)
-    })
-}
-
-fn rockbox(dialect: Dialect, head: &str) -> Option<TableLayout> {
-    let dialect =
-        Dialect { quoted: dialect.separator != b'\t' || is_resaved_rockbox(head), ..dialect };
-    let rows = first_rows(dialect, head);
-    let is_play = |row: &StringRecord| {
-        let is_rated =
-            row.get(5).is_some_and(|rating| matches!(rating.trim(), "L" | "S" | "l" | "s"));
-        is_rated
-            && row.get(6).is_some_and(|time| time.trim().starts_with(|c: char| c.is_ascii_digit()))
-    };
-    let is_empty_log = !dialect.quoted
-        && head.starts_with("#AUDIOSCROBBLER/")
-        && rows.iter().all(|row| row[0].starts_with('#'));
-    (rows.iter().any(is_play) || is_empty_log).then(|| TableLayout {
-        is_utc: rows.iter().any(|row| row[0].trim().eq_ignore_ascii_case("#TZ/UTC")),
-        ..headerless(Format::Rockbox, dialect, ROCKBOX_COLUMNS, &rows)
-    })
-}
-
-/// Rows at the top with only one cell filled are a title.
-fn headerless(
-    format: Format,
-    dialect: Dialect,
-    columns: &str,
-    rows: &[StringRecord],
-) -> TableLayout {
-    let is_title =
-        |row: &&StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count() <= 1;
-    let columns = columns.split(' ').map(str::to_owned).collect();
-    TableLayout {
-        format,
-        dialect,
-        rows_before_data: rows.iter().take_while(is_title).count(),
-        is_utc: false,
-        assumption: None,
-        columns,
+/// Players and scripts write tabs and no quoting, so that a quote is ordinary text. A spreadsheet
+/// gives itself away by quoting a cell with a quote in it, or every text.
+pub fn is_requoted(head: &str) -> bool {
+    fn inside(cell: &str) -> Option<&str> {
+        cell.strip_prefix('"')?.strip_suffix('"')
     }
+    head.lines().take(ROWS_SEARCHED).any(|line| {
+        let mut texts = line.split('\t').filter(|cell| cell.contains(char::is_alphabetic));
+        line.split('\t').filter_map(inside).any(|inside| inside.contains("\"\""))
+            || line.split('\t').nth(5) == Some("\"L\"")
+            || texts.clone().count() > 2 && texts.all(|cell| inside(cell).is_some())
+    })
 }
 
 impl TableLayout {
+    /// Rows at the top with only one cell filled are a title.
+    pub fn headerless(
+        format: Format,
+        dialect: Dialect,
+        columns: &str,
+        rows: &[StringRecord],
+    ) -> Self {
+        let is_title =
+            |row: &&StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count() <= 1;
+        Self {
+            format,
+            dialect,
+            rows_before_data: rows.iter().take_while(is_title).count(),
+            stamps: Stamps::default(),
+            assumption: None,
+            has_header: false,
+            columns: columns.split(' ').map(str::to_owned).collect(),
+        }
+    }
+
     pub fn column(&self, name: &str) -> Option<usize> {
         self.columns.iter().position(|column| column == name)
+    }
+
+    /// Whether R may have written it. In the others `NA` is a name, since their writers do not
+    /// quote every name.
+    pub fn has_bare_na(&self, head: &str) -> bool {
+        match self.format {
+            Format::Csv | Format::LastfmUts | Format::LastfmStats | Format::SpotifyExtendedCsv => {
+                true
+            }
+            Format::ApplePlayActivity | Format::AppleDailyTracks => false,
+            // R quotes its header.
+            _ => self.has_header && head.starts_with('"'),
+        }
     }
 
     /// Whether it is blank, a comment, or the header again, as where files were joined.
@@ -210,14 +147,18 @@ impl TableLayout {
         row.as_slice().trim_ascii().is_empty() || is_comment || is_header()
     }
 
-    /// A filled cell past the last column means that a separator in a name has shifted the rest.
+    /// A filled cell past the last column means that a separator in a name has shifted the rest,
+    /// unless the row shows otherwise.
     pub fn fits(&self, row: &StringRecord) -> bool {
+        let has_extras = row.iter().skip(self.columns.len()).any(|cell| !cell.trim().is_empty());
         match self.format {
             Format::Rockbox => row.len() >= self.columns.len(),
-            _ => {
-                row.len() > 1
-                    && row.iter().skip(self.columns.len()).all(|cell| cell.trim().is_empty())
+            Format::LastfmHeaderless if has_extras => {
+                let date = row[self.columns.len() - 1].trim();
+                date.is_empty() || date.contains(':')
             }
+            Format::Lastexport => row.len() > 1,
+            _ => row.len() > 1 && !has_extras,
         }
     }
 }

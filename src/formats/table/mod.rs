@@ -2,22 +2,31 @@
 
 mod apple;
 mod columns;
+mod header;
+mod lastexport;
+mod lastfm;
 mod layout;
+mod plain;
+mod rockbox;
 mod rows;
-mod scrobblers;
+mod tidal;
+mod zones;
 
 use std::io::{BufReader, Read};
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 use csv::{ByteRecord, StringRecord};
 
-pub use self::layout::{TableLayout, missing_column, recognise};
+use self::header::column_name;
+pub use self::layout::{TableLayout, recognise, why_unrecognised};
 use self::rows::Rows;
 use super::limits::MAX_TABLE_ROW_BYTES;
 use super::metered::Meter;
+use super::named_row::{NamedRow, means_true};
 use super::parsed_file::ParsedFile;
 use super::times::number;
-use super::{Format, Reason};
+use super::{Format, Reason, pano, spotify};
 
 /// One row, with its cells by name.
 struct Row<'a> {
@@ -41,13 +50,38 @@ impl Row<'_> {
     }
 }
 
-pub fn read(input: impl Read, layout: &TableLayout, parsed_file: &mut ParsedFile) -> Result<()> {
+impl NamedRow for Row<'_> {
+    /// A table that was made from JSON may spell out a missing value.
+    fn text_at(&self, name: &'static str) -> Option<String> {
+        self.owned(&[&column_name(name)]).filter(|text| text != "null")
+    }
+
+    fn number_at(&self, name: &'static str) -> Option<f64> {
+        self.number(&[&column_name(name)])
+    }
+
+    fn is_true_at(&self, name: &'static str) -> bool {
+        self.text_at(name).is_some_and(|text| means_true(&text))
+    }
+
+    fn time_at(&self, name: &'static str, file: &mut ParsedFile) -> Result<DateTime<Utc>, Reason> {
+        zones::services(file.clock.time(self.text_at(name).as_deref())?, file)
+    }
+}
+
+pub fn read(
+    input: impl Read,
+    head: &str,
+    layout: &TableLayout,
+    parsed_file: &mut ParsedFile,
+) -> Result<()> {
     parsed_file.recognised(layout.format)?;
     if let Some(assumption) = layout.assumption {
         parsed_file.current().rows.warn(assumption);
     }
     let meter = Meter::new(MAX_TABLE_ROW_BYTES);
     let mut rows = Rows::new(BufReader::new(meter.watch(input)), layout.dialect);
+    rows.blanks_bare_na = layout.has_bare_na(head);
     let mut record = ByteRecord::new();
     let mut index = 0;
     while let Some(line) = rows.read(&mut record)? {
@@ -69,9 +103,12 @@ fn take(row: &Row<'_>, line: u64, parsed_file: &mut ParsedFile) -> Result<()> {
         _ if !row.layout.fits(&row.cells) => Err(Reason::Malformed),
         Format::AppleDailyTracks => return apple::take_daily_track(row, line, parsed_file),
         Format::ApplePlayActivity => return apple::take_event(row, line, parsed_file),
-        Format::Rockbox => scrobblers::rockbox(row, parsed_file),
-        Format::Csv => scrobblers::plain(row, parsed_file),
-        _ => scrobblers::lastfm(row, &mut parsed_file.clock),
+        Format::Rockbox => rockbox::play(row, parsed_file),
+        Format::SpotifyExtendedCsv => spotify::extended(row, parsed_file),
+        Format::PanoCsv => pano::scrobble(row, parsed_file),
+        Format::Tidal => tidal::stream(row, parsed_file),
+        Format::Csv => plain::play(row, parsed_file),
+        _ => lastfm::scrobble(row, parsed_file),
     };
     parsed_file.current().take(line, draft)
 }

@@ -15,6 +15,8 @@ pub struct Dialect {
 }
 
 pub struct Rows<R> {
+    /// R writes a missing value as `NA`, and that text as `"NA"`.
+    pub blanks_bare_na: bool,
     input: R,
     dialect: Dialect,
     /// Lines that were read in search of a closing quote.
@@ -32,7 +34,14 @@ impl<R: BufRead> Rows<R> {
             .delimiter(dialect.separator)
             .quoting(dialect.quoted)
             .from_reader(VecDeque::new());
-        Self { input, dialect, ahead: VecDeque::new(), lines_taken: 0, parser }
+        Self {
+            blanks_bare_na: false,
+            input,
+            dialect,
+            ahead: VecDeque::new(),
+            lines_taken: 0,
+            parser,
+        }
     }
 
     /// Returns the line that the row starts on. A line with an open quote is a row of one cell.
@@ -49,16 +58,37 @@ impl<R: BufRead> Rows<R> {
                     continue;
                 }
                 Some(length) => {
-                    let text = self.parser.get_mut();
-                    self.ahead.drain(..length).for_each(|line| text.extend(&line));
-                    if !self.parser.read_byte_record(row)? {
+                    let text = Vec::from_iter(self.ahead.drain(..length)).concat();
+                    if !self.parse(&text, row)? {
                         return Err(io::Error::other(format!("line {first_line} is unreadable")));
+                    }
+                    if self.blanks_bare_na && row.iter().any(is_na) {
+                        *row = self.without_bare_na(text, row)?;
                     }
                 }
                 None => *row = self.ahead.drain(..1).collect(),
             }
             return Ok(Some(first_line));
         }
+    }
+
+    fn parse(&mut self, text: &[u8], row: &mut ByteRecord) -> io::Result<bool> {
+        self.parser.get_mut().extend(text);
+        Ok(self.parser.read_byte_record(row)?)
+    }
+
+    /// The parser does not say which cells were quoted. So the row is parsed again with each quoted
+    /// `NA` respelt, and those that are left were bare.
+    fn without_bare_na(&mut self, mut text: Vec<u8>, row: &ByteRecord) -> io::Result<ByteRecord> {
+        for start in 0..text.len() {
+            if text[start..].starts_with(b"\"NA") {
+                text[start + 1] = b'n';
+            }
+        }
+        let mut respelt = ByteRecord::new();
+        self.parse(&text, &mut respelt)?;
+        let cells = row.iter().zip(&respelt);
+        Ok(cells.map(|(cell, respelt)| if is_na(respelt) { &[] } else { cell }).collect())
     }
 
     /// `None` if the first line leaves a quote open that no later one closes.
@@ -99,6 +129,10 @@ impl<R: BufRead> Rows<R> {
             }
         }
     }
+}
+
+fn is_na(cell: &[u8]) -> bool {
+    cell.trim_ascii() == b"NA"
 }
 
 impl Dialect {

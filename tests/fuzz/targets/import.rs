@@ -12,7 +12,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(bytes).unwrap();
     // A zone whose clock skips and repeats an hour.
-    let options = Options { time_zone: chrono_tz::Europe::Oslo, date_order: None };
+    let options = Options {
+        time_zone: Some(chrono_tz::Europe::Oslo),
+        account_zone: chrono_tz::UTC,
+        date_order: None,
+        include_private: false,
+    };
     for parsed in read(&file, options, &|_| {}).unwrap_or_default() {
         let announced = parsed.records;
         let records: Vec<_> = parsed.into_records().unwrap().map(Result::unwrap).collect();

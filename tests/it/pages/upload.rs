@@ -66,3 +66,24 @@ async fn a_download_that_pauses_is_not_cut_short() {
     tokio::time::sleep(Duration::from_secs(6)).await;
     assert!(download.text().await.unwrap().lines().last().unwrap().contains("\"end\""));
 }
+
+#[tokio::test]
+async fn the_form_asks_for_private_sessions_and_leaves_a_services_times_in_utc() {
+    let app = Fixture::start().await;
+    app.database.execute("UPDATE spinslip.accounts SET time_zone = 'Asia/Tokyo'").await;
+    let history = sample_export("more/spotify_private.json");
+    let files = [("a.json", &history[..]), ("b.json", &history[..])];
+    let form = open(&app, "transfer").await.form("Import").tick("dry_run", "on");
+    let page = form.upload(&files).await;
+    assert!(page.text().contains("b.json: 4 read, 0 new, 2 duplicate, 2 skipped"));
+    assert!(!page.text().contains("--include-private"));
+    let page = page.form("Import").tick("include_private", "on").upload(&files[..1]).await;
+    assert_eq!(page.notices(), ["a.json: 4 read, 4 new, 0 duplicate, 0 skipped"]);
+    assert_eq!(page.attributes("[checked]", "name"), ["include_private"]);
+
+    let page = page.form("Import").upload(&[("c.csv", b"Ana,Ports,Tide,05 Jan 2025 12:00")]).await;
+    assert_eq!(app.phone.stored_plays().await[0]["seen_at"], "2025-01-05T12:00:00Z");
+    let download = page.browser.get("/admin/export?format=listenbrainz-zip").await;
+    assert_eq!(download.header("content-type"), "application/zip");
+    assert!(download.text.contains("listens/2025/1.jsonl"));
+}

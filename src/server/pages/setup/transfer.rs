@@ -13,7 +13,7 @@ use crate::server::pages::access::Session;
 use crate::server::pages::forms::{Notice, Outcome, Upload};
 use crate::server::pages::reply::{PageResult, bad_request, page};
 use crate::store::{ImportSummary, TimeZone, Undone};
-use crate::transfer::{FileReport, Import};
+use crate::transfer::{DryRun, FileReport, Import};
 use crate::words::{Count, sentence};
 
 #[derive(Template)]
@@ -30,16 +30,22 @@ struct TransferPage {
 pub struct Choices {
     time_zone: String,
     date_order: String,
+    include_private: String,
 }
 
 impl Choices {
     fn options(&self, session: &Session) -> PageResult<Options> {
         let time_zone = match self.time_zone.as_str() {
-            "" => session.account.time_zone,
-            name => TimeZone::try_from(name.to_owned()).map_err(bad_request)?,
+            "" => None,
+            name => Some(TimeZone::try_from(name.to_owned()).map_err(bad_request)?.0),
         };
         let date_order = <DateOrder as clap::ValueEnum>::from_str(&self.date_order, true).ok();
-        Ok(Options { time_zone: time_zone.0, date_order })
+        Ok(Options {
+            time_zone,
+            account_zone: session.account.time_zone.0,
+            date_order,
+            include_private: !self.include_private.is_empty(),
+        })
     }
 }
 
@@ -54,26 +60,25 @@ pub async fn show(
 
 pub async fn upload(State(app): State<App>, session: Session, request: Request) -> PageResult {
     let (upload, submission) = Upload::receive(&app, &session, request, "2 GiB").await?;
-    let [time_zone, date_order] =
-        ["time_zone", "date_order"].map(|name| upload.field(name).to_owned());
-    let page =
-        session.link("transfer").with("time_zone", &time_zone).with("date_order", &date_order);
-    let import = Import {
+    let [time_zone, date_order, include_private] =
+        ["time_zone", "date_order", "include_private"].map(|name| upload.field(name).to_owned());
+    let page = session
+        .link("transfer")
+        .with("time_zone", &time_zone)
+        .with("date_order", &date_order)
+        .with("include_private", &include_private);
+    let mut import = Import {
         store: app.store.clone(),
         ingest: app.ingest.clone(),
         account: session.account.id,
-        options: Choices { time_zone, date_order }.options(&session)?,
-        dry_run: !upload.field("dry_run").is_empty(),
+        options: Choices { time_zone, date_order, include_private }.options(&session)?,
+        dry_run: (!upload.field("dry_run").is_empty()).then(DryRun::default),
         progress: Arc::new(|_, _, _| {}),
     };
     let work = async move {
         let reports = import.files(upload.files).await;
-        let trial = import.dry_run.then(|| Notice {
-            details: Vec::from_iter(
-                (reports.len() > 1)
-                    .then(|| "A play that several of these hold counts as new in each.".to_owned()),
-            ),
-            ..Notice::new(
+        let trial = import.dry_run.map(|_| {
+            Notice::new(
                 "This was a dry run: nothing was stored. To import the files, choose them again.",
             )
         });
