@@ -2,7 +2,7 @@
 
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
 
-/// Memory grows by under 200 bytes a row.
+/// Memory grows by a few hundred bytes a row at most.
 pub const MAX_ROWS: u64 = 10_000_000;
 
 /// A page of Last.fm's JSON is the largest real row, at about 1 MiB.

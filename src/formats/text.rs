@@ -37,6 +37,9 @@ pub fn read_text(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
         _ if is_xml => bail!("{NOT_RECOGNISED}: it is XML, but not an iTunes or Music library"),
         Some(layout) => table::read(whole, &start, &layout, parsed_file),
         None if lower.starts_with(['[', '{']) => json::read(whole, &start, parsed_file),
+        None if lower.lines().any(starts_json) => {
+            bail!("this is JSON with text before its first bracket; remove that text")
+        }
         None if start.contains('\0') => bail!("{NOT_RECOGNISED}: it is not text"),
         None => match table::why_unrecognised(&start) {
             Some(lack) => bail!("{lack}"),
@@ -46,6 +49,10 @@ pub fn read_text(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
         },
     };
     parsed_file.end_of_text(outcome)
+}
+
+fn starts_json(line: &str) -> bool {
+    matches!(line, "[" | "{") || line.starts_with("{\"") || line.starts_with("[{")
 }
 
 pub fn head_of(input: &mut impl Read) -> std::io::Result<Vec<u8>> {

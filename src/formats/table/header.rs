@@ -67,7 +67,9 @@ impl<'a> Header<'a> {
     /// What it lacks to be a service's table.
     pub fn lack_as_a_services(&self) -> Option<String> {
         let mut tables = APPLE_TABLES.iter().chain(&OTHER_TABLES);
-        let (format, needed) = tables.find(|(_, needed)| self.has(needed[0]))?;
+        let (format, needed) = tables.find(|(_, needed)| {
+            self.has(needed[0]) || needed.iter().filter(|names| self.has(names)).count() > 2
+        })?;
         let missing = needed.iter().filter(|names| !self.has(names));
         let missing = some_of(missing.filter_map(|names| names.split('|').next()));
         Some(format!("{LOOKS_LIKE} {}, but its header lacks {missing}", format.title()))

@@ -15,14 +15,14 @@ const NAMED_CELLS: usize = 4;
 pub fn recognise(dialect: Dialect, head: &str) -> Option<TableLayout> {
     let dialect = Dialect { quoted: dialect.separator != b'\t' || is_requoted(head), ..dialect };
     let rows = first_rows(dialect, head);
-    let is_play = |row: &StringRecord| {
+    let has_cells_for_ids = |row: &StringRecord| {
         let mut ids = row.iter().skip(NAMED_CELLS).take(3).map(str::trim);
         let has_an_id = ids.clone().any(|id| !id.is_empty());
         (has_an_id || row.len() == COLUMNS.split(' ').count())
             && ids.all(|id| id.is_empty() || Uuid::try_parse(id).is_ok())
-            && TimeReader::default().time(row.get(0).map(str::trim)).is_ok()
     };
-    let first_play = rows.iter().position(is_play)?;
-    (!rows[..first_play].iter().any(|row| is_header(row, 0)))
+    let is_timed = |row: &StringRecord| TimeReader::default().time(Some(row[0].trim())).is_ok();
+    let first_play = rows.iter().position(|row| has_cells_for_ids(row) && is_timed(row))?;
+    (!rows[..first_play].iter().any(|row| is_header(row, 0) && !has_cells_for_ids(row)))
         .then(|| TableLayout::headerless(Format::Lastexport, dialect, COLUMNS, &rows))
 }

@@ -95,6 +95,11 @@ pub fn read(
             Err(_) => parsed_file.current().take(line, Err(Reason::NotUtf8))?,
         }
     }
+    if rows.has_blanked_na {
+        let note =
+            "a bare NA was read as a missing value, as R writes it; a name that is NA needs quotes";
+        parsed_file.current().rows.warn(note);
+    }
     Ok(())
 }
 

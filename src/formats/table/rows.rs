@@ -17,6 +17,7 @@ pub struct Dialect {
 pub struct Rows<R> {
     /// R writes a missing value as `NA`, and that text as `"NA"`.
     pub blanks_bare_na: bool,
+    pub has_blanked_na: bool,
     input: R,
     dialect: Dialect,
     /// Lines that were read in search of a closing quote.
@@ -36,6 +37,7 @@ impl<R: BufRead> Rows<R> {
             .from_reader(VecDeque::new());
         Self {
             blanks_bare_na: false,
+            has_blanked_na: false,
             input,
             dialect,
             ahead: VecDeque::new(),
@@ -87,6 +89,7 @@ impl<R: BufRead> Rows<R> {
         }
         let mut respelt = ByteRecord::new();
         self.parse(&text, &mut respelt)?;
+        self.has_blanked_na |= respelt.iter().any(is_na);
         let cells = row.iter().zip(&respelt);
         Ok(cells.map(|(cell, respelt)| if is_na(respelt) { &[] } else { cell }).collect())
     }

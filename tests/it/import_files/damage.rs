@@ -16,6 +16,12 @@ async fn a_refusal_names_what_was_recognised_and_what_was_missing() {
             "looks like Tidal's history, but its header lacks \"entry_date\"",
         ),
         (&without("more/Library.xml", "Tracks"), "Music library is, but it has no Tracks"),
+        (
+            &without("more/spotify_extended_as_csv.csv", "track_name"),
+            "lacks \"master_metadata_track",
+        ),
+        (&format!("Mine:\n{}", sample_text("more/pano.jsonl")), "text before its first bracket"),
+        (&format!("Mine:\n{spotify}"), "text before its first bracket"),
         ("<?xml version=\"1.0\"?><rss/>", "it is XML, but not an iTunes or Music library"),
         (r#"[{"song": "T", "when": 1}]"#, "it is JSON whose rows have \"song\", \"when\""),
         ("{\n\"playlists\": []}", "it is JSON with \"playlists\", and no list of plays"),

@@ -99,9 +99,11 @@ async fn a_youtube_title_loses_one_wording_in_the_files_own_language() {
 async fn a_bare_na_is_a_name_where_r_did_not_write_the_table() {
     let app = Fixture::start().await;
     app.import("Ana,NA,NA,01 Mar 2024 00:03", &[]).await;
-    app.import("\"artist\",\"album\",\"title\",\"date\"\n\"Bo\",NA,\"NA\",02 Mar 2024 00:03", &[])
+    let report = app
+        .import("\"artist\",\"album\",\"title\",\"date\"\n\"Bo\",NA,\"NA\",02 Mar 2024 00:03", &[])
         .await;
     assert_eq!(stored(&app, &["title", "album"]).await, [json!(["NA", "NA"]), json!(["NA", null])]);
+    assert!(report["warnings"].to_string().contains("a name that is NA needs quotes"), "{report}");
 }
 
 #[tokio::test]
@@ -124,17 +126,22 @@ async fn milliseconds_in_a_field_for_seconds_are_noticed() {
 async fn lastfms_headerless_table_may_have_an_extra_column() {
     let (app, table) = (Fixture::start().await, sample_text("lastfm_headerless.csv"));
     let clean = plays_of(&app, &table, &[]).await;
-    let respellings: [fn((usize, &str)) -> String; 3] = [
-        |(_, row)| format!("{row},loved\n"),
-        |(number, row)| format!("{row},{}\n", ["", "1"][number % 2]),
-        |(number, row)| format!("{number},{row}\n"),
-    ];
-    for respell in respellings {
-        let wider: String = table.lines().enumerate().map(respell).collect();
+    let rows = || table.lines().enumerate();
+    for wider in [
+        String::from_iter(rows().map(|(_, row)| format!("{row},loved\n"))),
+        String::from_iter(rows().map(|(number, row)| format!("{row},{}\n", ["", "1"][number % 2]))),
+        String::from_iter(rows().map(|(number, row)| format!("{number},{row}\n"))),
+    ] {
         assert_eq!(plays_of(&app, &wider, &[]).await, clean, "{wider}");
     }
     let shifted = "Ana,Ports,Tide,01 Mar 2024 00:03\nAna,Ports,Low, Tide,01 Mar 2024 00:09";
     assert_eq!(app.import(shifted, &[]).await["skipped_why"], json!({"malformed": 1}));
+}
+
+#[tokio::test]
+async fn a_bad_first_row_of_lastexports_is_no_header() {
+    let file = sample_text("more/lastexport.tsv").replacen("1365369342", "n/a", 1);
+    assert_eq!(Fixture::start().await.import(file, &[]).await["inserted"], 4);
 }
 
 #[tokio::test]
