@@ -2,7 +2,7 @@
 
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
 
-/// Memory grows by under 200 bytes a row.
+/// Memory grows by a few hundred bytes a row at most.
 pub const MAX_ROWS: u64 = 10_000_000;
 
 /// A page of Last.fm's JSON is the largest real row, at about 1 MiB.
@@ -10,6 +10,9 @@ pub const MAX_JSON_ROW_BYTES: u64 = 8 << 20;
 
 /// Cutting a row into cells can take twenty times its size. Apple's rows, the longest, have 2 KiB.
 pub const MAX_TABLE_ROW_BYTES: u64 = 1 << 20;
+
+/// A library's values are five deep.
+pub const MAX_XML_DEPTH: usize = 32;
 
 pub const MAX_ZIP_MEMBERS: usize = 20_000;
 pub const MAX_ZIP_DEPTH: u32 = 3;
