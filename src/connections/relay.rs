@@ -51,8 +51,8 @@ impl Relay<'_> {
     /// What was tried before goes first. So while a service is down, new plays cost no work at all.
     async fn drain(&mut self) -> Result<(), TurnError> {
         let (store, lease) = (&self.connector.store, self.turn.lease);
-        if self.turn.is_failing {
-            self.send_oldest().await?;
+        if self.turn.is_failing && !self.send_oldest().await? {
+            store.note_recovery(lease).await?;
         }
         loop {
             store.unpack_batches(lease).await?;

@@ -68,7 +68,11 @@ impl Connector {
         let wait = match outcome {
             Ok(wait) => Ok(wait),
             Err(TurnError::Service(error)) => self.note_failure(&turn, &error).await,
-            Err(TurnError::Store(error)) => Err(error),
+            Err(TurnError::Store(StoreError::LeaseLost)) => return,
+            // If the database fails only at this, the connection must not go on looking well.
+            Err(TurnError::Store(error)) => {
+                self.note_failure(&turn, &SendError::outage(error)).await
+            }
         };
         let wait =
             wait.inspect_err(|error| tracing::debug!(%error, "a connection was interrupted"));

@@ -15,6 +15,13 @@ use crate::store::reports::{Position, ReportReader, start_of};
 use crate::store::window::GAP;
 use crate::store::{Result, Store};
 
+/// Plays this near are placed in one read, since the history between them costs less than another.
+const SHARED_READ: TimeDelta = TimeDelta::days(1);
+
+/// A batch of scattered plays ends after this many reads, or a distant database would never place
+/// it within the time limit.
+const MAX_READS: usize = 16;
+
 /// Makes what is sent for a listen, or says why it can never be sent.
 type Encode<'a> = &'a (dyn Fn(&Play) -> Result<String, String> + Sync);
 
@@ -39,7 +46,10 @@ impl Store {
         );
         let oldest = oldest.bind(lease.account).bind(lease.connection).bind(limit as i64);
         self.leased(lease, async |db| {
-            let queued = oldest.fetch_all(&mut *db).await?;
+            let mut queued = oldest.fetch_all(&mut *db).await?;
+            let reads =
+                queued.chunk_by(|a, b| b.payload.is_some() || b.seen_at - a.seen_at <= SHARED_READ);
+            queued.truncate(reads.take(MAX_READS).flatten().count());
             let is_empty = queued.is_empty();
             let untried = queued.iter().filter(|it| it.payload.is_none());
             let untried: Vec<_> = untried.map(|it| (it.seen_at, it.play_id)).collect();
@@ -91,7 +101,7 @@ async fn listens_to_send(
 ) -> sqlx::Result<Vec<(Position, Option<Play>)>> {
     let (mut reader, mut leads) = (ReportReader::new(lease.account), Vec::new());
     let mut lead_ids = Vec::new();
-    for mut near in plays.chunk_by(|earlier, later| later.0 - earlier.0 <= GAP) {
+    for mut near in plays.chunk_by(|earlier, later| later.0 - earlier.0 <= SHARED_READ) {
         while let (Some(&first), Some(last)) = (near.first(), near.last()) {
             let end = start_of(last.0 + TimeDelta::microseconds(1));
             let window = reader.window(db, rules, (first, end), &[]).await?;

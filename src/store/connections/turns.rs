@@ -80,7 +80,7 @@ impl Store {
              WHERE ctid = ANY (ARRAY(
                  SELECT ctid FROM spinslip.connections due
                  WHERE key_id = $1 AND run_at <= now() AND (
-                     direction = 'in' OR has_notice
+                     direction = 'in' OR has_notice OR state = 'failing'
                      OR (SELECT true FROM spinslip.outbox_batches
                          WHERE (account_id, connection_id) = (due.account_id, due.id) LIMIT 1)
                      OR (SELECT true FROM spinslip.outbox
@@ -120,6 +120,10 @@ impl Store {
         ));
         let query = query.bind(state).bind(error).try_map(|row| Setback::from_row(&row));
         self.relaying(async |db| query.fetch_optional(db).await).await?.ok_or(StoreError::LeaseLost)
+    }
+
+    pub async fn note_recovery(&self, lease: ConnectionLease) -> Result<()> {
+        self.update_leased(lease.query(update_leased!(worked!()))).await
     }
 
     /// For a session that the service has renewed.

@@ -85,6 +85,23 @@ async fn nothing_but_a_receipt_or_a_refusal_takes_a_play_out_of_the_queue() {
 }
 
 #[tokio::test]
+async fn plays_scattered_over_years_arrive_in_order_and_a_failing_database_shows() {
+    let (app, service, connection) = relaying_to_listenbrainz().await;
+    app.database
+        .execute("ALTER TABLE spinslip.remote_listens ADD CONSTRAINT fail CHECK (false)")
+        .await;
+    let weekly = (0..50).map(|n| play_at(n, &format!("Track {n}"), n as i64 * 7 * 86_400_000));
+    app.phone.send_plays(&Vec::from_iter(weekly)).await.json(200);
+    assert!(
+        text(&connection.until("state", "failing").await["last_error"])
+            .contains("the database failed")
+    );
+    app.database.execute("ALTER TABLE spinslip.remote_listens DROP CONSTRAINT fail").await;
+    assert_eq!(connection.drained().await["state"], "ok");
+    assert_eq!(service.titles(), tracks(0..50));
+}
+
+#[tokio::test]
 async fn a_play_is_frozen_at_its_first_attempt_and_outlives_a_crash() {
     let (mut app, service, mut connection) = relaying_to_listenbrainz().await;
     correct(&app, json!({"match": {"title": "Track 0"}, "set": {"title": "Before"}})).await;
