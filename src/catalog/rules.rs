@@ -82,6 +82,10 @@ impl Rules {
         play
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.rules.is_empty()
+    }
+
     /// For corrections that are not stored, and name no sender.
     pub fn of_names(corrections: &[Correction]) -> Self {
         Self::new((0..).zip(corrections.to_vec()).collect(), &[])

@@ -19,6 +19,7 @@ mod http;
 mod limits;
 pub mod log;
 mod notices;
+pub mod player;
 mod profile;
 mod server_url;
 mod settings;

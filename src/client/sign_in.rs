@@ -157,6 +157,7 @@ pub fn sign_out(
         spool.delete()?;
     }
     bookmark::forget(profile)?;
+    super::player::forget(profile)?;
     disk::remove(&profile.credential_file())?;
     disk::sync_folder(&profile.folder)?;
     Ok(credential)

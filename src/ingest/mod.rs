@@ -7,6 +7,7 @@ mod imported;
 mod mending;
 mod metrics;
 mod rejected;
+mod retraction;
 mod scrobbles;
 
 use self::group_commit::GroupCommit;

@@ -5,7 +5,7 @@ use chrono::Utc;
 use serde_json::{Value, json};
 
 use super::Ingest;
-use crate::model::{Batch, Draft, Fault, MAX_TEXT_CHARS, Play, Track, derived_id};
+use crate::model::{Batch, Checked, Draft, Fault, MAX_TEXT_CHARS, Play, Track, derived_id};
 use crate::services::Scrobble;
 use crate::store::{Bearer, StoreError};
 
@@ -32,6 +32,10 @@ pub struct CheckedScrobbles<'a> {
 impl<'a> CheckedScrobbles<'a> {
     pub fn of_body(body: &'a [u8]) -> Self {
         Self { body: Some(body), ..Self::default() }
+    }
+
+    pub fn good_plays(&self) -> &[Checked<Play>] {
+        &self.good.plays
     }
 
     /// `original` is the scrobble as it was sent, to be kept with a bad one.

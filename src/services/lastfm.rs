@@ -72,9 +72,20 @@ pub fn recent_track(track: &Track, url: &str, is_extended: bool) -> Value {
     if is_extended {
         described["artist"] =
             json!({"name": track.artist, "mbid": artist_mbid, "url": "", "image": no_images()});
-        described["loved"] = json!("0");
     }
     described
+}
+
+/// One track of a reply to `user.getLovedTracks`, without its date.
+pub fn loved_track(track: &Track) -> Value {
+    json!({
+        "name": track.title,
+        "mbid": track.details.recording_mbid.map(String::from).unwrap_or_default(),
+        "url": "",
+        "streamable": {"fulltrack": "0", "#text": "0"},
+        "artist": {"name": track.artist, "mbid": "", "url": ""},
+        "image": no_images(),
+    })
 }
 
 /// Clients index into this list, so every size is there.

@@ -10,6 +10,10 @@ use crate::model::{Details, Track, positive_ms};
 /// The way in that a play records.
 pub const SOURCE: &str = "listenbrainz";
 
+/// Supysonic sends seconds as `duration_ms`. From this up it is taken at its word, in case a later
+/// version mends that.
+const MAX_SUPYSONIC_SECONDS: i32 = 20_000;
+
 /// The body of a request to `submit-listens`.
 pub struct Submission<'a> {
     pub is_playing_now: bool,
@@ -47,9 +51,14 @@ pub fn read_listen(listen: &Fields<'_>) -> Scrobble {
         release_group_mbid: mbid("release_group_mbid"),
     };
     let length = |name, unit_ms| positive_ms(extra.scalar_number(name)? * unit_ms);
+    let is_supysonic = extra.scalar("media_player").is_some_and(|player| player == "Supysonic");
+    let duration_ms = match length("duration_ms", 1.0) {
+        Some(seconds) if is_supysonic && seconds < MAX_SUPYSONIC_SECONDS => Some(seconds * 1000),
+        duration_ms => duration_ms.or_else(|| length("duration", 1000.0)),
+    };
     let track = Track {
         album: metadata.scalar("release_name"),
-        duration_ms: length("duration_ms", 1.0).or_else(|| length("duration", 1000.0)),
+        duration_ms,
         url: extra.scalar("origin_url"),
         isrc: extra.scalar("isrc"),
         details,

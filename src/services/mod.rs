@@ -2,6 +2,7 @@
 //! importers and the client all read and write them here, so that they cannot drift apart.
 
 pub mod apple_music;
+pub mod audioscrobbler;
 pub mod lastfm;
 pub mod listenbrainz;
 pub mod musicbrainz;

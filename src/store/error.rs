@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::corrections::MAX_CORRECTIONS;
+use super::loves::MAX_LOVES;
 
 pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -19,6 +20,8 @@ pub enum StoreError {
     ImportRunning,
     #[error("an account can have {MAX_CORRECTIONS} corrections; undo some that it no longer needs")]
     TooManyCorrections,
+    #[error("an account can love or hate {MAX_LOVES} tracks, with 16 MiB of names")]
+    TooManyLoves,
     #[error("too many of this account's requests are already waiting")]
     AccountBusy,
     #[error("the job's lease ran out, and another worker has taken it")]

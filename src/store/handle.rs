@@ -11,6 +11,7 @@ use tokio::time::timeout;
 
 use super::account_mutex::AccountMutex;
 use super::last_writes::{LastWrites, STALE_AFTER};
+use super::loves::LovesCache;
 use super::pools::{Connections, HeldConnection, Pools, Work};
 use super::rules::RulesCache;
 use super::suggestions::SuggestionsCache;
@@ -32,6 +33,7 @@ pub struct Store {
     /// Its counting does too. That can take minutes, which its other reads must not wait for.
     pub(super) counting_mutex: AccountMutex,
     pub(super) rules_cache: RulesCache,
+    pub(super) loves_cache: LovesCache,
     pub(super) suggestions_cache: SuggestionsCache,
 }
 
@@ -46,6 +48,7 @@ impl Store {
             history_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
             counting_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
             rules_cache: RulesCache::default(),
+            loves_cache: LovesCache::default(),
             suggestions_cache: SuggestionsCache::default(),
         }
     }

@@ -1,5 +1,7 @@
 //! Reading the plays as they are stored.
 
+use std::collections::HashMap;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use sqlx::postgres::PgRow;
@@ -98,6 +100,21 @@ impl FromRow<'_, PgRow> for Track {
 impl Store {
     pub async fn plays_with_ids(&self, account: AccountId, ids: &[Uuid]) -> Result<Vec<Play>> {
         self.read(async |db| plays_with_ids(db, account, ids).await).await
+    }
+
+    /// When each arrived, where that was recorded.
+    pub async fn times_received(
+        &self,
+        account: AccountId,
+        ids: &[Uuid],
+    ) -> Result<HashMap<Uuid, DateTime<Utc>>> {
+        let query = sqlx::query_as(
+            "SELECT wanted, received_at FROM unnest($2) wanted, LATERAL (
+                 SELECT received_at FROM spinslip.plays WHERE account_id = $1 AND id = wanted LIMIT 1
+             ) play WHERE received_at IS NOT NULL",
+        );
+        let rows = self.read(async |db| query.bind(account).bind(ids).fetch_all(db).await).await?;
+        Ok(rows.into_iter().collect())
     }
 
     pub async fn play(&self, account: AccountId, id: Uuid) -> Result<ReceivedPlay> {

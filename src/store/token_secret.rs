@@ -21,7 +21,7 @@ pub struct TokenSecret(String);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TokenHash(pub(super) [u8; 32]);
 
-/// A token's MD5 in hex, from which Last.fm's older sign-in derives its proof.
+/// A token's MD5 in hex, from which Last.fm's older sign-ins derive their proofs.
 #[derive(sqlx::Type)]
 #[sqlx(transparent)]
 pub struct LegacyDigest(String);
@@ -29,9 +29,18 @@ pub struct LegacyDigest(String);
 impl LegacyDigest {
     /// The session key, if `auth_token` is `md5(username + md5(token))`.
     pub fn sign_in(&self, username: &str, auth_token: &str) -> Option<TokenSecret> {
-        let expected = hex::encode(Md5::digest(format!("{username}{}", self.0)));
+        self.key_if_proven(format!("{username}{}", self.0), auth_token)
+    }
+
+    /// The session key, if Audioscrobbler's `proof` is `md5(md5(token) + time)`.
+    pub fn shake_hands(&self, time: &str, proof: &str) -> Option<TokenSecret> {
+        self.key_if_proven(format!("{}{time}", self.0), proof)
+    }
+
+    fn key_if_proven(&self, text: String, its_md5: &str) -> Option<TokenSecret> {
+        let expected = hex::encode(Md5::digest(text));
         // Hashes are compared, so that a timing attack learns nothing about the proof.
-        (Sha256::digest(expected) == Sha256::digest(auth_token.to_ascii_lowercase()))
+        (Sha256::digest(expected) == Sha256::digest(its_md5.to_ascii_lowercase()))
             .then(|| self.session_key())
     }
 

@@ -238,7 +238,7 @@ impl Store {
 }
 
 /// If `sender` is `None`, the database gives the token a new sender id.
-async fn insert_token(
+pub(super) async fn insert_token(
     db: &mut PgConnection,
     account: AccountId,
     request: TokenRequest,

@@ -8,6 +8,7 @@ mod input;
 mod log;
 mod login;
 mod logout;
+mod player;
 mod post;
 mod repo;
 mod retry;
@@ -15,6 +16,7 @@ mod settings;
 mod stats;
 mod status;
 mod sync;
+mod track;
 
 use anyhow::Result;
 
@@ -24,6 +26,8 @@ pub enum Command {
     Login(login::Args),
     /// Queue one play and return at once; it is sent in the background
     Post(post::Args),
+    /// Report what a player is doing; a track is queued once half of it, or four minutes, is heard
+    Player(player::Args),
     /// Queue and send what is new in a recently-played list
     Sync(sync::Args),
     /// Send what waits, now and in the foreground
@@ -50,6 +54,7 @@ pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Login(args) => login::run(args),
         Command::Post(args) => post::run(args),
+        Command::Player(args) => player::run(args),
         Command::Sync(args) => sync::run(args),
         Command::Flush(args) => flush::run(args),
         Command::Status(args) => status::run(args),

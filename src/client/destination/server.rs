@@ -2,15 +2,18 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use reqwest::Method;
+use reqwest::header::AUTHORIZATION;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::Destination;
 use crate::client::Entry;
 use crate::client::http::{Http, Secret, excerpt};
 use crate::client::server_url::{INGEST_PATH, ServerUrl};
 use crate::client::verdict::{Verdict, describe, explanation, judge};
-use crate::model::{Batch, Checked, Play};
+use crate::model::{Batch, Checked, Play, Track};
+use crate::services::listenbrainz::track_metadata;
 use crate::wire::{MAX_BATCH_ITEMS, MAX_BODY_BYTES};
 
 const TOKEN_HEADER: &str = "x-ingest-token";
@@ -90,6 +93,19 @@ impl Server {
             http.send(Method::POST, url, |request| request.header(TOKEN_HEADER, token).json(batch))
         });
         judge(batch, answer)
+    }
+
+    /// Says what is playing, or that nothing is.
+    pub(in crate::client) fn announce(&self, http: &Http, playing: Option<&Track>) -> Result<()> {
+        let path = if playing.is_some() { "/1/submit-listens" } else { "/1/playing-now/delete" };
+        let listens =
+            Vec::from_iter(playing.map(|it| json!({"track_metadata": track_metadata(it)})));
+        let notice = json!({"listen_type": "playing_now", "payload": listens});
+        let (url, token) = (self.url.join(path)?, self.token.bearer()?);
+        let reply =
+            http.send(Method::POST, url, |it| it.header(AUTHORIZATION, token).json(&notice))?;
+        ensure!(reply.status == 200, describe(&reply));
+        Ok(())
     }
 
     fn get<T: DeserializeOwned>(

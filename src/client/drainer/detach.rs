@@ -26,18 +26,24 @@ pub(super) fn spawn(spool: &Spool) -> io::Result<()> {
 
 /// A drainer must call this before it opens any file, because it closes every descriptor.
 pub fn detach(spool: &Spool) -> io::Result<Detached> {
-    let open = disk::names(Path::new("/dev/fd"))?;
-    for descriptor in open.iter().filter_map(|name| name.to_str()?.parse::<RawFd>().ok()) {
-        if descriptor > 2 {
-            let _ = close(descriptor);
-        }
-    }
+    close_inherited_files()?;
     // The leader of a group cannot leave its terminal's session, but its child can.
     if getpgrp() == getpid() {
         return command(spool)?.spawn().map(|_| Detached::Successor);
     }
     setsid()?;
     Ok(Detached::ThisProcess)
+}
+
+/// Closes every descriptor but the standard three.
+pub fn close_inherited_files() -> io::Result<()> {
+    let open = disk::names(Path::new("/dev/fd"))?;
+    for descriptor in open.iter().filter_map(|name| name.to_str()?.parse::<RawFd>().ok()) {
+        if descriptor > 2 {
+            let _ = close(descriptor);
+        }
+    }
+    Ok(())
 }
 
 fn command(spool: &Spool) -> io::Result<Command> {

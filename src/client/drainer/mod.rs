@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
-pub use detach::{Detached, detach};
+pub use detach::{Detached, close_inherited_files, detach};
 
 use super::log::Run;
 use super::spool::EntryName;

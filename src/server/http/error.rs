@@ -160,7 +160,8 @@ impl From<StoreError> for ApiError {
             StoreError::NotFound(_) | StoreError::WriterGone => Self::not_found(error),
             StoreError::NameTaken(_)
             | StoreError::ImportRunning
-            | StoreError::TooManyCorrections => Self::new(StatusCode::CONFLICT, error),
+            | StoreError::TooManyCorrections
+            | StoreError::TooManyLoves => Self::new(StatusCode::CONFLICT, error),
             StoreError::AccountBusy
             | StoreError::LeaseLost
             | StoreError::TimedOut

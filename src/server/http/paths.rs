@@ -12,7 +12,14 @@ pub const INGEST_ALIASES: [&str; 3] =
 
 pub const LISTENBRAINZ_SUBMIT: &str = "/1/submit-listens";
 
+pub const LISTENBRAINZ: &str = "/1/";
+
 pub const LASTFM: &str = "/2.0/";
+
+/// Where a Last.fm player sends its listener to approve it.
+pub const LASTFM_APPROVAL: &str = "/api/auth/";
+
+pub const AUDIOSCROBBLER: &str = "/1.2/";
 
 /// The answer to plays that were sent anywhere else. A phone keeps its batch on a 401.
 pub fn wrong_path(public_url: Option<&str>) -> ApiError {

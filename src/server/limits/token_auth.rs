@@ -25,6 +25,8 @@ const MAX_UNKNOWN_LOOKUPS: usize = 256;
 pub enum Access {
     Send,
     Read,
+    /// Only a token without a scope may delete.
+    Delete,
     /// Any token may ask whose it is.
     Identify,
 }
@@ -101,6 +103,9 @@ fn within_scope(bearer: Bearer, access: Access) -> Result<Bearer, Retryable> {
         }
         (Some(Scope::Send), Access::Read) => {
             Err(Retryable::Unauthorized("this token may only send plays; use one that may read"))
+        }
+        (Some(_), Access::Delete) => {
+            Err(Retryable::Unauthorized("deleting needs a token that may both send and read"))
         }
         _ => Ok(bearer),
     }

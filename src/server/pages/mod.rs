@@ -56,6 +56,7 @@ pub fn signed_in_routes(app: &App) -> Router<App> {
         .route("/admin/", get(Redirect::to("home")))
         .route("/admin/home", get(listening::home))
         .route("/admin/top.svg", get(listening::top_picture))
+        .route("/admin/loves", forms::once(listening::set_love))
         .merge(listening::routes("/admin"))
         .merge(access::routes())
         .merge(editing::routes())

@@ -21,8 +21,9 @@ use tower_http::set_header::SetResponseHeaderLayer;
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::server::api::{ingest, listening, reads};
-use crate::server::compat::{lastfm, listenbrainz};
+use crate::server::compat::{audioscrobbler, lastfm, listenbrainz};
 use crate::server::http::error::{ApiError, Retryable};
+use crate::server::http::paths;
 use crate::server::operations::{health, openapi};
 use crate::server::{App, admin, card, pages};
 
@@ -35,7 +36,7 @@ pub fn router(app: &App) -> Router {
     let (cross_origin, document) = ingest::routes()
         .merge(listenbrainz::submit::routes())
         .merge(lastfm::routes())
-        .merge(with_load_shedding(listenbrainz::reads::routes(), listenbrainz_error))
+        .merge(with_load_shedding(listenbrainz::other_routes(), listenbrainz_error))
         .merge(group(reads::routes().merge(listening::routes())))
         .merge(group(card::routes()))
         .merge(group(card::top::routes()))
@@ -45,6 +46,7 @@ pub fn router(app: &App) -> Router {
         cross_origin.method_not_allowed_fallback(unrouted::unknown_method).route_layer(cors());
     let (router, document) = OpenApiRouter::with_openapi(document)
         .merge(cross_origin.into())
+        .merge(audioscrobbler::routes().into())
         .merge(group(admin::routes(app)))
         .merge(group(health::readiness()))
         .merge(group(pages::signed_in_routes(app).into()))
@@ -68,6 +70,7 @@ pub fn router(app: &App) -> Router {
         .layer(CatchPanicLayer::custom(answer_panic));
     router
         .route("/", get(unrouted::root))
+        .route(paths::LISTENBRAINZ, get(unrouted::listenbrainz_root))
         .route("/openapi.json", get(document))
         .fallback(unrouted::unknown_path)
         .method_not_allowed_fallback(unrouted::unknown_method)

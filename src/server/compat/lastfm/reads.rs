@@ -1,15 +1,17 @@
 //! user.getRecentTracks and user.getInfo. Last.fm writes its numbers as strings.
 
 use axum::http::StatusCode;
+use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
-use super::parameters::Parameters;
 use super::reply::{Code, Failure};
 use super::session::presented_key;
 use crate::card::web_url;
+use crate::catalog::Loves;
 use crate::model::Track;
 use crate::server::App;
 use crate::server::compat::history::{readable_account, seconds_span, whole_number};
+use crate::server::compat::parameters::Parameters;
 use crate::server::http::error::ApiError;
 use crate::server::limits::token_auth::Access;
 use crate::services::lastfm::{no_images, recent_track};
@@ -18,42 +20,61 @@ use crate::store::{Account, Slice};
 const DEFAULT_LIMIT: i64 = 50;
 const MAX_LIMIT: i64 = 1000;
 
+pub struct Paging {
+    pub limit: i64,
+    page: i64,
+}
+
+impl Paging {
+    pub fn read(parameters: &Parameters) -> Result<Self, ApiError> {
+        let number = |name| whole_number(name, parameters.get(name));
+        Ok(Self {
+            limit: number("limit")?.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT),
+            page: number("page")?.unwrap_or(1).clamp(1, i32::MAX.into()),
+        })
+    }
+
+    pub fn skip(&self) -> i64 {
+        (self.page - 1) * self.limit
+    }
+
+    pub fn attributes(&self, account: &Account, total: i64) -> Value {
+        json!({
+            "user": account.name,
+            "page": self.page.to_string(),
+            "perPage": self.limit.to_string(),
+            "totalPages": ((total + self.limit - 1) / self.limit).max(1).to_string(),
+            "total": total.to_string(),
+        })
+    }
+}
+
 pub async fn recent_tracks(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
-    let account = account(app, parameters).await?;
+    let (account, paging) = (account(app, parameters).await?, Paging::read(parameters)?);
     let number = |name| whole_number(name, parameters.get(name));
-    let limit = number("limit")?.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
-    let page = number("page")?.unwrap_or(1).clamp(1, i32::MAX.into());
     let to = number("to")?;
     let span = seconds_span(number("from")?, to);
     let is_extended = parameters.get("extended").is_some_and(|extended| extended != "0");
 
     let store = &app.store;
     let total = store.count_listens(account.id, span).await?;
-    let skip = (page - 1) * limit;
-    let slice = Slice::Newest { limit: limit as u32, skip };
+    let skip = paging.skip();
+    let slice = Slice::Newest { limit: paging.limit as u32, skip };
     let plays =
         if skip < total { store.listens(account.id, span, slice).await? } else { Vec::new() };
-    let playing = if page == 1 && to.is_none() {
+    let playing = if skip == 0 && to.is_none() {
         store.now_playing(account.id).await?.map(|it| it.track)
     } else {
         None
     };
 
-    let playing = playing
-        .iter()
-        .map(|track| describe(track, is_extended, "@attr", json!({"nowplaying": "true"})));
-    let played = plays.iter().map(|play| {
-        let date = json!({"uts": play.seen_at.timestamp().to_string(), "#text": play.seen_at.format("%d %b %Y, %H:%M").to_string()});
-        describe(&play.track, is_extended, "date", date)
-    });
+    let loves = if is_extended { Some(store.loves(&account).await?) } else { None };
+    let describe = |track, key, when| describe(track, loves.as_deref(), key, when);
+    let playing =
+        playing.iter().map(|track| describe(track, "@attr", json!({"nowplaying": "true"})));
+    let played = plays.iter().map(|play| describe(&play.track, "date", date(play.seen_at)));
     Ok(json!({"recenttracks": {
-        "@attr": {
-            "user": account.name,
-            "page": page.to_string(),
-            "perPage": limit.to_string(),
-            "totalPages": ((total + limit - 1) / limit).max(1).to_string(),
-            "total": total.to_string(),
-        },
+        "@attr": paging.attributes(&account, total),
         "track": playing.chain(played).collect::<Value>(),
     }}))
 }
@@ -76,7 +97,7 @@ pub async fn user_info(app: &App, parameters: &Parameters) -> Result<Value, Fail
 }
 
 /// The account that `user` names, or else the session's own.
-async fn account(app: &App, parameters: &Parameters) -> Result<Account, Failure> {
+pub async fn account(app: &App, parameters: &Parameters) -> Result<Account, Failure> {
     let bearer = match parameters.get("sk") {
         Some(_) => {
             Some(app.token_auth.authenticate(presented_key(parameters)?, Access::Read).await?)
@@ -94,10 +115,18 @@ async fn account(app: &App, parameters: &Parameters) -> Result<Account, Failure>
     )
 }
 
-/// `key` and `when` say when it was played, or that it is playing.
-fn describe(track: &Track, is_extended: bool, key: &str, when: Value) -> Value {
+pub fn date(time: DateTime<Utc>) -> Value {
+    json!({"uts": time.timestamp().to_string(), "#text": time.format("%d %b %Y, %H:%M").to_string()})
+}
+
+/// `key` and `when` say when it was played, or that it is playing. Given the loves, it takes the
+/// extended form.
+fn describe(track: &Track, loves: Option<&Loves>, key: &str, when: Value) -> Value {
     let url = web_url(track.url.as_deref()).unwrap_or_default();
-    let mut described = recent_track(track, url, is_extended);
+    let mut described = recent_track(track, url, loves.is_some());
     described[key] = when;
+    if let Some(loves) = loves {
+        described["loved"] = json!(if loves.has(track) { "1" } else { "0" });
+    }
     described
 }

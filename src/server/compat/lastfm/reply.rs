@@ -8,6 +8,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use crate::card::printable;
+use crate::server::compat::parameters::Parameters;
 use crate::server::http::error::{ApiError, Retryable};
 use crate::store::StoreError;
 
@@ -17,7 +18,7 @@ pub enum Format {
     Xml,
 }
 
-/// Pano Scrobbler drops a whole queued batch on 6 or 7, so no submission ever gets those.
+/// Pano Scrobbler drops a whole queued batch on 6 or 7, so no play ever gets those.
 #[derive(Clone, Copy)]
 pub enum Code {
     NoSuchMethod = 3,
@@ -25,6 +26,8 @@ pub enum Code {
     BadParameter = 6,
     OperationFailed = 8,
     BadSession = 9,
+    NotApproved = 14,
+    TokenExpired = 15,
     /// Rate limiting uses this code too, since some clients drop their plays on code 29.
     Temporary = 16,
     SignInRequired = 17,
@@ -79,6 +82,13 @@ impl From<StoreError> for Failure {
 }
 
 impl Format {
+    pub fn asked_for(parameters: &Parameters) -> Self {
+        match parameters.get("format") {
+            Some(format) if format.eq_ignore_ascii_case("json") => Self::Json,
+            _ => Self::Xml,
+        }
+    }
+
     pub fn success(self, content: &Value) -> Response {
         match self {
             Self::Json => Json(content).into_response(),

@@ -1,15 +1,13 @@
 //! track.scrobble and track.updateNowPlaying.
 
-use std::collections::BTreeSet;
-
 use axum::http::StatusCode;
 use serde_json::{Value, json};
 
-use super::parameters::Parameters;
 use super::reply::{Code, Failure};
 use crate::ingest::CheckedScrobbles;
 use crate::model::Fault;
 use crate::server::App;
+use crate::server::compat::parameters::Parameters;
 use crate::server::http::error::ApiError;
 use crate::services::lastfm::{SOURCE, read_scrobble};
 use crate::services::{MAX_SCROBBLES, Scrobble};
@@ -22,7 +20,7 @@ pub async fn scrobble(
     bearer: &Bearer,
     parameters: &Parameters,
 ) -> Result<Value, Failure> {
-    let suffixes = suffixes(parameters);
+    let suffixes = parameters.suffixes(&IDENTIFYING_FIELDS);
     if suffixes.is_empty() {
         return Err(Failure::new(
             Code::OperationFailed,
@@ -53,24 +51,14 @@ pub async fn update_now_playing(
     bearer: &Bearer,
     parameters: &Parameters,
 ) -> Result<Value, Failure> {
-    let listen = read_listen(parameters, suffixes(parameters).first().unwrap_or(&""));
+    let listen =
+        read_listen(parameters, parameters.suffixes(&IDENTIFYING_FIELDS).first().unwrap_or(&""));
+    // cmusfm tests its session with an empty notice, and expects this error.
+    if [&listen.track.artist, &listen.track.title].iter().any(|name| name.trim().is_empty()) {
+        return Err(ApiError::bad_request("send artist and track").into());
+    }
     let fault = app.ingest.set_now_playing(bearer, listen.track.clone()).await?;
     Ok(json!({"nowplaying": echo(&listen, fault.as_ref())}))
-}
-
-/// What follows each play's field names: nothing for a lone play, else `[0]`, `[1]` and so on,
-/// gaps and all. Shorter sorts first, which is numeric order.
-fn suffixes(parameters: &Parameters) -> Vec<&str> {
-    let suffixes = parameters
-        .names()
-        .flat_map(|name| IDENTIFYING_FIELDS.map(|field| name.strip_prefix(field)));
-    let indexes = suffixes.flatten().filter(|suffix| suffix.is_empty() || suffix.starts_with('['));
-    indexes
-        .map(|suffix| (suffix.len(), suffix))
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .map(|(_, suffix)| suffix)
-        .collect()
 }
 
 fn read_listen(parameters: &Parameters, suffix: &str) -> Scrobble {

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::parameters::Parameters;
 use super::reply::{Code, Failure};
 use crate::server::App;
+use crate::server::compat::parameters::Parameters;
 use crate::server::http::error::Retryable;
 use crate::server::limits::token_auth::Access;
-use crate::store::{AccountName, TokenHash, TokenSecret};
+use crate::store::{AccountName, Bearer, TokenHash, TokenSecret};
 
 pub async fn sign_in(app: &App, parameters: &Parameters) -> Result<Value, Failure> {
     let signed_in = async {
@@ -15,13 +15,33 @@ pub async fn sign_in(app: &App, parameters: &Parameters) -> Result<Value, Failur
         Ok((app.token_auth.authenticate(key.hash(), Access::Identify).await?, key))
     };
     match signed_in.await {
-        Ok((bearer, key)) => Ok(
-            json!({"session": {"name": bearer.account_name, "key": key.reveal(), "subscriber": 0}}),
-        ),
+        Ok((bearer, key)) => {
+            check_user_name(app, &bearer, parameters).await;
+            Ok(session(&bearer.account_name, &key))
+        }
         Err(refusal @ Retryable::Unauthorized(_)) => {
             Err(Failure::new(Code::SignInFailed, refusal.into()))
         }
         Err(failure) => Err(failure.into()),
+    }
+}
+
+pub fn session(account: &AccountName, key: &TokenSecret) -> Value {
+    json!({"session": {"name": account, "key": key.reveal(), "subscriber": 0}})
+}
+
+/// The token decides the account, and a player with another name has always got in. That may be
+/// somebody else's token, and reading under that name fails, so the Players page warns of it.
+async fn check_user_name(app: &App, bearer: &Bearer, parameters: &Parameters) {
+    let Some(name) = parameters.get("username") else { return };
+    let account = &bearer.account_name;
+    let is_right = name.trim().eq_ignore_ascii_case(&account.to_string());
+    if !is_right {
+        let token = bearer.token_id;
+        tracing::warn!(%account, %token, "a player signed in with a username that is not its token's account");
+    }
+    if let Err(error) = app.store.note_user_name(bearer, is_right).await {
+        tracing::warn!(%error, "cannot note whether a player's username is right");
     }
 }
 

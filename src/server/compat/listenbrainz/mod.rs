@@ -1,14 +1,26 @@
 //! The ListenBrainz API, at `/1/`.
 
-pub mod reads;
+mod delete;
+mod feedback;
+mod reader;
+mod reads;
+mod request;
+mod stats;
 pub mod submit;
 
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use utoipa_axum::router::OpenApiRouter;
 
+use crate::server::App;
 use crate::server::http::credentials::{authorization, hash_of};
 use crate::server::http::error::{ApiError, Retryable};
 use crate::store::{StoreError, TokenHash};
+
+/// The routes that take no plays.
+pub fn other_routes() -> OpenApiRouter<App> {
+    reads::routes().merge(stats::routes()).merge(feedback::routes()).merge(delete::routes())
+}
 
 /// An error in ListenBrainz's shape, `{"code":…,"error":…}`.
 ///

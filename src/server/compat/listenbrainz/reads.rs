@@ -1,28 +1,25 @@
 //! What ListenBrainz clients read: whether a token is good, and what has been played.
 
 use axum::Json;
-use axum::extract::{FromRequestParts, State};
+use axum::extract::State;
 use axum::http::HeaderMap;
-use axum::http::request::Parts;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{Failure, credential, presented_token};
+use super::reader::{Reader, User, count};
+use super::{Failure, credential};
 use crate::model::{Play, Track};
 use crate::server::App;
-use crate::server::compat::history::{readable_account, seconds_span, whole_number};
+use crate::server::compat::history::{seconds_span, whole_number};
 use crate::server::http::credentials::hash_of;
 use crate::server::http::error::{ApiError, Retryable};
-use crate::server::http::extract::{Path, Query};
+use crate::server::http::extract::Query;
 use crate::server::limits::token_auth::Access;
 use crate::services::listenbrainz::track_metadata;
-use crate::store::{Account, Bearer, Slice};
-
-const DEFAULT_COUNT: i64 = 25;
-const MAX_COUNT: i64 = 1000;
+use crate::store::Slice;
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
@@ -40,12 +37,6 @@ struct TokenQuery {
 }
 
 #[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Path)]
-struct User {
-    name: String,
-}
-
-#[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct ListensQuery {
     /// At most 1,000 are given; 25 by default.
@@ -57,33 +48,6 @@ struct ListensQuery {
     /// Only listens before this Unix time.
     #[param(value_type = Option<u64>)]
     max_ts: Option<String>,
-}
-
-/// The user that a path names, and who is asking.
-struct Reader {
-    name: String,
-    bearer: Option<Bearer>,
-}
-
-impl FromRequestParts<App> for Reader {
-    type Rejection = Failure;
-
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
-        let Path(User { name }) = Path::from_request_parts(parts, app).await?;
-        let bearer = match credential(&parts.headers) {
-            Some(_) => Some(
-                app.token_auth.authenticate(presented_token(&parts.headers)?, Access::Read).await?,
-            ),
-            None => None,
-        };
-        Ok(Self { name, bearer })
-    }
-}
-
-impl Reader {
-    async fn account(&self, app: &App, is_open: fn(&Account) -> bool) -> Result<Account, ApiError> {
-        readable_account(app, self.bearer.as_ref(), &self.name, is_open).await
-    }
 }
 
 /// Say whether a token is good, and whose it is
@@ -124,9 +88,7 @@ async fn listens(
 ) -> Result<Json<Value>, Failure> {
     let account = reader.account(&app, |account| account.public_history).await?;
     let Query(query) = query?;
-    let limit = whole_number("count", query.count.as_deref())?
-        .unwrap_or(DEFAULT_COUNT)
-        .clamp(0, MAX_COUNT) as u32;
+    let limit = count(query.count.as_deref())?;
     let after = whole_number("min_ts", query.min_ts.as_deref())?;
     let before = whole_number("max_ts", query.max_ts.as_deref())?;
 
@@ -144,10 +106,14 @@ async fn listens(
         .listens(account.id, seconds_span(None, None), Slice::Newest { limit: 1, skip: 0 })
         .await?;
 
+    let ids: Vec<_> = plays.iter().map(|play| play.id).collect();
+    let received = store.times_received(account.id, &ids).await?;
+
     let time_of = |plays: &[Play]| plays.first().map_or(0, |play| play.seen_at.timestamp());
     let listen = |play: &Play| {
         json!({
             "listened_at": play.seen_at.timestamp(),
+            "inserted_at": received.get(&play.id).unwrap_or(&play.seen_at).timestamp(),
             "recording_msid": play.id,
             "user_name": account.name,
             "track_metadata": track_metadata(&play.track),

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
@@ -13,8 +13,9 @@ use utoipa_axum::routes;
 use super::{Failure, presented_token};
 use crate::ingest::CheckedScrobbles;
 use crate::json::{Fields, mended, one_or_many};
-use crate::model::Track;
+use crate::model::{Love, Track};
 use crate::server::App;
+use crate::server::compat::parameters::Parameters;
 use crate::server::compat::sender::authenticate_sender;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::read_body;
@@ -24,6 +25,9 @@ use crate::services::listenbrainz::{SOURCE, Submission, read_listen};
 
 /// ListenBrainz's own limit.
 const MAX_BODY_BYTES: usize = 10_240_000;
+
+/// A client edits one listen, or a screenful. A larger request is an import.
+const MAX_EDITED_LISTENS: usize = 50;
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(submit_listens)).routes(routes!(delete_playing_now))
@@ -73,6 +77,7 @@ enum Request<'a> {
 )]
 async fn submit_listens(
     State(app): State<App>,
+    uri: Uri,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Value>, Failure> {
@@ -89,9 +94,27 @@ async fn submit_listens(
 
     match parse(&body) {
         Ok(Request::Listens(listens)) => {
-            _ = app.ingest.add_scrobbles(&bearer, SOURCE, listens).await?
+            if (1..=MAX_EDITED_LISTENS).contains(&listens.good_plays().len())
+                && bearer.scope.is_none()
+            {
+                app.store.note_resubmissions(&bearer, listens.good_plays()).await?;
+            }
+            app.ingest.add_scrobbles(&bearer, SOURCE, listens).await?;
         }
-        Ok(Request::PlayingNow(track)) => _ = app.ingest.set_now_playing(&bearer, *track).await?,
+        Ok(Request::PlayingNow(track)) => {
+            let fault = app.ingest.set_now_playing(&bearer, *track).await?;
+            let wants_msid = Parameters::parse(uri.query(), &[])
+                .get("return_msid")
+                .is_some_and(|it| it.eq_ignore_ascii_case("true"));
+            if wants_msid
+                && fault.is_none()
+                && let Some(playing) = app.store.now_playing(bearer.account_id).await?
+            {
+                return Ok(Json(
+                    json!({"status": "ok", "recording_msid": Love::id_for(&playing.track)}),
+                ));
+            }
+        }
         Ok(Request::Misaddressed) => {
             return Err(wrong_path(app.settings.public_url.as_deref()).into());
         }

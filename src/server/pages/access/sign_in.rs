@@ -17,6 +17,7 @@ use crate::server::App;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::{BaseUrl, FormBody, Query};
 use crate::server::pages::forms::FormHeader;
+use crate::server::pages::link::Link;
 use crate::server::pages::reply::{PageError, PageResult, page};
 use crate::store::{AccountName, LINK_SESSION_LIFETIME, PASSWORD_SESSION_LIFETIME};
 use crate::words::sentence;
@@ -30,6 +31,8 @@ pub struct Credentials {
     link: String,
     invitation: String,
     admin_token: String,
+    /// The page that asked for a sign-in.
+    back: String,
 }
 
 #[derive(Template)]
@@ -38,6 +41,7 @@ struct SignInPage<'a> {
     form_id: Uuid,
     name: &'a str,
     link: &'a str,
+    back: &'a str,
     /// The secret, and the account that it is for.
     invitation: Option<(&'a str, AccountName)>,
     problem: Option<String>,
@@ -85,7 +89,9 @@ pub async fn submit(
     if let Some(older) = secret_in(&headers).filter(|older| *older != secret) {
         app.store.end_session(&older).await?;
     }
-    Ok(([(SET_COOKIE, cookie(&secret, lifetime, &base_url))], Redirect::to("home")).into_response())
+    let onward = Link::parse(&given.back).unwrap_or_else(|| Link::to("home")).to_string();
+    Ok(([(SET_COOKIE, cookie(&secret, lifetime, &base_url))], Redirect::to(&onward))
+        .into_response())
 }
 
 /// Over plain HTTP a browser does not say where a form was. A script sends no `Origin`.
@@ -136,7 +142,7 @@ impl Credentials {
     /// A form that is posted twice gives one session. Its random id is stored nowhere, so the
     /// secret can be neither guessed nor used to guess the password.
     fn session_secret(&self) -> String {
-        let Self { form_id, name, password, link, invitation, admin_token } = self;
+        let Self { form_id, name, password, link, invitation, admin_token, back: _ } = self;
         let form_id = form_id.unwrap_or_else(Uuid::new_v4);
         let parts = serde_json::json!([form_id, name, password, link, invitation, admin_token]);
         hex::encode(Sha256::digest(parts.to_string()))
@@ -149,7 +155,14 @@ impl<'a> SignInPage<'a> {
             "" => None,
             secret => app.store.invited_account(secret).await?.map(|name| (secret, name)),
         };
-        Ok(Self { form_id: Uuid::new_v4(), name: &given.name, link: "", invitation, problem: None })
+        Ok(Self {
+            form_id: Uuid::new_v4(),
+            name: &given.name,
+            link: "",
+            back: &given.back,
+            invitation,
+            problem: None,
+        })
     }
 }
 

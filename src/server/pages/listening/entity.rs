@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::bars::{self, Bar};
 use super::history::link_to_listen;
+use super::loves::is_loved;
 use super::overview::Figure;
 use super::period::{PeriodQuery, ShownPeriod};
 use super::picker::PeriodPicker;
@@ -43,6 +44,7 @@ struct EntityPage {
     id: EntityId,
     kind: Kind,
     subject: TopRow,
+    is_loved: bool,
     figures: Vec<Figure>,
     picker: PeriodPicker,
     bars: Vec<Bar>,
@@ -115,6 +117,9 @@ pub async fn show(
         recent = store.browse_listens(account, &filter, newest, RECENT_LISTENS).await?.listens;
     }
     page(EntityPage {
+        is_loved: kind == Kind::Tracks
+            && viewer.sees_history()
+            && is_loved(&app, &viewer, id).await?,
         picker: PeriodPicker::new(&viewer, &shown),
         bars: bars::over_time(
             &parts,

@@ -7,6 +7,7 @@ mod charts;
 mod entity;
 mod history;
 mod home;
+mod loves;
 mod overview;
 mod period;
 mod picker;
@@ -19,6 +20,7 @@ use axum::Router;
 use axum::routing::get;
 
 pub use self::home::show as home;
+pub use self::loves::set as set_love;
 pub use self::preview::Preview;
 pub use self::songs::{Listen, Song, listens, songs};
 pub use self::top_lists::picture as top_picture;
@@ -37,6 +39,7 @@ pub fn routes(folder: &str) -> Router<App> {
         ("charts", get(charts::show)),
         ("ranking", get(top_lists::show)),
         ("history", get(history::show)),
+        ("loves", get(loves::show)),
         ("review", get(review::show)),
     ];
     let all = pages.into_iter().chain(entity_pages);

@@ -44,6 +44,7 @@ pub struct Song {
     pub artists: Vec<Name>,
     pub album: Option<Name>,
     pub picture: Picture,
+    pub is_loved: bool,
 }
 
 pub struct Listen {
@@ -119,7 +120,9 @@ pub async fn songs(app: &App, viewer: &Viewer, tracks: Vec<Track>) -> PageResult
     let linker =
         Linker::load(app, viewer, mentions.iter().flatten().map(|it| it.id).collect()).await?;
     let covers = cover_links(app, viewer, &Vec::from_iter(&tracks)).await?;
-    let songs = names.iter().zip(&mentions).zip(covers).map(|((names, mentions), covers)| {
+    let loves = app.store.loves(&viewer.account).await?;
+    let rows = names.iter().zip(&mentions).zip(covers).zip(&tracks);
+    let songs = rows.map(|(((names, mentions), covers), track)| {
         let id_of = |kind| mentions.iter().find(|it| it.kind == kind).map(|it| it.id);
         let (Spelling { title, album, .. }, album_id) = (&names.spelling, id_of(Kind::Albums));
         Song {
@@ -131,6 +134,7 @@ pub async fn songs(app: &App, viewer: &Viewer, tracks: Vec<Track>) -> PageResult
                 album_id.or(id_of(Kind::Tracks)),
                 album.as_ref().unwrap_or(title),
             ),
+            is_loved: viewer.sees_history() && loves.has(track),
         }
     });
     Ok(songs.collect())

@@ -1,0 +1,11 @@
+-- What a ListenBrainz client has just sent for a second that already had a play. If it goes on to
+-- delete that play, it is editing it.
+CREATE TABLE spinslip.resubmissions (
+    account_id bigint NOT NULL REFERENCES spinslip.accounts ON DELETE CASCADE,
+    sender     text NOT NULL,
+    seen_at    timestamptz NOT NULL,
+    play_id    uuid NOT NULL,
+    spelling   json NOT NULL,
+    expires_at timestamptz NOT NULL,
+    PRIMARY KEY (account_id, sender, seen_at)
+);

@@ -1,0 +1,91 @@
+//! A ListenBrainz client's request to delete a listen.
+//!
+//! Such a client edits a listen by submitting it anew and deleting the old one. The new version
+//! may be a duplicate of the old, or join it, and would then go with it. Such an edit becomes a
+//! correction.
+
+use chrono::{DateTime, SubsecRound, Utc};
+use uuid::Uuid;
+
+use super::Ingest;
+use crate::model::{Conditions, Correction, Edits, Play, Spelling};
+use crate::store::{AccountId, Bearer, Resubmission, StoreError};
+
+impl Ingest {
+    /// As at ListenBrainz, it is no error if there is no such listen.
+    pub async fn retract(
+        &self,
+        bearer: &Bearer,
+        second: DateTime<Utc>,
+        id: Uuid,
+    ) -> Result<(), StoreError> {
+        let (store, account) = (&self.store, bearer.account_id);
+        let play = store.plays_with_ids(account, &[id]).await?.pop();
+        let Some(play) = play.filter(|play| play.seen_at.trunc_subsecs(0) == second) else {
+            return Ok(());
+        };
+        let Some(new) = store.resubmission(bearer, second).await? else {
+            return self.delete(account, id).await;
+        };
+        match self.listen_being_edited(account, &play, &new).await? {
+            Some(listen) => self.rename(account, listen, new.spelling).await?,
+            None => self.delete(account, id).await?,
+        }
+        store.forget_resubmission(bearer, second).await
+    }
+
+    /// `None` if the new version changes nothing, or is a listen of its own.
+    async fn listen_being_edited(
+        &self,
+        account: AccountId,
+        old: &Play,
+        new: &Resubmission,
+    ) -> Result<Option<Play>, StoreError> {
+        let Some(id) = self.store.listen_of_play(account, old.id).await? else { return Ok(None) };
+        if self.store.listen_of_play(account, new.play_id).await?.is_some_and(|it| it != id) {
+            return Ok(None);
+        }
+        let differs_from = |play: &Play| {
+            let (was, new) = (Spelling::from(play.track.clone()), &new.spelling);
+            (&was.artist, &was.title, &was.album) != (&new.artist, &new.title, &new.album)
+                || (new.album_artist.is_some() && new.album_artist != was.album_artist)
+        };
+        // A new version that has joined the old one may already have given the listen its names.
+        let has_joined = new.play_id != old.id && differs_from(old);
+        let listen = self.store.listens_with_ids(account, &[id]).await?.pop();
+        Ok(listen.filter(|listen| has_joined || differs_from(listen)))
+    }
+
+    async fn rename(
+        &self,
+        account: AccountId,
+        listen: Play,
+        to: Spelling,
+    ) -> Result<(), StoreError> {
+        let was = Spelling::from(listen.track);
+        let changed =
+            |new: Option<String>, old: Option<String>| new.filter(|it| Some(it) != old.as_ref());
+        let set = Edits {
+            artist: changed(Some(to.artist), Some(was.artist)),
+            title: changed(Some(to.title), Some(was.title)),
+            album: changed(to.album, was.album),
+            album_artist: changed(to.album_artist, was.album_artist),
+            ..Edits::default()
+        };
+        let ids = Some(self.store.plays_of_listens(account, &[listen.id]).await?);
+        match (Correction { r#match: Conditions { ids, ..Conditions::default() }, set }).check() {
+            Ok(correction) => {
+                self.store.add_correction(account, &correction, false).await.map(drop)
+            }
+            // There is nothing to set.
+            Err(_) => Ok(()),
+        }
+    }
+
+    async fn delete(&self, account: AccountId, id: Uuid) -> Result<(), StoreError> {
+        match self.store.delete_play(account, id).await {
+            Err(StoreError::NotFound(_)) => Ok(()),
+            outcome => outcome,
+        }
+    }
+}

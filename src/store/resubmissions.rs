@@ -1,0 +1,90 @@
+//! What a sender has just submitted for a second that already had a play. A duplicate leaves no
+//! other trace, and this is what tells an edit from a deletion.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use uuid::Uuid;
+
+use super::json_column::{parse_json, to_json};
+use super::{AccountId, Bearer, Result, Store};
+use crate::model::{Checked, Play, Spelling};
+
+/// A client deletes the old version as soon as it has submitted the new one.
+const LIFETIME: TimeDelta = TimeDelta::minutes(5);
+
+pub struct Resubmission {
+    pub play_id: Uuid,
+    pub spelling: Spelling,
+}
+
+/// For a new listen, as nearly all are, it writes nothing.
+const NOTE: &str = "
+    WITH again AS (
+        SELECT * FROM unnest($3, $4, $5) sent (at, id, spelling) WHERE EXISTS (
+            SELECT FROM spinslip.plays
+            WHERE account_id = $1 AND NOT deleted AND seen_at >= at AND seen_at < at + interval '1 second'
+            OFFSET 0
+        )
+    ),
+    swept AS (
+        DELETE FROM spinslip.resubmissions
+        WHERE account_id = $1 AND sender = $2 AND expires_at <= now() AND seen_at <> ALL ($3)
+    )
+    INSERT INTO spinslip.resubmissions SELECT $1, $2, at, id, spelling::json, now() + $6 FROM again
+    ON CONFLICT (account_id, sender, seen_at) DO UPDATE
+    SET (play_id, spelling, expires_at) = (excluded.play_id, excluded.spelling, excluded.expires_at)";
+
+impl Store {
+    /// Call this before the plays are stored.
+    pub async fn note_resubmissions(&self, bearer: &Bearer, plays: &[Checked<Play>]) -> Result<()> {
+        let by_time: BTreeMap<_, _> = plays.iter().map(|play| (play.seen_at, play)).collect();
+        let spelling = |play: &&Checked<Play>| to_json(&Spelling::from(play.track.clone()));
+        let query = sqlx::query(NOTE)
+            .bind(bearer.account_id)
+            .bind(&bearer.sender)
+            .bind(by_time.keys().copied().collect::<Vec<_>>())
+            .bind(by_time.values().map(|play| play.id).collect::<Vec<_>>())
+            .bind(by_time.values().map(spelling).collect::<Vec<_>>())
+            .bind(LIFETIME);
+        self.write(async |db| query.execute(db).await.map(drop)).await
+    }
+
+    pub async fn resubmission(
+        &self,
+        bearer: &Bearer,
+        second: DateTime<Utc>,
+    ) -> Result<Option<Resubmission>> {
+        let query = sqlx::query_as::<_, (Uuid, String)>(
+            "SELECT play_id, spelling::text FROM spinslip.resubmissions
+             WHERE (account_id, sender, seen_at) = ($1, $2, $3) AND expires_at > now()",
+        );
+        let query = query.bind(bearer.account_id).bind(&bearer.sender).bind(second);
+        self.read(async |db| {
+            let Some((play_id, json)) = query.fetch_optional(db).await? else { return Ok(None) };
+            Ok(Some(Resubmission { play_id, spelling: parse_json(&json)? }))
+        })
+        .await
+    }
+
+    pub async fn forget_resubmission(&self, bearer: &Bearer, second: DateTime<Utc>) -> Result<()> {
+        let query = sqlx::query(
+            "DELETE FROM spinslip.resubmissions WHERE (account_id, sender, seen_at) = ($1, $2, $3)",
+        );
+        let query = query.bind(bearer.account_id).bind(&bearer.sender).bind(second);
+        self.write(async |db| query.execute(db).await.map(drop)).await
+    }
+
+    /// The id of the listen that a play is part of, if that is shown.
+    pub async fn listen_of_play(&self, account: AccountId, play: Uuid) -> Result<Option<Uuid>> {
+        self.catch_up(account).await?;
+        let query = sqlx::query_scalar(
+            "SELECT (
+                 SELECT CASE WHEN is_listen THEN id ELSE part_of END FROM spinslip.placements
+                 WHERE (account_id, seen_at, id) = ($1, play.seen_at, play.id) LIMIT 1
+             ) FROM spinslip.plays play WHERE account_id = $1 AND id = $2 AND NOT deleted",
+        );
+        let found = self.read(async |db| query.bind(account).bind(play).fetch_optional(db).await);
+        Ok(found.await?.flatten())
+    }
+}
