@@ -5,6 +5,8 @@ CREATE TABLE spinslip.resubmissions (
     sender     text NOT NULL,
     seen_at    timestamptz NOT NULL,
     play_id    uuid NOT NULL,
+    -- Whether no play had that id before.
+    is_new     boolean NOT NULL,
     spelling   json NOT NULL,
     expires_at timestamptz NOT NULL,
     PRIMARY KEY (account_id, sender, seen_at)

@@ -20,7 +20,7 @@ pub enum Action {
         /// The one thing that it may do [default: both]
         #[arg(long, ignore_case = true)]
         scope: Option<Scope>,
-        /// Allow Last.fm's older, hashed sign-in, which pylast uses
+        /// Allow Last.fm's older, hashed sign-in, which mpdscribble, Quod Libet and pylast use
         #[arg(long)]
         legacy_auth: bool,
     },

@@ -51,7 +51,7 @@ impl Ingest {
                 || (new.album_artist.is_some() && new.album_artist != was.album_artist)
         };
         // A new version that has joined the old one may already have given the listen its names.
-        let has_joined = new.play_id != old.id && differs_from(old);
+        let has_joined = new.is_new && differs_from(old);
         let listen = self.store.listens_with_ids(account, &[id]).await?.pop();
         Ok(listen.filter(|listen| has_joined || differs_from(listen)))
     }

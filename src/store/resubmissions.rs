@@ -15,6 +15,8 @@ const LIFETIME: TimeDelta = TimeDelta::minutes(5);
 
 pub struct Resubmission {
     pub play_id: Uuid,
+    /// Whether no play had that id before.
+    pub is_new: bool,
     pub spelling: Spelling,
 }
 
@@ -31,9 +33,13 @@ const NOTE: &str = "
         DELETE FROM spinslip.resubmissions
         WHERE account_id = $1 AND sender = $2 AND expires_at <= now() AND seen_at <> ALL ($3)
     )
-    INSERT INTO spinslip.resubmissions SELECT $1, $2, at, id, spelling::json, now() + $6 FROM again
+    INSERT INTO spinslip.resubmissions AS stored
+    SELECT $1, $2, at, id, NOT EXISTS (SELECT FROM spinslip.plays WHERE account_id = $1 AND id = again.id OFFSET 0),
+           spelling::json, now() + $6
+    FROM again
     ON CONFLICT (account_id, sender, seen_at) DO UPDATE
-    SET (play_id, spelling, expires_at) = (excluded.play_id, excluded.spelling, excluded.expires_at)";
+    SET (play_id, spelling, expires_at) = (excluded.play_id, excluded.spelling, excluded.expires_at),
+        is_new = excluded.is_new OR (stored.is_new AND stored.play_id = excluded.play_id AND stored.expires_at > now())";
 
 impl Store {
     /// Call this before the plays are stored.
@@ -55,14 +61,16 @@ impl Store {
         bearer: &Bearer,
         second: DateTime<Utc>,
     ) -> Result<Option<Resubmission>> {
-        let query = sqlx::query_as::<_, (Uuid, String)>(
-            "SELECT play_id, spelling::text FROM spinslip.resubmissions
+        let query = sqlx::query_as::<_, (Uuid, bool, String)>(
+            "SELECT play_id, is_new, spelling::text FROM spinslip.resubmissions
              WHERE (account_id, sender, seen_at) = ($1, $2, $3) AND expires_at > now()",
         );
         let query = query.bind(bearer.account_id).bind(&bearer.sender).bind(second);
         self.read(async |db| {
-            let Some((play_id, json)) = query.fetch_optional(db).await? else { return Ok(None) };
-            Ok(Some(Resubmission { play_id, spelling: parse_json(&json)? }))
+            let Some((play_id, is_new, json)) = query.fetch_optional(db).await? else {
+                return Ok(None);
+            };
+            Ok(Some(Resubmission { play_id, is_new, spelling: parse_json(&json)? }))
         })
         .await
     }

@@ -161,5 +161,40 @@ async fn recent_tracks_are_paged_under_what_is_playing() {
         call(&app.server, "user.getInfo", &[sk, ("user", "nobody")]).await.json(404)["error"],
         6
     );
-    assert_eq!(call(&app.server, "track.love", &[sk]).await.json(400)["error"], 3);
+    assert_eq!(call(&app.server, "track.ban", &[sk]).await.json(400)["error"], 3);
+}
+
+#[tokio::test]
+async fn an_empty_notice_is_error_6_once_the_session_is_found_good() {
+    let app = Fixture::start().await;
+    for (key, code) in [(session_key(&app.server, &app.token).await, 6), ("0".repeat(32), 9)] {
+        let form =
+            [("method", "track.updateNowPlaying"), ("sk", &key), ("artist", ""), ("track", "")];
+        let reply = app.server.visitor.post_form("/2.0/", &form).await;
+        assert!(reply.text.contains(&format!("<error code=\"{code}\"")), "{}", reply.text);
+    }
+}
+
+#[tokio::test]
+async fn a_wrong_username_still_signs_in_and_is_pointed_out_until_it_is_mended() {
+    let app = Fixture::start().await;
+    let players = Owner::sign_in(&app).await.browser.open("/admin/players").await;
+    for (username, warnings) in [("typed-secret", 1), ("Me", 0)] {
+        let form = [("username", username), ("password", &app.token)];
+        let session = call(&app.server, "auth.getMobileSession", &form).await.json(200);
+        assert_eq!(session["session"]["name"], "me");
+        let notices = players.reload().await.notices();
+        assert_eq!(notices.iter().filter(|it| it.contains("“phone” signed in")).count(), warnings);
+    }
+    let log = app.server.stop().await.stderr();
+    assert!(log.matches("not its token's account").count() == 1 && !log.contains("typed-secret"));
+}
+
+#[tokio::test]
+async fn a_backlog_replayed_faster_than_the_rate_is_slowed_and_not_refused() {
+    let app = Fixture::with_flags(&["--rate-limit", "120"]).await;
+    while app.phone.get("/v1/me").await.status == 200 {}
+    for _ in 0..3 {
+        call(&app.server, "track.scrobble", &scrobble(&app.token)).await.json(200);
+    }
 }

@@ -220,3 +220,70 @@ async fn the_usual_slips_in_a_url_work() {
     // multi-scrobbler takes a server that answers this for Koito, and refuses to run.
     app.player.get("/apis/web/v1/stats").await.error(404);
 }
+
+#[tokio::test]
+async fn a_listen_says_when_it_was_inserted() {
+    let (app, before) = (Fixture::start().await, chrono::Utc::now().timestamp());
+    stored_after(&app, &listens(0..1)).await;
+    let inserted_at = async || {
+        let reply = app.player.get("/1/user/me/listens").await.json(200);
+        reply["payload"]["listens"][0]["inserted_at"].as_i64().unwrap()
+    };
+    assert!((before..=chrono::Utc::now().timestamp()).contains(&inserted_at().await));
+    app.database.execute("UPDATE spinslip.plays SET received_at = NULL").await;
+    assert_eq!(inserted_at().await, 1_704_067_200);
+}
+
+#[tokio::test]
+async fn top_statistics_are_paged_and_ranged() {
+    let app = Fixture::start().await;
+    let stats = async |rest: &str| app.player.get(&format!("/1/stats/user/me/{rest}")).await;
+    assert_eq!(stats("artists").await.status, 204);
+    let mut payload = vec![listen("Twice", 0), listen("Twice", 600), listen("Once", 0)];
+    payload[2]["listened_at"] = json!(chrono::Utc::now().timestamp());
+    payload[2]["track_metadata"]["release_name"] = json!("Salt");
+    stored_after(&app, &payload).await;
+
+    let row = |count: u8| json!({"artist_name": "The Harbour Lights", "artist_mbids": [], "listen_count": count});
+    for (noun, query, total, expected) in [
+        ("artist", "", 1, row(3)),
+        ("artist", "range=this_year", 1, row(1)),
+        ("release", "", 1, with(row(1), "release_name", "Salt")),
+        ("recording", "count=1", 2, with(row(2), "track_name", "Twice")),
+        ("recording", "offset=1", 2, with(row(1), "track_name", "Once")),
+    ] {
+        let payload = stats(&format!("{noun}s?{query}")).await.json(200)["payload"].take();
+        assert_eq!(payload[format!("{noun}s")], json!([expected]));
+        assert_eq!([&payload["count"], &payload[format!("total_{noun}_count")]], [1, total]);
+        assert!(["from_ts", "to_ts", "last_updated"].iter().all(|key| payload[key].is_i64()));
+    }
+    assert_eq!(stats("artists?range=week").await.status, 204);
+    assert!(stats("artists?range=decade").await.error(400).contains("all_time"));
+    stats("moods").await.error(404);
+    app.server.visitor.get("/1/stats/user/me/artists").await.error(401);
+}
+
+#[tokio::test]
+async fn the_root_says_what_url_to_use() {
+    let app = Fixture::with_flags(&["--public-url", "https://example.com/plays"]).await;
+    for path in ["/1/", "/1", "/apis/listenbrainz/1/"] {
+        let message = app.server.visitor.get(path).await.json(200)["message"].to_string();
+        assert!(message.contains("Navidrome https://example.com/plays/1/,"), "{message}");
+        assert!(app.player.get(path).await.error(401).contains("/plays/1/submit-listens"));
+    }
+}
+
+#[tokio::test]
+async fn supysonics_seconds_are_not_taken_for_milliseconds() {
+    let app = Fixture::start().await;
+    let sent = [("Supysonic", 201), ("Supysonic", 201_000), ("Another", 201)];
+    let payload = (0..).zip(sent).map(|(n, (player, length))| {
+        let mut listen = listen("T", -n * 600);
+        listen["track_metadata"]["additional_info"] =
+            json!({"media_player": player, "duration_ms": length});
+        listen
+    });
+    stored_after(&app, &Vec::from_iter(payload)).await;
+    let plays = app.phone.stored_plays().await;
+    assert_eq!([0, 1, 2].map(|n| &plays[n]["duration_ms"]), [201_000, 201_000, 201]);
+}

@@ -38,3 +38,26 @@ async fn other_strays_get_the_usual_statuses() {
     app.server.admin.post("/admin/v1/accounts/me", json!({})).await.error(405);
     assert_eq!(app.server.visitor.get("/").await.header("location"), "now");
 }
+
+#[tokio::test]
+async fn plays_sent_to_the_players_other_routes_are_kept_by_their_sender() {
+    let app = Fixture::start().await;
+    let paths = "/1/delete-listen /1/feedback/recording-feedback /1/stats/user/me/artists \
+        /1/feedback/user/me/get-feedback-for-recordings /1/feedback/user/x/get-feedback-for-recordings \
+        /1.2/ /1.2/submit /1.2/now-playing /api/auth /api/auth/";
+    let batches = [
+        json!({"plays": [with(play(1), "url", "https://example.com/?a=1&s=2")]}),
+        json!({"plays": plays(0..1000)}),
+        json!({"listen_type": "single", "payload": [listen("T", 0)]}),
+    ];
+    for sender in [&app.phone, &app.server.visitor.with_bearer(&app.token), &app.player] {
+        for path in paths.split_whitespace() {
+            for batch in &batches {
+                assert_eq!(sender.post(path, batch.clone()).await.json(401)["code"], 503, "{path}");
+            }
+        }
+        for redirected in ["/1/", "/1/delete-listen", "/1.2/", "/1.2/submit", "/api/auth"] {
+            assert_eq!(sender.get(redirected).await.json(401)["code"], 503, "{redirected}");
+        }
+    }
+}

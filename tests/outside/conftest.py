@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import shutil
+import ssl
 import subprocess
 import tempfile
 import threading
@@ -35,14 +36,16 @@ HARD_TITLES = [
 
 
 class Server:
-    def __init__(self, data_dir):
+    def __init__(self, data_dir, **settings):
         self.env = {
             "PATH": os.environ["PATH"],
             "SPINSLIP_DATA_DIR": data_dir,
             "SPINSLIP_LISTEN": "127.0.0.1:0",
             "SPINSLIP_COVER_HOSTS": "none",
             "SPINSLIP_RATE_LIMIT": "0",
+            **settings,
         }
+        self.tls = ssl.create_default_context(cafile=settings.get("SPINSLIP_TLS_CERT"))
         self.start()
         self.token = self.run("token", "create", "--legacy-auth")
         self.minutes = itertools.count()
@@ -64,7 +67,7 @@ class Server:
     def request(self, path, body=None):
         data = None if body is None else json.dumps(body).encode()
         request = urllib.request.Request(self.url + path, data, {"Authorization": f"Bearer {self.token}"})
-        with urllib.request.urlopen(request, timeout=60) as reply:
+        with urllib.request.urlopen(request, timeout=60, context=self.tls) as reply:
             return json.load(reply)
 
     def play(self, title, artist="The Harbour Lights", album=None, at=None):
@@ -82,10 +85,10 @@ class Server:
 
 
 @contextmanager
-def serving():
+def serving(**settings):
     # Under /tmp, which PostgreSQL's user can reach when the tests run as root.
     data_dir = tempfile.mkdtemp(prefix="spinslip-test-", dir="/tmp")
-    server = Server(data_dir)
+    server = Server(data_dir, **settings)
     try:
         yield server
     finally:

@@ -5,6 +5,8 @@ import time
 import liblistenbrainz
 import pylast
 import pytest
+from conftest import sign_in
+from playwright.sync_api import expect
 
 ARTIST = "Åsa & The <Harbour> Lights"
 START = int(time.time()) - 100_000
@@ -45,10 +47,16 @@ def test_liblistenbrainz(server):
     ]
 
 
-def test_pylast(server):
+def pylast_network(server):
     network = pylast.LastFMNetwork(api_key="any", api_secret="any")
     # An absolute URL in place of the path is the one way to make pylast speak plain HTTP.
     network.ws_server = (server.url.removeprefix("http://"), f"{server.url}/2.0/")
+    network.homepage = server.url
+    return network
+
+
+def test_pylast(server):
+    network = pylast_network(server)
     keys = pylast.SessionKeyGenerator(network)
     with pytest.raises(pylast.WSError, match="legacy-auth"):
         keys.get_session_key("me", pylast.md5("wrong"))
@@ -70,3 +78,34 @@ def test_pylast(server):
         {"artist": played.track.artist.name, "title": played.track.title, "timestamp": int(played.timestamp)}
         for played in reversed(read)
     ] == backlog
+
+    network.get_track(ARTIST, "Low Tide").love()
+    assert [(loved.track.artist.name, loved.track.title) for loved in user.get_loved_tracks()] == [(ARTIST, "Low Tide")]
+    network.get_track(ARTIST, "Low Tide").unlove()
+    assert user.get_loved_tracks() == []
+
+
+def test_pylast_is_approved_in_a_browser(server, context):
+    network = pylast_network(server)
+    keys = pylast.SessionKeyGenerator(network)
+    link = keys.get_web_auth_url()
+    with pytest.raises(pylast.WSError, match="not been approved"):
+        keys.get_web_auth_session_key(link)
+    page = sign_in(context, server)
+    page.goto(link)
+    page.get_by_role("button", name="Approve").click()
+    expect(page.get_by_role("heading", name="Approved")).to_be_visible()
+    network.session_key = keys.get_web_auth_session_key(link)
+    network.scrobble(ARTIST, "Low Tide", START)
+    assert newest_on_card(server) == (ARTIST, "Low Tide")
+
+
+def test_a_browser_goes_from_a_web_players_site_to_the_approval_and_back(server, context, visit_site):
+    sign_in(context, server)
+    callback = visit_site("<h1>Connected</h1>").url
+    page = visit_site(f"<a href='{server.url}/api/auth?api_key=any&cb={callback}'>Connect</a>")
+    page.get_by_role("link", name="Connect").click()
+    page.get_by_role("button", name="Approve").click()
+    expect(page.get_by_role("heading", name="Connected")).to_be_visible()
+    token = page.url.removeprefix(f"{callback}?token=")
+    assert server.request(f"/2.0/?method=auth.getSession&format=json&token={token}")["session"]["name"] == "me"

@@ -3,8 +3,9 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
+use std::time::Duration;
 
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::support::*;
 
@@ -21,54 +22,100 @@ async fn run_captured(machine: &Machine, script: &str) {
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
 }
 
+/// A track of so many seconds, as cmus reports it.
+async fn cmus(rig: &Rig, status: &str, title: &str, seconds: u32) {
+    let track = format!("file /a.flac artist A title '{title}' duration {seconds}");
+    run_captured(&rig.machine, &format!("./cmus-hook.sh status {status} {track} 3>&1 7>&2")).await;
+}
+
+async fn until_playing(rig: &Rig, title: Option<&str>) {
+    until("the card says what is playing", async || {
+        rig.app.server.visitor.get("/now.json").await.json(200)["now_playing"]["title"].as_str()
+            == title
+    })
+    .await;
+}
+
 #[tokio::test]
 async fn a_hook_returns_and_the_play_is_kept_though_the_server_never_answers() {
     let rig = Rig::start().await;
     rig.proxy.script([Answer::Hold]);
-    let hook = "./cmus-hook.sh status playing file /a.flac artist A title T duration 201 3>&1 7>&2";
-    run_captured(&rig.machine, hook).await;
+    cmus(&rig, "playing", "T", 1).await;
     rig.proxy.until_requests(1).await;
     assert_eq!(rig.machine.counts(), [1, 0, 0, 0]);
-    assert_eq!(rig.proxy.requests()[0].1["plays"][0]["duration_ms"], 201_000);
+    assert_eq!(rig.proxy.requests()[0].1["plays"][0]["duration_ms"], 1000);
     rig.proxy.release();
     rig.until_stored(&["T"]).await;
 }
 
 #[tokio::test]
-async fn the_cmus_hook_counts_a_start_and_a_repeat_but_not_a_resume() {
+async fn the_cmus_hook_says_what_is_playing_and_leaves_out_a_skip() {
     let rig = Rig::start().await;
-    let calls = [
-        ("playing", "T"),
-        ("paused", "T"),
-        ("playing", "T"),
-        ("playing", "T"),
-        ("stopped", "T"),
-        ("playing", "-$(id)"),
-    ];
-    for (status, title) in calls {
-        let hook = format!("./cmus-hook.sh status {status} file /a artist A title '{title}'");
-        run_captured(&rig.machine, &hook).await;
+    for (status, title, is_shown) in [
+        ("playing", "Skipped", true),
+        ("paused", "Skipped", false),
+        ("playing", "Skipped", true),
+        ("playing", "-$(id)", true),
+        ("exiting", "-$(id)", false),
+    ] {
+        cmus(&rig, status, title, 3600).await;
+        until_playing(&rig, is_shown.then_some(title)).await;
     }
     run_captured(&rig.machine, "./cmus-hook.sh status playing file /untagged.wav").await;
-    rig.until_stored(&["T", "T", "-$(id)"]).await;
+    cmus(&rig, "playing", "Heard", 1).await;
+    rig.until_stored(&["Heard"]).await;
 }
 
 #[tokio::test]
-async fn the_playerctl_hook_counts_each_track_once() {
+async fn the_cmus_hook_counts_a_repeat_but_not_a_resume() {
     let rig = Rig::start().await;
+    cmus(&rig, "playing", "T", 1).await;
+    rig.until_stored(&["T"]).await;
+    cmus(&rig, "playing", "T", 1).await;
+    rig.until_stored(&["T", "T"]).await;
+    cmus(&rig, "paused", "T", 1).await;
+    cmus(&rig, "playing", "T", 1).await;
+    sleep(Duration::from_secs(1)).await;
+    cmus(&rig, "playing", "U", 1).await;
+    rig.until_stored(&["T", "T", "U"]).await;
+}
+
+#[tokio::test]
+async fn with_nothing_in_the_background_the_next_event_queues_the_track() {
+    let rig = Rig::start().await;
+    let playing = ["player", "playing", "--artist=A", "--title=T", "--duration-ms=2"];
+    rig.machine.run(&playing).await.success();
+    assert_eq!(rig.machine.counts(), [0; 4]);
+    for _again in 0..2 {
+        rig.machine.run(&["player", "stopped"]).await.success();
+        assert_eq!(rig.machine.counts(), [1, 0, 0, 0]);
+    }
+
+    rig.machine.run(&playing).await.success();
+    rig.machine.run(&["logout"]).await.success();
+    rig.login(&rig.app.token, &[]).await.success();
+    rig.machine.run(&["player", "stopped"]).await.success();
+    assert_eq!(rig.machine.counts(), [0; 4]);
+}
+
+#[tokio::test]
+async fn the_playerctl_hook_counts_each_track_once_and_leaves_out_a_skip() {
+    let rig = Rig::start().await;
+    let event =
+        |status, title, ms| format!("\x1f{status}\x1fA\x1f{title}\x1f\x1f\x1f{ms}000\x1e\n");
     let events = [
-        ("Playing", "T"),
-        ("Paused", "T"),
-        ("Playing", "T"),
-        ("Paused", "U"),
-        ("Playing", "a\n`b`"),
+        event("Playing", "T", 2),
+        event("Playing", "T", 3),
+        event("Paused", "T", 3),
+        event("Playing", "T", 3),
+        event("Playing", "Skipped", 3_600_000),
+        event("Playing", "a\n\n`b`", 2),
+        "\n".to_owned(),
+        event("Playing", "a\n\n`b`", 2),
     ];
-    let events = events
-        .map(|(status, title)| format!("\x1f{status}\x1fA\x1f{title}\x1f\x1f201000000\x1e\n\n"));
     let playerctl = rig.machine.path("playerctl");
     fs::write(&playerctl, format!("#!/bin/sh\ncat {}", rig.machine.file(events.concat()))).unwrap();
     fs::set_permissions(playerctl, fs::Permissions::from_mode(0o700)).unwrap();
     run_captured(&rig.machine, "./playerctl-hook.sh").await;
-    rig.until_stored(&["T", "a\n`b`"]).await;
-    assert_eq!(rig.app.phone.stored_plays().await[0]["duration_ms"], 201_000);
+    rig.until_stored(&["T", "a\n\n`b`", "a\n\n`b`"]).await;
 }

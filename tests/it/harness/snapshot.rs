@@ -3,9 +3,10 @@
 //! `INSTA_UPDATE=always cargo test` rewrites those in `tests/it/snapshots`; read the diff after.
 
 /// Sample plays have ids of version 0 and times in 2024, so theirs stay in a snapshot.
-const FILTERS: [(&str, &str); 8] = [
+const FILTERS: [(&str, &str); 9] = [
     (r"[0-9a-f]{8}-[0-9a-f]{4}-[1-8][0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}", "[id]"),
     (r"20(2[5-9]|[3-9]\d)-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?", "[time]"),
+    (r#""inserted_at": \d+"#, r#""inserted_at": [time]"#),
     (r"just now|\d+ (min|h|days?) ago", "[age]"),
     (r"spinslip_[0-9A-Za-z]{20,}", "[token]"),
     (r"\b[0-9a-f]{32}\b", "[session key]"),

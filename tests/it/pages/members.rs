@@ -33,6 +33,7 @@ async fn account_with_secrets() -> (Account, Page) {
     let (good, bad) =
         (heard("Hush", "Hush", -900).native(), json!({"title": "Hush", "seen_at": time(0)}));
     me.api(Phone).ingest(json!({"plays": [good, bad]})).await.error(400);
+    open(&me.app, "ranking?kind=tracks").await.click("Hush").await.press("Love").await;
     let album = open(&me.app, "ranking?kind=albums").await.click("Hush").await;
     let album =
         album.form("Use this cover").upload(&[("hush.png", &png_in([9, 9, 9], 40, 40))]).await;
@@ -52,6 +53,8 @@ async fn everything(me: &Account) -> Vec<Vec<String>> {
         "account_settings",
         "logins",
         "invitations",
+        "loves",
+        "approvals",
     ] {
         let rows = format!(
             "SELECT (to_jsonb(it) - 'last_used_at')::text FROM spinslip.{table} it WHERE account_id = 1 ORDER BY 1"
@@ -120,6 +123,9 @@ async fn no_form_lets_a_member_change_another_account() {
         batch.form("Yes, delete"),
         editor.click("Delete").await.form("Yes, delete"),
         editor.click("Hide").await.form("Hide 1"),
+        page("approve?cb=http://127.0.0.1:9/").await.form("Approve"),
+        page("loves").await.form("Unlove"),
+        page("ranking?kind=tracks").await.click("Hush").await.form("Unlove"),
         album.form("Use this cover"),
         album.form("Remove the cover"),
     ];

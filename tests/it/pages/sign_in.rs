@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::harness::*;
 
-const PAGES: &str = "home history charts ranking review add corrections suggestions card library \
+const PAGES: &str = "home history charts ranking review loves add corrections suggestions card library \
     players tokens rejected transfer settings password members";
 
 async fn new_link_secret(app: &Fixture) -> String {

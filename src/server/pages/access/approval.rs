@@ -108,7 +108,6 @@ pub async fn show(
     RawQuery(query): RawQuery,
     Query(request): Query<Request>,
 ) -> PageResult {
-    let (token, callback) = request.check()?;
     let viewer = match session {
         Err(PageError::SignedOut) => {
             let back = Link::to("approve").with_query(&query.unwrap_or_default());
@@ -118,6 +117,7 @@ pub async fn show(
         }
         session => session?,
     };
+    let (token, callback) = request.check()?;
     let Some(token) = token else { return page(AskingPage { viewer, token: None, callback }) };
     match app.store.approval(&token).await? {
         // Whoever holds the token gets access, whatever address comes with it.

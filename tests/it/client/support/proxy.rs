@@ -97,7 +97,7 @@ impl Shared {
         let (head, body) = request.into_parts();
         let body = body.collect().await?.to_bytes();
         let mut answer = Answer::Forward;
-        if head.method == Method::POST {
+        if head.method == Method::POST && !head.uri.path().starts_with("/1/") {
             self.requests.lock().unwrap().push((Instant::now(), serde_json::from_slice(&body)?));
             answer = self.script.lock().unwrap().pop_front().unwrap_or(answer);
         }

@@ -1,0 +1,107 @@
+//! ListenBrainz's `delete-listen`. A client that edits by submitting anew and deleting the old
+//! version ends with exactly one listen.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+async fn listens(player: &Api) -> Vec<Value> {
+    let reply = player.get("/1/user/me/listens").await.json(200);
+    reply["payload"]["listens"].as_array().unwrap().clone()
+}
+
+async fn delete(player: &Api, listen: &Value) -> Reply {
+    let body =
+        json!({"listened_at": listen["listened_at"], "recording_msid": listen["recording_msid"]});
+    player.post("/1/delete-listen", body).await
+}
+
+fn version([artist, title, album]: [&str; 3], second: i64) -> Value {
+    let names = json!({"artist_name": artist, "track_name": title, "release_name": album});
+    with(listen("", second), "track_metadata", names)
+}
+
+/// Edits the newest listen as Pano Scrobbler does, and returns the names of those at its time.
+async fn edit(player: &Api, names: [&str; 3], second: i64) -> Value {
+    let (old, new) = (listens(player).await.remove(0), [version(names, second)]);
+    player.submit_listens("single", &new).await.json(200);
+    assert_eq!(delete(player, &old).await.json(200), json!({"status": "ok"}));
+    player.submit_listens("single", &new).await.json(200);
+    let after =
+        listens(player).await.into_iter().filter(|it| it["listened_at"] == old["listened_at"]);
+    let names = ["artist_name", "track_name", "release_name"];
+    after.map(|it| json!(names.map(|name| &it["track_metadata"][name]))).collect()
+}
+
+#[tokio::test]
+async fn a_deleted_listen_stays_deleted_and_only_a_full_token_deletes() {
+    let app = Fixture::start().await;
+    let payload = [listen("Keep", 0), listen("Delete", 60)];
+    app.player.submit_listens("import", &payload).await.json(200);
+    let doomed = listens(&app.player).await.remove(0);
+    for scope in ["send", "read"] {
+        let token = app
+            .server
+            .admin
+            .post("/admin/v1/accounts/me/tokens", json!({"scope": scope}))
+            .await
+            .json(201);
+        let scoped = app.server.visitor.as_player(token["token"].as_str().unwrap());
+        assert!(delete(&scoped, &doomed).await.error(401).contains("both send and read"));
+    }
+    app.server.new_account("ada").await;
+    delete(&app.server.visitor.as_player(&app.server.new_token("ada").await.0), &doomed)
+        .await
+        .json(200);
+    delete(&app.player, &with(doomed.clone(), "listened_at", 5)).await.json(200);
+    assert_eq!(
+        app.player.post("/1/delete-listen", json!({"listened_at": 5})).await.json(400)["code"],
+        400
+    );
+    assert_eq!(listens(&app.player).await.len(), 2);
+
+    for _again in 0..2 {
+        app.player.submit_listens("import", &payload).await.json(200);
+        delete(&app.player, &doomed).await.json(200);
+        assert_eq!(app.server.visitor.card("/now.json", "title").await, ["Keep"]);
+    }
+}
+
+#[tokio::test]
+async fn every_kind_of_edit_leaves_one_listen_which_can_then_be_deleted() {
+    let app = Fixture::start().await;
+    let original = ["Ana", "Tide (Remastered)", "Salt"];
+    let edits = [
+        ["Ana", "Low Tide", "Salt"],
+        ["Anna", "Tide (Remastered)", "Salt"],
+        ["Ana", "Tide", "Salt"],
+        ["Ana", "Tide (Remastered)", "Pepper"],
+        ["ANA", "Tide (remastered)", "Salt"],
+    ];
+    let senders =
+        [app.player.clone(), app.server.visitor.as_player(&app.server.new_token("me").await.0)];
+    let cases = senders.iter().flat_map(|sender| edits.map(|names| (sender, names)));
+    for (day, (first_sender, names)) in (0..).zip(cases) {
+        let second = day * 86_400;
+        first_sender.submit_listens("single", &[version(original, second)]).await.json(200);
+        assert_eq!(edit(&app.player, names, second).await, json!([names]), "day {day}");
+        assert_eq!(edit(&app.player, original, second).await, json!([original]), "back, day {day}");
+        delete(&app.player, &listens(&app.player).await[0]).await.json(200);
+        assert_eq!(listens(&app.player).await, [Value::Null; 0], "day {day}");
+    }
+}
+
+#[tokio::test]
+async fn a_phones_play_with_its_own_id_can_be_edited_too() {
+    let app = Fixture::start().await;
+    let names = ["The Harbour Lights", "Tide", "Pepper"];
+    for (n, offset_ms, album) in
+        [(1, 0, "Salt"), (2, 86_400_400, "Salt"), (3, 172_800_400, ""), (4, 259_200_000, "")]
+    {
+        app.phone
+            .send_plays(&[with(play_at(n, "Tide", offset_ms), "album", album)])
+            .await
+            .json(200);
+        assert_eq!(edit(&app.player, names, offset_ms / 1000).await, json!([names]));
+    }
+}
