@@ -28,7 +28,16 @@ impl Ingest {
             return self.delete(account, id).await;
         };
         match self.listen_being_edited(account, &play, &new).await? {
-            Some(listen) => self.rename(account, listen, new.spelling).await?,
+            Some(listen) => {
+                // A listen holds one play of each sender, so the new version may have pushed the
+                // client's last one out of it.
+                for other in store.listens_like(account, &play).await? {
+                    if other != listen.id {
+                        self.delete(account, other).await?;
+                    }
+                }
+                self.rename(account, listen, new.spelling).await?;
+            }
             None => self.delete(account, id).await?,
         }
         store.forget_resubmission(bearer, second).await

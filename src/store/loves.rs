@@ -1,10 +1,11 @@
 //! Keeping loves, and caching them in the form in which they are looked up.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use moka::sync::Cache;
 use sqlx::postgres::PgRow;
-use sqlx::{FromRow, PgConnection, Row};
+use sqlx::{Connection, FromRow, PgConnection, Row};
 use uuid::Uuid;
 
 use super::json_column::{from_json, to_json};
@@ -48,6 +49,18 @@ const SET: &str = "
             recording_mbid = coalesce($6, stored.recording_mbid)
     )
     TABLE checked";
+
+const RESTORE: &str = "
+    INSERT INTO spinslip.loves AS stored (account_id, import_ids, id, score, changed_at, spelling, recording_mbid)
+    SELECT $1, ARRAY[$2], id, score, at, spelling::json, mbid
+    FROM unnest($3, $4, $5, $6, $7) sent (id, score, at, spelling, mbid) WHERE (SELECT spinslip.admit($1, NULL))
+    ON CONFLICT (account_id, id) DO UPDATE
+    SET score = CASE WHEN excluded.changed_at > stored.changed_at THEN excluded.score ELSE stored.score END,
+        changed_at = greatest(stored.changed_at, excluded.changed_at),
+        spelling = coalesce(stored.spelling, excluded.spelling),
+        recording_mbid = coalesce(stored.recording_mbid, excluded.recording_mbid),
+        import_ids = CASE WHEN stored.import_ids IS NOT NULL THEN array_remove(stored.import_ids, $2) || $2 END,
+        revision = DEFAULT";
 
 /// No index has the ids, since one would slow ingest. Going from the newest play finds a track
 /// that is being listened to at once.
@@ -121,6 +134,39 @@ impl Store {
         let query = query.bind(writer.account).bind(ids);
         let clear = self.write(async |db| query.execute(db).await.map(drop));
         self.write_mutex.hold(writer.account, SHORT_LIMIT, clear).await
+    }
+
+    /// Of two words on a track the later stands, and one that was given here stays through an undo.
+    pub async fn restore_loves(
+        &self,
+        account: AccountId,
+        import: i64,
+        loves: &[Love],
+    ) -> Result<()> {
+        let rows: BTreeMap<_, _> = loves.iter().map(|love| (love.id, love)).collect();
+        let query = sqlx::query(RESTORE)
+            .bind(account)
+            .bind(import)
+            .bind(Vec::from_iter(rows.keys().copied()))
+            .bind(Vec::from_iter(rows.values().map(|love| love.score as i16)))
+            .bind(Vec::from_iter(rows.values().map(|love| love.changed_at)))
+            .bind(Vec::from_iter(rows.values().map(|love| love.spelling.as_ref().map(to_json))))
+            .bind(Vec::from_iter(rows.values().map(|love| love.recording_mbid)));
+        // A full account's own export must fit, and its last love or a name may have passed the limit.
+        let fits = sqlx::query_scalar(
+            "SELECT count(*) <= 2 * $2 AND coalesce(sum(octet_length(spelling::text)), 0) <= 2 * $3
+             FROM spinslip.loves WHERE account_id = $1",
+        );
+        let restored = self.background(async |db| {
+            let mut transaction = db.begin().await?;
+            query.execute(&mut *transaction).await?;
+            let fits = fits.bind(account).bind(MAX_LOVES).bind(MAX_BYTES);
+            match fits.fetch_one(&mut *transaction).await? {
+                true => transaction.commit().await.map(|()| true),
+                false => transaction.rollback().await.map(|()| false),
+            }
+        });
+        if restored.await? { Ok(()) } else { Err(StoreError::TooManyLoves) }
     }
 
     pub async fn loves(&self, account: &Account) -> Result<Arc<Loves>> {

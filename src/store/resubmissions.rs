@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use uuid::Uuid;
 
 use super::json_column::{parse_json, to_json};
@@ -81,6 +81,21 @@ impl Store {
         );
         let query = query.bind(bearer.account_id).bind(&bearer.sender).bind(second);
         self.write(async |db| query.execute(db).await.map(drop)).await
+    }
+
+    /// The ids of the listens that have this play's track, as corrected, and its very second.
+    pub async fn listens_like(&self, account: AccountId, play: &Play) -> Result<Vec<Uuid>> {
+        let query = sqlx::query_scalar(
+            "WITH placed AS (
+                 SELECT id, is_listen, (
+                     SELECT track_id FROM spinslip.spellings WHERE account_id = $1 AND key = placement.spelling
+                 ) FROM spinslip.placements placement
+                 WHERE account_id = $1 AND seen_at >= $2 AND seen_at < $2 + interval '1 second'
+             )
+             SELECT id FROM placed WHERE is_listen AND track_id = (SELECT track_id FROM placed WHERE id = $3)",
+        );
+        let query = query.bind(account).bind(play.seen_at.trunc_subsecs(0)).bind(play.id);
+        self.read(async |db| query.fetch_all(db).await).await
     }
 
     /// The id of the listen that a play is part of, if that is shown.

@@ -118,6 +118,7 @@ async fn undo(
     statement(FORGET_MATCHES).execute(&mut *db).await?;
     statement(withdraw_restored!("dismissed_suggestions")).execute(&mut *db).await?;
     statement(withdraw_restored!("album_covers")).execute(&mut *db).await?;
+    statement(withdraw_restored!("loves")).execute(&mut *db).await?;
     if statement(withdraw_restored!("corrections")).execute(&mut *db).await?.rows_affected() > 0 {
         mark_every_day(db, account).await?;
     }

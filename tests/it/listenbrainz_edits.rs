@@ -105,3 +105,17 @@ async fn a_phones_play_with_its_own_id_can_be_edited_too() {
         assert_eq!(edit(&app.player, names, offset_ms / 1000).await, json!([names]));
     }
 }
+
+#[tokio::test]
+async fn another_senders_listen_can_be_edited_again_and_again() {
+    let app = Fixture::start().await;
+    let other = app.server.visitor.as_player(&app.server.new_token("me").await.0);
+    // Which version leads the listen depends on the ids, and so on the day.
+    for second in (0..6).map(|day| day * 86_400) {
+        other.submit_listens("single", &[version(["Ana", "Tide", "Salt"], second)]).await.json(200);
+        for artist in ["Anna", "Hanna", "Anna", "Ana", "Hannah"] {
+            let names = [artist, "Tide", "Salt"];
+            assert_eq!(edit(&app.player, names, second).await, json!([names]), "at {second}");
+        }
+    }
+}

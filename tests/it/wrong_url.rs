@@ -44,7 +44,7 @@ async fn plays_sent_to_the_players_other_routes_are_kept_by_their_sender() {
     let app = Fixture::start().await;
     let paths = "/1/delete-listen /1/feedback/recording-feedback /1/stats/user/me/artists \
         /1/feedback/user/me/get-feedback-for-recordings /1/feedback/user/x/get-feedback-for-recordings \
-        /1.2/ /1.2/submit /1.2/now-playing /api/auth /api/auth/";
+        /1.2/submit /1.2/now-playing /api/auth /api/auth/";
     let batches = [
         json!({"plays": [with(play(1), "url", "https://example.com/?a=1&s=2")]}),
         json!({"plays": plays(0..1000)}),

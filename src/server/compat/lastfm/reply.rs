@@ -113,7 +113,10 @@ fn element(name: &str, value: &Value) -> String {
             (Some(fields), text(&value["#text"]))
         }
         Value::Object(fields) => {
-            let children = fields.iter().filter(|(key, _)| *key != "@attr");
+            let mut children: Vec<_> = fields.iter().filter(|(key, _)| *key != "@attr").collect();
+            // pylast takes a track's first `name` for its title, and the second for its artist's.
+            children.sort_by_key(|(key, _)| *key != "name");
+            let children = children.into_iter();
             (value["@attr"].as_object(), children.map(|(key, child)| element(key, child)).collect())
         }
         scalar => (None, text(scalar)),
