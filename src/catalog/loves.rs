@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use chrono::TimeDelta;
 use uuid::Uuid;
 
 use super::entities::{EntityId, Kind};
@@ -38,7 +39,9 @@ impl Loves {
     fn add(&mut self, mut love: Love, rules: &Rules) {
         let (place, sent) = (self.all.len(), love.track());
         let mut keys = self.keys(&sent);
-        love.spelling = love.spelling.map(|it| rules.respell(it).spelling.clone());
+        if !rules.is_empty() {
+            love.spelling = love.spelling.map(|it| rules.respell(it).spelling.clone());
+        }
         if love.track() != sent {
             keys.extend(self.keys(&love.track()));
         }
@@ -49,7 +52,7 @@ impl Loves {
                 newer.recording_mbid = newer.recording_mbid.or(love.recording_mbid);
                 newer.spelling = newer.spelling.take().or_else(|| love.spelling.clone());
             }
-            None if is_always_hidden(sent, rules) => {}
+            None if !rules.is_empty() && is_always_hidden(sent, rules) => {}
             None => self.shown.push(place),
         }
         keys.into_iter().for_each(|key| self.by_key.entry(key).or_default().push(place));
@@ -116,7 +119,7 @@ impl Loves {
 /// A correction that hides only a stretch of time is about listens, and leaves the love.
 fn is_always_hidden(track: Track, rules: &Rules) -> bool {
     let mut play = Play { id: Uuid::nil(), track, seen_at: Span::ALL.start };
-    [Span::ALL.start, Span::ALL.end - chrono::TimeDelta::seconds(1)].into_iter().all(|time| {
+    [Span::ALL.start, Span::ALL.end - TimeDelta::seconds(1)].into_iter().all(|time| {
         play.seen_at = time;
         !rules.apply(Report::of(&play, &Provenance::default()), &[]).is_shown()
     })

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use moka::sync::Cache;
 use sqlx::postgres::PgRow;
 use sqlx::{Connection, FromRow, PgConnection, Row};
+use tokio::task::block_in_place;
 use uuid::Uuid;
 
 use super::json_column::{from_json, to_json};
@@ -186,7 +187,7 @@ impl Store {
             return Ok(loves);
         }
         let stored = self.stored_loves(account.id).await?;
-        let loves = Arc::new(Loves::new(stored, &rules, account.group_editions));
+        let loves = Arc::new(block_in_place(|| Loves::new(stored, &rules, account.group_editions)));
         self.loves_cache.0.insert(account.id, (version, rules, loves.clone()));
         Ok(loves)
     }

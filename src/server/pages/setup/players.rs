@@ -42,7 +42,8 @@ const PLAYERS: [Player; 15] = [
     },
     Player {
         name: "multi-scrobbler",
-        advice: "As the url of a ListenBrainz client, with the account's name as its username.",
+        advice: "As the url of a ListenBrainz client, with the account's name as its username. \
+                 Its token must also read.",
         settings: &["{url}"],
     },
     Player {
