@@ -88,7 +88,10 @@ impl ParsedFormat {
             self.fingerprint.update(play.id);
             self.plays += 1;
         } else if self.format == Format::ItunesLibrary
-            || matches!(record, Record::Correction(_) | Record::Dismissal(_) | Record::Cover(_))
+            || matches!(
+                record,
+                Record::Correction(_) | Record::Dismissal(_) | Record::Cover(_) | Record::Love(_)
+            )
         {
             self.fingerprint.update(&bytes);
         }

@@ -12,14 +12,15 @@ use uuid::Uuid;
 use crate::artwork::restore_cover;
 use crate::json::Fields;
 use crate::model::{
-    AlbumName, Checked, Correction, CoverChoice, Deletion, MAX_TEXT_CHARS, OldMatch, Play,
-    Provenance, Remains, Sender, SongStat, StoredCorrection, StoredPlay, tidy_optional,
+    AlbumName, Checked, Correction, CoverChoice, Deletion, Details, Love, MAX_TEXT_CHARS, OldMatch,
+    Play, Provenance, Remains, Sender, SongStat, StoredCorrection, StoredPlay, Track,
+    tidy_optional,
 };
 
 pub const HEADER_KEY: &str = "spinslip_export";
 
 /// Each version has only added fields and types of record, so one reader takes them all.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 /// This bounds a source's name and a sender's id.
 const MAX_NAME_BYTES: usize = 64;
@@ -35,6 +36,7 @@ pub enum Record<P = Checked<Play>, S = Checked<SongStat>> {
     Dismissal(Uuid),
     OldMatch(OldMatch),
     Cover(CoverChoice),
+    Love(Love),
 }
 
 #[derive(Serialize)]
@@ -71,6 +73,7 @@ enum Line<'a, P, S> {
     },
     Correction(&'a StoredCorrection),
     Match(&'a OldMatch),
+    Love(&'a Love),
     Cover {
         #[serde(flatten)]
         name: &'a AlbumName,
@@ -106,6 +109,7 @@ impl<P: Serialize, S: Serialize> Record<P, S> {
             Self::Sender(Sender { id, label }) => Line::Sender { id, label },
             Self::Correction(correction) => Line::Correction(correction),
             Self::OldMatch(old) => Line::Match(old),
+            Self::Love(love) => Line::Love(love),
             Self::Cover(CoverChoice { name, image, changed_at }) => Line::Cover {
                 name,
                 changed_at: *changed_at,
@@ -165,6 +169,7 @@ impl Record {
                 play_id: line.uuid("play_id").ok()??,
             }),
             "cover" => Self::Cover(read_cover(line)?),
+            "love" => Self::Love(read_love(line)?),
             _ => return None,
         })
     }
@@ -183,6 +188,27 @@ fn read_cover(line: &Fields<'_>) -> Option<CoverChoice> {
         image,
         changed_at: line.time("changed_at").ok()??.max(DateTime::UNIX_EPOCH),
     })
+}
+
+fn read_love(line: &Fields<'_>) -> Option<Love> {
+    let (score, recording_mbid) = (parsed(line, "score")?, line.uuid_if_valid("recording_mbid"));
+    let details = Details {
+        album_artist: line.scalar("album_artist"),
+        artists: line.texts("artists", Details::MAX_ARTISTS),
+        recording_mbid,
+        release_mbid: line.uuid_if_valid("release_mbid"),
+        release_group_mbid: line.uuid_if_valid("release_group_mbid"),
+        ..Details::default()
+    };
+    let names = Track::named(line.scalar("artist"), line.scalar("title"));
+    let love = match Love::of_track(Track { album: line.scalar("album"), details, ..names }, score)
+    {
+        Ok(love) => love,
+        Err(_) => Love::of_recording(recording_mbid?, score),
+    };
+    // A time in the future would outrank whatever is said of the track later.
+    let changed_at = line.time("changed_at").ok()??.clamp(DateTime::UNIX_EPOCH, love.changed_at);
+    Some(Love { id: line.uuid("id").ok()??, changed_at, ..love })
 }
 
 fn parsed<T: DeserializeOwned>(line: &Fields<'_>, name: &str) -> Option<T> {

@@ -6,7 +6,8 @@ use uuid::Uuid;
 
 use super::Ingest;
 use crate::model::{
-    Checked, CoverChoice, Deletion, OldMatch, Play, Sender, SongStat, StoredCorrection, StoredPlay,
+    Checked, CoverChoice, Deletion, Love, OldMatch, Play, Sender, SongStat, StoredCorrection,
+    StoredPlay,
 };
 use crate::store::{AccountId, BatchWrite, HeldConnection, StoreError, Writer};
 use crate::wire::Receipt;
@@ -22,6 +23,7 @@ pub struct ImportedChunk {
     pub dismissals: Vec<Uuid>,
     pub old_matches: Vec<OldMatch>,
     pub covers: Vec<CoverChoice>,
+    pub loves: Vec<Love>,
 }
 
 impl ImportedChunk {
@@ -34,6 +36,7 @@ impl ImportedChunk {
             + self.dismissals.len()
             + self.old_matches.len()
             + self.covers.len()
+            + self.loves.len()
     }
 }
 
@@ -71,6 +74,9 @@ impl Ingest {
         }
         for cover in &chunk.covers {
             self.store.restore_cover(account, import_id, cover).await?;
+        }
+        if !chunk.loves.is_empty() {
+            self.store.restore_loves(account, import_id, &chunk.loves).await?;
         }
         let receipt = Receipt::new(chunk.plays.len(), new_ids.len(), chunk.song_stats.len());
         self.metrics.count_plays("import", &receipt);

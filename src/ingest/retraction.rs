@@ -38,7 +38,15 @@ impl Ingest {
                 }
                 self.rename(account, listen, new.spelling).await?;
             }
-            None => self.delete(account, id).await?,
+            None => {
+                self.delete(account, id).await?;
+                // An earlier version that is brought back still has the correction of its own edit.
+                if !new.is_new
+                    && let Some(listen) = self.listen_with(account, new.play_id).await?
+                {
+                    self.rename(account, listen, new.spelling).await?;
+                }
+            }
         }
         store.forget_resubmission(bearer, second).await
     }
@@ -50,8 +58,9 @@ impl Ingest {
         old: &Play,
         new: &Resubmission,
     ) -> Result<Option<Play>, StoreError> {
-        let Some(id) = self.store.listen_of_play(account, old.id).await? else { return Ok(None) };
-        if self.store.listen_of_play(account, new.play_id).await?.is_some_and(|it| it != id) {
+        let Some(listen) = self.listen_with(account, old.id).await? else { return Ok(None) };
+        if self.store.listen_of_play(account, new.play_id).await?.is_some_and(|it| it != listen.id)
+        {
             return Ok(None);
         }
         let differs_from = |play: &Play| {
@@ -61,8 +70,16 @@ impl Ingest {
         };
         // A new version that has joined the old one may already have given the listen its names.
         let has_joined = new.is_new && differs_from(old);
-        let listen = self.store.listens_with_ids(account, &[id]).await?.pop();
-        Ok(listen.filter(|listen| has_joined || differs_from(listen)))
+        Ok((has_joined || differs_from(&listen)).then_some(listen))
+    }
+
+    async fn listen_with(
+        &self,
+        account: AccountId,
+        play: Uuid,
+    ) -> Result<Option<Play>, StoreError> {
+        let id = self.store.listen_of_play(account, play).await?;
+        Ok(self.store.listens_with_ids(account, id.as_slice()).await?.pop())
     }
 
     async fn rename(

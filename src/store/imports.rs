@@ -84,6 +84,7 @@ impl Store {
                  OR EXISTS (SELECT FROM spinslip.corrections WHERE account_id = $1 AND $2 = ANY (import_ids))
                  OR EXISTS (SELECT FROM spinslip.dismissed_suggestions WHERE account_id = $1 AND $2 = ANY (import_ids))
                  OR EXISTS (SELECT FROM spinslip.album_covers WHERE account_id = $1 AND $2 = ANY (import_ids))
+                 OR EXISTS (SELECT FROM spinslip.loves WHERE account_id = $1 AND $2 = ANY (import_ids))
                  OR EXISTS (
                      SELECT FROM spinslip.plays, unnest(other_claims) claim
                      WHERE account_id = $1 AND other_claims IS NOT NULL AND claim.import_id = $2

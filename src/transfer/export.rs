@@ -97,6 +97,7 @@ pub async fn export(
             .chain(corrections.into_iter().map(Line::Correction))
             .chain(dismissals.into_iter().map(Line::Dismissal))
             .chain(old_matches.into_iter().map(Line::OldMatch))
+            .chain(store.stored_loves(account.id).await?.into_iter().map(Line::Love))
             .collect();
         let covers = write_covers(store, account, &mut output).await?;
         let records = plays + stats + covers + write_lines(&mut output, rest).await?;

@@ -18,7 +18,7 @@ use super::compare::Matches;
 use super::{DryRun, FileReport};
 use crate::formats::{self, Format, MAX_ROWS, Options, ParsedFormat, Record, RowCounts};
 use crate::ingest::{ImportedChunk, Ingest};
-use crate::model::StoredPlay;
+use crate::model::{Score, StoredPlay};
 use crate::store::{AccountId, Store};
 
 /// A chunk ends at whichever of these it reaches first.
@@ -182,6 +182,7 @@ impl Import {
             report.song_stats += chunk.song_stats.len() as u64;
             report.deletions += chunk.deletions.len() as u64;
             report.covers += chunk.covers.len() as u64;
+            report.loves += chunk.loves.iter().filter(|it| it.score == Score::Loved).count() as u64;
             report.corrections += chunk.corrections.len() as u64;
             if import.is_none() {
                 ids.extend(chunk.plays.iter().map(|stored| stored.play.id));
@@ -244,6 +245,7 @@ fn next_chunk(
             Record::Sender(sender) => chunk.senders.push(sender),
             Record::Correction(correction) => chunk.corrections.push(correction),
             Record::Dismissal(id) => chunk.dismissals.push(id),
+            Record::Love(love) => chunk.loves.push(love),
             Record::Cover(cover) => chunk.covers.push(cover),
             Record::OldMatch(old) => chunk.old_matches.push(old),
         }

@@ -22,6 +22,7 @@ pub struct FileReport {
     pub deletions: u64,
     pub corrections: u64,
     pub covers: u64,
+    pub loves: u64,
     #[serde(flatten)]
     pub rows: RowCounts,
     /// Why some or all of the file was not imported.
@@ -43,6 +44,7 @@ impl FileReport {
             (deletions, "deletion"),
             (corrections, "correction"),
             (&self.covers, "cover"),
+            (&self.loves, "love"),
         ] {
             if *count > 0 {
                 counts += &format!("; {count} {noun}{}", if *count == 1 { "" } else { "s" });

@@ -243,7 +243,7 @@ async fn a_file_that_cannot_be_used_says_why_and_fails() {
         (nested, "nested more than 3 deep"),
         (boasting, "unpacks to over 4 GiB"),
         (vec![b'['; 17 << 20], "a row is over 8 MiB"),
-        (br#"{"spinslip_export": 4}"#.to_vec(), "a newer spinslip"),
+        (br#"{"spinslip_export": 5}"#.to_vec(), "a newer spinslip"),
     ] {
         app.try_import(contents, &[]).await.assert_error(expected);
     }

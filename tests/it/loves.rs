@@ -179,3 +179,35 @@ async fn the_pages_show_loves_to_those_who_see_the_history() {
     track.press("Unlove").await;
     assert_eq!(loved(&app).await, [""; 0]);
 }
+
+#[tokio::test]
+async fn loves_are_restored_exactly_and_never_over_a_later_word() {
+    let (app, elsewhere) = (Fixture::start().await, Fixture::start().await);
+    let duet = with(with(play(1), "artists", json!(["Ana", "Bo"])), "album", "Salt");
+    app.phone.send_plays(std::slice::from_ref(&duet)).await.json(200);
+    feedback(&app, json!({"score": 1, "recording_msid": duet["id"]})).await.json(200);
+    feedback(&app, json!({"score": -1, "recording_mbid": MBID})).await.json(200);
+    for title in ["Kept", "Taken Back"] {
+        by_name(&app, "track.love", "A", title).await;
+    }
+    let loves_in = |export: &str| {
+        Vec::from_iter(
+            export.lines().filter(|it| it.contains(r#""type":"love""#)).map(str::to_owned),
+        )
+    };
+    let export = app.run(&["export"]).await.stdout;
+    let report = elsewhere.import(&export, &[]).await;
+    assert_eq!(report["loves"], 3);
+    assert_eq!(loves_in(&elsewhere.run(&["export"]).await.stdout), loves_in(&export));
+    assert_eq!(listed(&elsewhere, "metadata=true").await, listed(&app, "metadata=true").await);
+
+    by_name(&elsewhere, "track.unlove", "A", "Taken Back").await;
+    by_name(&elsewhere, "track.love", "A", "Made Here").await;
+    elsewhere.import(&export, &[]).await;
+    assert_eq!(
+        loved(&elsewhere).await,
+        ["A - Made Here", "A - Kept", "The Harbour Lights - Track 1"]
+    );
+    elsewhere.run(&["import", "--undo", &report["import_id"].to_string()]).await.success();
+    assert_eq!(loved(&elsewhere).await, ["A - Made Here"]);
+}
