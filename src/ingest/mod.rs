@@ -8,6 +8,7 @@ mod mending;
 mod metrics;
 mod polled;
 mod rejected;
+mod retraction;
 mod scrobbles;
 mod sync_log;
 

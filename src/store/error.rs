@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::connections::MAX_CONNECTIONS;
 use super::corrections::MAX_CORRECTIONS;
+use super::loves::MAX_LOVES;
 
 pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -24,6 +25,8 @@ pub enum StoreError {
         "an account can have {MAX_CONNECTIONS} connections; remove one that it no longer needs"
     )]
     TooManyConnections,
+    #[error("an account can love or hate {MAX_LOVES} tracks, with 16 MiB of names")]
+    TooManyLoves,
     #[error("too many of this account's requests are already waiting")]
     AccountBusy,
     #[error("the lease ran out, and another worker has taken over")]

@@ -11,6 +11,7 @@ use tokio::time::timeout;
 
 use super::account_mutex::AccountMutex;
 use super::last_writes::{LastWrites, STALE_AFTER};
+use super::loves::LovesCache;
 use super::pools::{Connections, HeldConnection, Pools, Work};
 use super::rules::RulesCache;
 use super::suggestions::SuggestionsCache;
@@ -35,6 +36,7 @@ pub struct Store {
     pub(super) counting_mutex: AccountMutex,
     pub(super) relay_permits: Arc<Semaphore>,
     pub(super) rules_cache: RulesCache,
+    pub(super) loves_cache: LovesCache,
     pub(super) suggestions_cache: SuggestionsCache,
 }
 
@@ -50,6 +52,7 @@ impl Store {
             counting_mutex: AccountMutex::new(MAX_LONG_READS_PER_ACCOUNT),
             relay_permits: Arc::new(Semaphore::new(MAX_RELAY_WRITES)),
             rules_cache: RulesCache::default(),
+            loves_cache: LovesCache::default(),
             suggestions_cache: SuggestionsCache::default(),
         }
     }

@@ -162,7 +162,8 @@ impl From<StoreError> for ApiError {
             StoreError::NameTaken(_)
             | StoreError::ImportRunning
             | StoreError::TooManyConnections
-            | StoreError::TooManyCorrections => Self::new(StatusCode::CONFLICT, error),
+            | StoreError::TooManyCorrections
+            | StoreError::TooManyLoves => Self::new(StatusCode::CONFLICT, error),
             StoreError::AccountBusy
             | StoreError::LeaseLost
             | StoreError::TimedOut
