@@ -16,18 +16,22 @@ CREATE TABLE spinslip.connections (
     sender        text,
     every_seconds integer,
     bookmark      text,
-    -- What is playing has changed, and has not been passed on yet.
-    has_notice    boolean NOT NULL DEFAULT false,
     state         text NOT NULL DEFAULT 'ok',
     last_error    text,
     failures      integer NOT NULL DEFAULT 0,
     failing_since timestamptz,
     worked_at     timestamptz,
+    -- The plays that it has refused since it last took one.
+    refusals      integer NOT NULL DEFAULT 0,
     -- While a worker has it this is the end of the lease, as it is for a job.
     run_at        timestamptz NOT NULL DEFAULT now(),
     lease         uuid,
+    now_playing_changed boolean NOT NULL DEFAULT false,
     PRIMARY KEY (account_id, id)
 );
+
+-- Which key the server that started last has, so that a command can tell that its own is another.
+ALTER TABLE spinslip.installation ADD key_id bigint;
 
 -- The tables below are written under account_lock(), which stands in for their foreign keys.
 
@@ -58,17 +62,16 @@ CREATE TABLE spinslip.outbox (
 CREATE INDEX outbox_waiting ON spinslip.outbox (account_id, connection_id, seen_at, play_id)
 WHERE refusal IS NULL;
 
--- The plays whose listens a service has, or is being sent. A row outlives its connection, so that
--- what was relayed is still recognised when it comes back.
+-- The plays whose listens a service has, or is being sent. All connections to the service share
+-- these rows, which outlive them.
 CREATE TABLE spinslip.remote_listens (
-    account_id    bigint NOT NULL,
-    remote        bigint NOT NULL,
-    seen_at       timestamptz NOT NULL,
+    account_id bigint NOT NULL,
+    remote     bigint NOT NULL,
+    seen_at    timestamptz NOT NULL,
     -- Of the title that was sent. It is null for a play that came from the service.
-    title_key     bigint,
-    play_id       uuid NOT NULL,
-    connection_id uuid NOT NULL,
-    PRIMARY KEY (account_id, remote, seen_at, play_id, connection_id)
+    title_key  bigint,
+    play_id    uuid NOT NULL,
+    PRIMARY KEY (account_id, seen_at, remote, play_id)
 );
 
 -- Being volatile, it sees a connection that was made while its batch waited for the account's lock.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::account::AccountArg;
 use super::database::DatabaseArgs;
@@ -41,6 +41,10 @@ impl<Action: clap::Subcommand> InAccount<Action> {
     ) -> Result<()> {
         let key = Arc::new(self.database.key_source()?);
         self.run(async |action, store: &Store, account, output: &Output| {
+            ensure!(
+                store.key_id().await?.is_none_or(|id| key.id() == Some(id)),
+                "the server has another key for connections; set SPINSLIP_SECRET_KEY, or --data-dir, as for the server"
+            );
             let connector = Connector::new(store.clone(), Ingest::new(store.clone()), key);
             perform(action, (store, connector), account, output).await
         })

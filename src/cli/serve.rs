@@ -114,6 +114,8 @@ pub async fn run(args: Args) -> Result<()> {
             Some(key) => key,
             None => generated_key(store).await?,
         };
+        // A read-only database must not stop the start.
+        let _ = store.set_key_id(settings.key.id()).await;
         let stop = stop_signal()?;
         tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
         welcome(store, &args.database, &base_url(&settings, address)).await?;

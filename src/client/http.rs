@@ -176,7 +176,7 @@ pub(super) fn is_named_https(url: &Url) -> bool {
     url.scheme() == "https" && name.contains('.') && !name.ends_with(".localhost")
 }
 
-pub(super) fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     url.host().is_some_and(|host| match host {
         Host::Domain(name) => name == "localhost",
         Host::Ipv4(address) => address.is_loopback(),

@@ -40,7 +40,7 @@ pub use enqueue::{Enqueuer, Validated};
 pub use entry::Entry;
 pub use flush::Flusher;
 pub use flush_report::FlushReport;
-pub use http::{Http, Reply, Secret, excerpt};
+pub use http::{Http, Reply, Secret, excerpt, is_loopback};
 pub use limits::Limits;
 pub use profile::{Profile, ProfileName};
 pub use server_url::ServerUrl;

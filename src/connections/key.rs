@@ -50,6 +50,10 @@ impl KeySource {
         Ok(Self { folder, key: key.map_or_else(OnceLock::new, OnceLock::from) })
     }
 
+    pub fn id(&self) -> Option<i64> {
+        self.existing().map(|key| key.id)
+    }
+
     /// The file is looked for until it is found, since another process may create it.
     pub(super) fn existing(&self) -> Option<&Key> {
         self.key.get().or_else(|| {

@@ -59,7 +59,7 @@ impl Connector {
 
     /// A lost key is not recorded, so that all is well again as soon as it is back.
     fn as_seen(&self, connection: Connection) -> Connection {
-        if self.key.existing().is_some_and(|key| key.id == connection.secrets.key_id) {
+        if self.key.id() == Some(connection.secrets.key_id) {
             return connection;
         }
         let last_error = Some(KEY_IS_LOST.to_owned());

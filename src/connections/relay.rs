@@ -8,17 +8,17 @@ use tokio::time::sleep;
 use super::Connector;
 use super::credential::Secrets;
 use super::remote::{self, Answer, Destination, off_thread};
-use super::scheduler::TurnError;
+use super::scheduler::WorkError;
 use crate::client::SendError;
 use crate::client::verdict::Verdict;
-use crate::store::{Queued, Turn};
+use crate::store::{LeasedConnection, Queued};
 
 /// No service is waited for longer between two requests, whatever it asks.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 struct Relay<'a> {
     connector: &'a Connector,
-    turn: &'a Turn,
+    connection: &'a LeasedConnection,
     secrets: &'a Secrets,
     destination: Arc<dyn Destination>,
     /// It is halved while a refused play is being looked for.
@@ -29,19 +29,19 @@ impl Connector {
     /// Sends until nothing waits, or the service fails.
     pub(super) async fn relay(
         &self,
-        turn: &Turn,
+        connection: &LeasedConnection,
         secrets: &Secrets,
-    ) -> Result<Duration, TurnError> {
-        let origin = self.store.account_with_id(turn.lease.account).await?.remote_id();
-        let destination = remote::destination(turn, secrets, origin)?;
+    ) -> Result<Duration, WorkError> {
+        let origin = self.store.account_with_id(connection.lease.account).await?.remote_id();
+        let destination = remote::destination(connection, secrets, origin)?;
         let batch_size = destination.batch_size();
-        let mut relay = Relay { connector: self, turn, secrets, destination, batch_size };
+        let mut relay = Relay { connector: self, connection, secrets, destination, batch_size };
         let outcome = relay.drain().await;
         let session = relay.destination.session();
         if let Some(key) = self.key.existing().filter(|_| session != secrets.session) {
             let renewed = Secrets { session, ..secrets.clone() };
-            let sealed = renewed.seal(key, turn.lease.connection, &turn.url);
-            self.store.save_secrets(turn.lease, &sealed).await?;
+            let sealed = renewed.seal(key, connection.lease.id, &connection.url);
+            self.store.save_secrets(connection.lease, &sealed).await?;
         }
         outcome.map(|()| Duration::ZERO)
     }
@@ -49,9 +49,9 @@ impl Connector {
 
 impl Relay<'_> {
     /// What was tried before goes first. So while a service is down, new plays cost no work at all.
-    async fn drain(&mut self) -> Result<(), TurnError> {
-        let (store, lease) = (&self.connector.store, self.turn.lease);
-        if self.turn.is_failing && !self.send_oldest().await? {
+    async fn drain(&mut self) -> Result<(), WorkError> {
+        let (store, lease) = (&self.connector.store, self.connection.lease);
+        if self.connection.is_failing && !self.send_oldest().await? {
             store.note_recovery(lease).await?;
         }
         loop {
@@ -65,10 +65,11 @@ impl Relay<'_> {
     }
 
     /// Returns false if nothing waits.
-    async fn send_oldest(&mut self) -> Result<bool, TurnError> {
+    async fn send_oldest(&mut self) -> Result<bool, WorkError> {
         let (store, destination) = (&self.connector.store, self.destination.clone());
         let encode = |listen: &_| destination.encode(listen);
-        let Some(batch) = store.next_to_relay(self.turn.lease, self.batch_size, &encode).await?
+        let Some(batch) =
+            store.next_to_relay(self.connection.lease, self.batch_size, &encode).await?
         else {
             return Ok(false);
         };
@@ -90,14 +91,13 @@ impl Relay<'_> {
         Ok(true)
     }
 
-    async fn settle(&mut self, batch: &[Queued], verdicts: Vec<Verdict>) -> Result<(), TurnError> {
+    async fn settle(&mut self, batch: &[Queued], verdicts: Vec<Verdict>) -> Result<(), WorkError> {
         let (mut delivered, mut refused, mut kept) = (Vec::new(), Vec::new(), None::<SendError>);
         for (queued, verdict) in batch.iter().zip(verdicts) {
             match verdict {
                 Verdict::Delivered { .. } => delivered.push(queued),
-                Verdict::Refused(why) => {
-                    refused.push((queued, self.secrets.credential.hide_in(self.turn.kind, why)))
-                }
+                Verdict::Refused(why) => refused
+                    .push((queued, self.secrets.credential.hide_in(self.connection.kind, why))),
                 Verdict::Keep(error) => kept = Some(error),
             }
         }
@@ -105,15 +105,15 @@ impl Relay<'_> {
             self.batch_size = self.destination.batch_size();
         }
         if !(delivered.is_empty() && refused.is_empty()) {
-            self.connector.store.settle(self.turn.lease, &delivered, &refused).await?;
+            self.connector.store.settle(self.connection.lease, &delivered, &refused).await?;
         }
         kept.map_or(Ok(()), |error| Err(error.into()))
     }
 
     /// It is tried once, since it would be stale by a second try.
-    async fn pass_on_now_playing(&self) -> Result<(), TurnError> {
-        let (store, lease) = (&self.connector.store, self.turn.lease);
-        if store.take_notice(lease).await?
+    async fn pass_on_now_playing(&self) -> Result<(), WorkError> {
+        let (store, lease) = (&self.connector.store, self.connection.lease);
+        if store.take_now_playing_change(lease).await?
             && let Some(playing) = store.now_playing(lease.account).await?
         {
             let destination = self.destination.clone();

@@ -12,7 +12,7 @@ use super::credential::Secrets;
 use super::{Connector, remote};
 use crate::client::{Cause, SendError, backoff};
 use crate::model::{ConnectionState, Direction};
-use crate::store::{ConnectionLease, LEASE, Setback, StoreError, Turn};
+use crate::store::{ConnectionLease, FailureStreak, LEASE, LeasedConnection, StoreError};
 
 /// This is for each instance.
 const MAX_RUNNING: usize = 256;
@@ -27,7 +27,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 const STOP_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum TurnError {
+pub(super) enum WorkError {
     #[error(transparent)]
     Service(#[from] SendError),
     #[error(transparent)]
@@ -37,19 +37,23 @@ pub(super) enum TurnError {
 impl Connector {
     /// Polls and relays until `stop`.
     pub async fn run(&self, stop: &CancellationToken) {
-        let mut turns = JoinSet::new();
-        while stop.run_until_cancelled(self.start_due_turns(&mut turns, stop)).await.is_some() {}
-        let _ = timeout(STOP_TIMEOUT, async { while turns.join_next().await.is_some() {} }).await;
+        let mut workers = JoinSet::new();
+        while stop
+            .run_until_cancelled(self.start_due_connections(&mut workers, stop))
+            .await
+            .is_some()
+        {}
+        let _ = timeout(STOP_TIMEOUT, async { while workers.join_next().await.is_some() {} }).await;
     }
 
-    async fn start_due_turns(&self, turns: &mut JoinSet<()>, stop: &CancellationToken) {
+    async fn start_due_connections(&self, workers: &mut JoinSet<()>, stop: &CancellationToken) {
         sleep(POLL_INTERVAL).await;
-        while turns.try_join_next().is_some() {}
-        let Some(key) = self.key.existing() else { return };
-        match self.store.claim_turns(key.id, MAX_RUNNING - turns.len()).await {
+        while workers.try_join_next().is_some() {}
+        let Some(key_id) = self.key.id() else { return };
+        match self.store.lease_due_connections(key_id, MAX_RUNNING - workers.len()).await {
             Ok(claimed) => {
-                for turn in claimed {
-                    turns.spawn(self.clone().take_turn(turn, stop.clone()));
+                for connection in claimed {
+                    workers.spawn(self.clone().run_leased(connection, stop.clone()));
                 }
             }
             Err(error) => {
@@ -59,65 +63,73 @@ impl Connector {
         }
     }
 
-    async fn take_turn(self, turn: Turn, stop: CancellationToken) {
+    async fn run_leased(self, connection: LeasedConnection, stop: CancellationToken) {
         let outcome = tokio::select! {
-            outcome = self.work(&turn) => outcome,
+            outcome = self.work(&connection) => outcome,
             () = stop.cancelled() => Ok(Duration::ZERO),
-            () = self.keep_lease(turn.lease) => return,
+            () = self.keep_lease(connection.lease) => return,
         };
         let wait = match outcome {
             Ok(wait) => Ok(wait),
-            Err(TurnError::Service(error)) => self.note_failure(&turn, &error).await,
-            Err(TurnError::Store(StoreError::LeaseLost)) => return,
+            Err(WorkError::Service(error)) => self.note_failure(&connection, &error).await,
+            Err(WorkError::Store(StoreError::LeaseLost)) => return,
             // If the database fails only at this, the connection must not go on looking well.
-            Err(TurnError::Store(error)) => {
-                self.note_failure(&turn, &SendError::outage(error)).await
+            Err(WorkError::Store(error)) => {
+                self.note_failure(&connection, &SendError::outage(error)).await
             }
         };
         let wait =
             wait.inspect_err(|error| tracing::debug!(%error, "a connection was interrupted"));
         // If this fails too, the connection comes due by itself when its lease runs out.
-        let _ = self.store.end_turn(turn.lease, wait.unwrap_or(WAIT_AFTER_DATABASE_ERROR)).await;
+        let _ = self
+            .store
+            .release_connection(connection.lease, wait.unwrap_or(WAIT_AFTER_DATABASE_ERROR))
+            .await;
     }
 
     /// Returns how long the connection may rest.
-    async fn work(&self, turn: &Turn) -> Result<Duration, TurnError> {
-        let open = |key| Secrets::open(key, turn.lease.connection, &turn.url, &turn.secrets);
+    async fn work(&self, connection: &LeasedConnection) -> Result<Duration, WorkError> {
+        let open =
+            |key| Secrets::open(key, connection.lease.id, &connection.url, &connection.secrets);
         let secrets = self.key.existing().and_then(open);
         let secrets = secrets.ok_or_else(|| SendError::credential("its credential is damaged"))?;
-        let outcome = match turn.direction {
-            Direction::In => self.poll(turn, &secrets).await,
-            Direction::Out => self.relay(turn, &secrets).await,
+        let outcome = match connection.direction {
+            Direction::In => self.poll(connection, &secrets).await,
+            Direction::Out => self.relay(connection, &secrets).await,
         };
-        let Err(TurnError::Service(error)) = outcome else { return outcome };
-        let reason = secrets.credential.hide_in(turn.kind, remote::explain(&error));
+        let Err(WorkError::Service(error)) = outcome else { return outcome };
+        let reason = secrets.credential.hide_in(connection.kind, remote::explain(&error));
         Err(SendError::new(error.cause, reason).into())
     }
 
-    async fn note_failure(&self, turn: &Turn, error: &SendError) -> Result<Duration, StoreError> {
+    async fn note_failure(
+        &self,
+        connection: &LeasedConnection,
+        error: &SendError,
+    ) -> Result<Duration, StoreError> {
         let state = match error.cause {
             Cause::Credential => ConnectionState::NeedsSignIn,
             Cause::Outage { .. } => ConnectionState::Failing,
         };
-        let setback = self.store.note_failure(turn.lease, state, &error.reason).await?;
-        if setback.failures == 1 {
-            let (connection, kind) = (turn.lease.connection, turn.kind.key());
-            tracing::warn!(%connection, kind, "a connection failed, and keeps what waits: {error}");
+        let streak = self.store.note_failure(connection.lease, state, &error.reason).await?;
+        if streak.failures == 1 {
+            let (id, kind) = (connection.lease.id, connection.kind.key());
+            tracing::warn!(connection = %id, kind, "a connection failed, and keeps what waits: {error}");
         }
-        Ok(wait_after(error.cause, &setback))
+        Ok(wait_after(error.cause, &streak))
     }
 
     /// Returns only if the connection has been changed, removed or taken by another worker.
     async fn keep_lease(&self, lease: ConnectionLease) {
         while !matches!(
-            sleep(LEASE / 3).then(|()| self.store.renew_turn(lease)).await,
+            sleep(LEASE / 3).then(|()| self.store.renew_connection_lease(lease)).await,
             Err(StoreError::LeaseLost)
         ) {}
     }
 }
 
 /// The client's backoff, which grows further once an outage or a daily limit has lasted for hours.
-fn wait_after(cause: Cause, Setback { failures, failing_since }: &Setback) -> Duration {
+fn wait_after(cause: Cause, FailureStreak { failures, failing_since }: &FailureStreak) -> Duration {
     let Cause::Outage { retry_after } = cause else { return LONGEST_WAIT };
     let step =
         backoff::next(failures.unsigned_abs() - 1, retry_after, LONGEST_WAIT, rand::random());

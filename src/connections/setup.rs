@@ -156,9 +156,10 @@ impl Connector {
 }
 
 impl Draft {
-    /// For MusicKit, with which a page asks the listener for a user token.
+    /// For MusicKit, with which a page asks the listener for a user token. A stored developer token
+    /// lasts for months, and is never shown.
     pub fn developer_token(&self) -> Result<String, SetupError> {
-        Ok(apple_music::developer_token(&self.credential)?)
+        Ok(apple_music::sign_token(&self.credential)?)
     }
 
     pub async fn begin_approval(&self) -> Result<Approval, SetupError> {

@@ -13,6 +13,9 @@ use crate::words::{Count, sentence, time_span};
 /// A shorter outage mends itself, and loses nothing.
 const TOLERATED_OUTAGE: TimeDelta = TimeDelta::hours(1);
 
+/// So many in a row are not about the plays.
+const TOLERATED_REFUSALS: i64 = 20;
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ProblemKind {
@@ -86,7 +89,7 @@ impl Problem {
     }
 
     pub(super) fn rejected(
-        RejectedPlays { newest_batch, sender_label, batches }: &RejectedPlays,
+        RejectedPlays { oldest_batch, sender_label, batches }: &RejectedPlays,
     ) -> Self {
         let (what, them) = match batches {
             1 => (
@@ -99,27 +102,47 @@ impl Problem {
             ),
         };
         let message = format!("{what} from “{sender_label}” {them} on the Rejected page.");
-        Self::new(ProblemKind::Rejected, &format!("batch {newest_batch}"), sender_label, message)
+        Self::new(ProblemKind::Rejected, &format!("batch {oldest_batch}"), sender_label, message)
     }
 
     pub(super) fn connection(connection: &Connection, now: DateTime<Utc>) -> Option<Self> {
         let Connection { id, state, failing_since, worked_at, last_error, .. } = connection;
-        let failing_for = failing_since.map(|since| now - since).unwrap_or_default();
-        let (trouble, remedy) = match state {
-            ConnectionState::NeedsSignIn => ("needs you to sign in again".to_owned(), "Do that"),
+        let (name, failing_for) = (connection.name(), now - failing_since.unwrap_or(now));
+        let meanwhile = match connection.direction {
+            Direction::In => "No plays are fetched from it meanwhile",
+            Direction::Out => "Your listens wait meanwhile",
+        };
+        let reason =
+            sentence(&format!("The reason: {}", last_error.as_deref().unwrap_or_default()));
+        let message = match state {
+            ConnectionState::NeedsSignIn => {
+                format!(
+                    "{name} needs you to sign in again, under Connections. {meanwhile}. {reason}"
+                )
+            }
             ConnectionState::Failing if failing_for >= TOLERATED_OUTAGE => {
-                (format!("has been failing for {}", time_span(failing_for)), "Check its address")
+                let is_theirs = connection.url == connection.kind.default_url();
+                let remedy = if is_theirs { "" } else { " Check that it runs, and its address." };
+                let span = time_span(failing_for);
+                format!(
+                    "{name} has been failing for {span}, and is still being tried.{remedy} {meanwhile}. {reason}"
+                )
+            }
+            ConnectionState::Ok
+                if connection.set_aside.min(connection.refusals.into()) >= TOLERATED_REFUSALS =>
+            {
+                let message = format!(
+                    "{name} refuses every listen. See why under Connections, where they are set aside."
+                );
+                return Some(Self::new(
+                    ProblemKind::Connection,
+                    &format!("refusals {id}"),
+                    name,
+                    message,
+                ));
             }
             _ => return None,
         };
-        let (name, reason) =
-            (connection.name(), sentence(last_error.as_deref().unwrap_or_default()));
-        let meanwhile = match connection.direction {
-            Direction::In => "Until then, no plays are fetched from it",
-            Direction::Out => "Your listens wait until then",
-        };
-        let message =
-            format!("{name} {trouble}. {reason} {remedy} on the Connections page. {meanwhile}.");
         let occasion =
             format!("connection {id} {} {}", state.describe(), worked_at.unwrap_or_default());
         Some(Self::new(ProblemKind::Connection, &occasion, name, message))

@@ -53,20 +53,32 @@ impl Health {
         posts: &mut JoinSet<()>,
     ) -> Result<(), StoreError> {
         self.ingest.save_sync_log().await?;
+        // One account's failure must not keep the alerts of the others back.
+        let mut outcome = Ok(());
         for account in self.store.accounts_with_alerts().await? {
-            let problems = self.problems(&account).await?.problems;
-            let ids: Vec<_> = problems.iter().map(|problem| problem.id).collect();
-            for (id, attempt) in self.store.claim_alerts(account.id, &ids, LEASE).await? {
-                let problem = problems.iter().find(|problem| problem.id == id);
-                let Some(alert) = problem.and_then(|it| Alert::of(it, &account, public_url)) else {
-                    continue;
-                };
-                let (store, account) = (self.store.clone(), account.id);
-                posts.spawn(async move {
-                    let retry_after = alert.post().await.err().map(|why| wait_after(attempt, &why));
-                    let _ = store.end_alert_attempt(account, id, retry_after).await;
-                });
-            }
+            outcome = outcome.and(self.post_new_problems(&account, public_url, posts).await);
+        }
+        outcome
+    }
+
+    async fn post_new_problems(
+        &self,
+        account: &Account,
+        public_url: Option<&str>,
+        posts: &mut JoinSet<()>,
+    ) -> Result<(), StoreError> {
+        let problems = self.problems(account).await?.problems;
+        let ids: Vec<_> = problems.iter().map(|problem| problem.id).collect();
+        for (id, attempt) in self.store.claim_alerts(account.id, &ids, LEASE).await? {
+            let problem = problems.iter().find(|problem| problem.id == id);
+            let Some(alert) = problem.and_then(|it| Alert::of(it, account, public_url)) else {
+                continue;
+            };
+            let (store, account) = (self.store.clone(), account.id);
+            posts.spawn(async move {
+                let retry_after = alert.post().await.err().map(|why| wait_after(attempt, &why));
+                let _ = store.end_alert_attempt(account, id, retry_after).await;
+            });
         }
         Ok(())
     }

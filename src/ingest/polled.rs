@@ -39,14 +39,13 @@ impl Ingest {
             received_at: Some(Utc::now()),
             ..Provenance::default()
         };
-        let plays = self.store.without_echoes(lease, plays).await?;
+        let plays = self.store.not_yet_fetched(lease, plays).await?;
         let plays = plays.iter().map(|play| (play, &provenance)).collect();
         let write =
             BatchWrite { writer, plays, song_stats: vec![], import_id: None, sent_at: None };
         let new = self.store.add_polled(lease, &write, &bookmark).await?;
-        // Each poll reads some plays again, which is nothing that a listener needs to see.
-        if new > 0 {
-            let receipt = Receipt::new(new, new, 0);
+        if !write.plays.is_empty() {
+            let receipt = Receipt::new(write.plays.len(), new, 0);
             self.metrics.count_plays(source, &receipt);
             self.sync_log.note_request(lease.account, sender, &receipt);
         }

@@ -3,6 +3,7 @@
 
 use chrono::Utc;
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use super::Ingest;
 use crate::model::{Batch, Checked, Draft, Fault, MAX_TEXT_CHARS, Play, Track, derived_id};
@@ -41,7 +42,12 @@ impl<'a> CheckedScrobbles<'a> {
 
     /// `original` is the scrobble as it was sent, to be kept with a bad one.
     pub fn push(&mut self, scrobble: &Scrobble, original: Option<&str>) {
-        let fault = scrobble.check().map(|play| self.good.plays.push(play)).err();
+        self.push_with_id(scrobble, None, original);
+    }
+
+    /// Without an id of its own, the play gets the derived one.
+    pub fn push_with_id(&mut self, scrobble: &Scrobble, id: Option<Uuid>, original: Option<&str>) {
+        let fault = scrobble.check_with_id(id).map(|play| self.good.plays.push(play)).err();
         if fault.is_some() {
             let size = self.bad.len() + original.map_or(0, str::len);
             self.keeps_body |= self.body.is_some() && size > MAX_BAD_BYTES;

@@ -70,6 +70,16 @@ impl Service {
         }
     }
 
+    /// What a server at another address speaks.
+    pub fn protocol(self) -> &'static str {
+        match self {
+            Self::AppleMusic => "Apple Music’s API",
+            Self::Listenbrainz => "ListenBrainz’s API",
+            Self::Lastfm => "Last.fm’s API",
+            Self::Pds => "AT Protocol",
+        }
+    }
+
     pub fn default_url(self) -> &'static str {
         match self {
             Self::AppleMusic => "https://api.music.apple.com",

@@ -2,6 +2,7 @@
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use super::scrobble::{Scrobble, track_number};
 use crate::json::{Fields, known_fields};
@@ -13,6 +14,10 @@ pub const SOURCE: &str = "listenbrainz";
 /// Supysonic sends seconds as `duration_ms`. From this up it is taken at its word, in case a later
 /// version mends that.
 const MAX_SUPYSONIC_SECONDS: i32 = 20_000;
+
+/// A listen keeps its id in this field of `additional_info` from one spinslip to the next. So it is
+/// a duplicate wherever it has been, whatever a correction has made of its names on the way.
+const ID_FIELD: &str = "spinslip_id";
 
 /// The body of a request to `submit-listens`.
 pub struct Submission<'a> {
@@ -65,6 +70,15 @@ pub fn read_listen(listen: &Fields<'_>) -> Scrobble {
         ..Track::named(metadata.scalar("artist_name"), metadata.scalar("track_name"))
     };
     Scrobble { time: listen.scalar("listened_at"), track }
+}
+
+pub fn relayed_id(listen: &Fields<'_>) -> Option<Uuid> {
+    listen.object("track_metadata").object("additional_info").uuid_if_valid(ID_FIELD)
+}
+
+pub fn with_relayed_id(mut track_metadata: Value, id: Uuid) -> Value {
+    track_metadata["additional_info"][ID_FIELD] = json!(id);
+    track_metadata
 }
 
 /// ListenBrainz leaves out what it does not know, and typed clients count on that.

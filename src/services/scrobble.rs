@@ -1,6 +1,7 @@
 //! What ListenBrainz and Last.fm have in common.
 
 use chrono::{DateTime, SubsecRound, Utc};
+use uuid::Uuid;
 
 use crate::model::{Checked, Draft, Fault, Play, Track};
 
@@ -30,6 +31,10 @@ impl Scrobble {
     pub fn check(&self) -> Result<Checked<Play>, Fault> {
         let not_a_time = || Fault::new("seen_at", "must be a Unix time in seconds");
         Draft::new(self.seen_at().ok_or_else(not_a_time)?, self.track.clone()).check()
+    }
+
+    pub fn check_with_id(&self, id: Option<Uuid>) -> Result<Checked<Play>, Fault> {
+        self.check().map(|play| id.into_iter().fold(play, Checked::with_id))
     }
 }
 

@@ -15,6 +15,9 @@ const NO_ARTIST: &str = "Unknown Artist";
 /// A list may come as text inside a list, and no deeper.
 const MAX_DEPTH: usize = 4;
 
+/// A shorter text, such as a year or `20260305`, would be taken for a Unix time in 1970.
+const SHORTEST_TIME: usize = 10;
+
 /// Each field's names, without case, spaces or underscores. The Shortcuts app's own are among them.
 const TITLE: &[&str] = &["title", "name", "song", "track", "trackname"];
 const TIME: &[&str] = &["playedat", "lastplayeddate", "lastplayed", "seenat", "listenedat", "date"];
@@ -46,16 +49,20 @@ fn collect(value: &Value, depth: usize, songs: &mut Vec<(Scrobble, String)>) -> 
             Err(format!("the limit is {MAX_SCROBBLES} songs a request"))
         }
         Value::Array(items) => items.iter().try_for_each(|item| collect(item, depth + 1, songs)),
-        Value::String(text) => collect_text(text, depth + 1, songs),
-        Value::Object(fields) => match named(fields, LISTS).next() {
-            Some(list) => collect(list, depth + 1, songs),
-            None => {
-                songs.push((read_song(fields), value.to_string()));
-                Ok(())
-            }
-        },
         Value::Null => Ok(()),
-        _ => Err("a song must be a dictionary with a title, an artist and played_at".to_owned()),
+        Value::String(text) if text.is_empty() || text.trim_start().starts_with(['{', '[']) => {
+            collect_text(text, depth + 1, songs)
+        }
+        // Anything else is one song, and a bad one if it is no dictionary.
+        _ => {
+            let nothing = Map::new();
+            let fields = value.as_object().unwrap_or(&nothing);
+            if let Some(list) = named(fields, LISTS).next() {
+                return collect(list, depth + 1, songs);
+            }
+            songs.push((read_song(fields), value.to_string()));
+            Ok(())
+        }
     }
 }
 
@@ -81,7 +88,8 @@ fn read_song(fields: &Map<String, Value>) -> Scrobble {
         ..Track::named(Some(artist), text(TITLE))
     };
     let time = text(TIME)
-        .map(|text| DateTime::parse_from_rfc2822(&text).map_or(text, |it| it.to_rfc3339()));
+        .filter(|text| text.len() >= SHORTEST_TIME)
+        .map(|text| DateTime::parse_from_rfc2822(&text).map_or(text, |time| time.to_rfc3339()));
     Scrobble { time, track }
 }
 

@@ -47,6 +47,19 @@ impl Store {
         self.write(async |db| query.execute(db).await.map(drop)).await
     }
 
+    /// The id of the key to connections' credentials that the server started with last, if it had one.
+    pub async fn key_id(&self) -> Result<Option<i64>> {
+        let query = sqlx::query_scalar("SELECT key_id FROM spinslip.installation");
+        self.write(async |db| query.fetch_one(db).await).await
+    }
+
+    pub async fn set_key_id(&self, id: Option<i64>) -> Result<()> {
+        let query = sqlx::query(
+            "UPDATE spinslip.installation SET key_id = $1 WHERE key_id IS DISTINCT FROM $1",
+        );
+        self.write(async |db| query.bind(id).execute(db).await.map(drop)).await
+    }
+
     /// Checks that the database takes writes. A small update can succeed on a full disk, so the
     /// statement also spills 1 MiB to a temporary file.
     pub async fn probe_writes(&self) -> Result<()> {

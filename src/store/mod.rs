@@ -62,8 +62,8 @@ pub use album_covers::{AlbumCover, CoverSize, Lookup, WantedAlbum, album_id};
 pub use approvals::RequestToken;
 pub use batches::BatchWrite;
 pub use connections::{
-    Connection, ConnectionLease, ConnectionSettings, Queued, SealedSecrets, SetAsideList, Setback,
-    Turn,
+    Connection, ConnectionLease, ConnectionSettings, FailureStreak, LeasedConnection, Queued,
+    SealedSecrets, SetAsideList,
 };
 pub use corrections::{CorrectionList, MadeCorrection};
 pub use covers::{CoverKey, StoredCover};
@@ -73,7 +73,7 @@ pub use error::StoreError;
 pub use filter::{ListenFilter, Side};
 pub use handle::Store;
 pub use health::{
-    ActiveSender, AlertUrl, RejectedPlays, SenderList, SilentAfter, SyncEntry, SyncList, TriedToken,
+    ActiveSender, AlertUrl, SenderList, SilentAfter, SyncEntry, SyncList, TriedToken,
 };
 pub use imports::ImportSummary;
 pub use jobs::{ClaimedJob, LEASE, Lease, NewJob};
@@ -83,7 +83,7 @@ pub use logins::{INVITATION_LIFETIME, Login, Membership};
 pub use page::{Cursor, Page};
 pub use plays::{PlayPosition, ReceivedPlay};
 pub use pools::{Connections, HeldConnection, SHORT_LIMIT};
-pub use rejected::{RejectedBatch, RejectedList, RejectedSummary, Rejection};
+pub use rejected::{RejectedBatch, RejectedList, RejectedPlays, RejectedSummary, Rejection};
 pub use resubmissions::Resubmission;
 pub use sessions::{Identity, LINK_LIFETIME, LINK_SESSION_LIFETIME, PASSWORD_SESSION_LIFETIME};
 pub use submissions::{OUTCOME_LIFETIME, Progress};

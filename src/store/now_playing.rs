@@ -49,14 +49,17 @@ impl NowPlaying {
 }
 
 impl Store {
-    /// Replaces what is playing, until the track's length has passed. A notice that another
-    /// spinslip has relayed goes no further, or two that relay to each other would never stop.
+    /// Replaces what is playing, until the track's length has passed. So that no ring of relays
+    /// passes a notice round for ever, it goes no further if it is from a spinslip, or a quick repeat.
     pub async fn set_now_playing(&self, writer: Writer, track: &Track) -> Result<()> {
         let query = sqlx::query(
             "WITH relays AS (
-                 UPDATE spinslip.connections SET has_notice = true
+                 UPDATE spinslip.connections SET now_playing_changed = true
                  WHERE (SELECT spinslip.admit($1, $2)) AND account_id = $1 AND direction = 'out'
-                   AND NOT has_notice AND $13
+                   AND NOT now_playing_changed AND $13 AND NOT EXISTS (
+                       SELECT FROM spinslip.now_playing WHERE account_id = $1 AND (title, artist) = ($4, $5)
+                         AND expires_at > now() + $3 * interval '1 millisecond' - interval '20 seconds'
+                   )
              )
              INSERT INTO spinslip.now_playing (account_id, expires_at,
                  title, artist, album, track_id, duration_ms, artwork_url, url, isrc, details, sender)

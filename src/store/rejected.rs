@@ -51,6 +51,14 @@ pub struct RejectedBatch {
     pub sender: Option<String>,
 }
 
+/// One sender's batches that a replay would rescue plays from.
+#[derive(FromRow)]
+pub struct RejectedPlays {
+    pub oldest_batch: Uuid,
+    pub sender_label: String,
+    pub batches: i64,
+}
+
 fn as_text<S: serde::Serializer>(body: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&String::from_utf8_lossy(body))
 }
@@ -120,6 +128,18 @@ impl Store {
         )
         .bind(account);
         Ok(RejectedList { rejected: self.write(async |db| query.fetch_all(db).await).await? })
+    }
+
+    pub async fn rejected_plays(&self, account: AccountId) -> Result<Vec<RejectedPlays>> {
+        let query = sqlx::query_as(
+            "SELECT (array_agg(batch.id ORDER BY received_at))[1] AS oldest_batch,
+                    coalesce(min(label), 'a player') AS sender_label, count(*) AS batches
+             FROM spinslip.rejected_batches batch
+             LEFT JOIN spinslip.senders ON (senders.account_id, senders.id) = ($1, sender)
+             WHERE batch.account_id = $1 AND has_good_plays AND replayed_at IS NULL
+             GROUP BY sender ORDER BY 2",
+        );
+        self.read(async |db| query.bind(account).fetch_all(db).await).await
     }
 
     pub async fn rejected_batch(&self, account: AccountId, id: Uuid) -> Result<RejectedBatch> {

@@ -67,16 +67,19 @@ async fn the_same_song_as_a_phone_may_write_it_is_the_same_play() {
 #[tokio::test]
 async fn a_mistake_says_what_to_change_and_what_was_sent_is_kept() {
     let (app, song) = (Fixture::start().await, guides_body());
-    let times = ["2026-03-05", "05/03/2026, 09:15", "5 Mar 2026 at 09:15", ""];
+    let times = ["2026-03-05", "20260305", "05/03/2026, 09:15", "5 Mar 2026 at 09:15", ""];
     for time in times {
         let error = app.phone.post(PATH, with(song.clone(), "played_at", time)).await.error(400);
         assert!(error.contains("Include ISO 8601 Time"), "{time}: {error}");
     }
-    let mixed =
-        app.phone.post(PATH, json!([song, with(song.clone(), "title", "")])).await.json(200);
+    let mixed = app
+        .phone
+        .post(PATH, json!([song, with(song.clone(), "title", ""), 5, "text"]))
+        .await
+        .json(200);
     assert_eq!(
         json!([mixed["inserted"], mixed["skipped"], mixed["error"]]),
-        json!([1, 1, "title must not be empty"])
+        json!([1, 3, "title must not be empty"])
     );
     assert!(app.phone.post_form(PATH, &[("title", "Low Tide")]).await.error(400).contains("JSON"));
     assert!(app.phone.post(PATH, json!([[[[[[song]]]]]])).await.error(400).contains("nested"));

@@ -13,11 +13,8 @@ use crate::services::Scrobble;
 
 pub struct AppleMusicSource(AppleMusic);
 
-/// The one that was given, or else one that the key signs for an hour.
-pub fn developer_token(credential: &Credential) -> Result<String, String> {
-    if let Some(token) = credential.get("developer_token") {
-        return Ok(token.to_owned());
-    }
+/// A developer token that lasts an hour.
+pub fn sign_token(credential: &Credential) -> Result<String, String> {
     let [team_id, key_id, pem] =
         ["team_id", "key_id", "private_key"].map(|name| credential.required(name));
     let (team_id, key_id) = (team_id?.to_owned(), key_id?.to_owned());
@@ -27,9 +24,10 @@ pub fn developer_token(credential: &Credential) -> Result<String, String> {
 
 impl AppleMusicSource {
     pub fn new(url: ServerUrl, credential: &Credential) -> Result<Self, String> {
-        let developer_token = Secret::new(&developer_token(credential)?);
-        let developer_token =
-            developer_token.map_err(|why| format!("the developer token: {why}"))?;
+        let developer_token = match credential.get("developer_token") {
+            Some(_) => credential.token("developer_token")?,
+            None => Secret::new(&sign_token(credential)?).map_err(|why| why.to_string())?,
+        };
         Ok(Self(AppleMusic { url, developer_token, user_token: credential.token("user_token")? }))
     }
 

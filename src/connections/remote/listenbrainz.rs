@@ -14,7 +14,7 @@ use crate::client::verdict::{Verdict, by_the_table, describe};
 use crate::client::{Http, Reply, Secret, SendError, ServerUrl};
 use crate::connections::Credential;
 use crate::model::{Play, RemoteId, Track};
-use crate::services::listenbrainz::track_metadata;
+use crate::services::listenbrainz::{track_metadata, with_relayed_id};
 
 const BATCH_SIZE: usize = 100;
 
@@ -27,16 +27,12 @@ const REFUSALS: [u16; 4] = [400, 409, 413, 422];
 pub struct Listenbrainz {
     pub(super) url: ServerUrl,
     token: Secret,
-    origin: Option<RemoteId>,
+    origin: RemoteId,
     http: Http,
 }
 
 impl Listenbrainz {
-    pub fn new(
-        url: ServerUrl,
-        credential: &Credential,
-        origin: Option<RemoteId>,
-    ) -> Result<Self, String> {
+    pub fn new(url: ServerUrl, credential: &Credential, origin: RemoteId) -> Result<Self, String> {
         Ok(Self { url, token: credential.token("token")?, origin, http: Http::for_service() })
     }
 
@@ -60,7 +56,7 @@ impl Listenbrainz {
         });
         match verdict {
             Verdict::Delivered { .. } => body.ok_or_else(not_the_api),
-            Verdict::Refused(why) => Err(SendError::outage(format!("{why}; check the address"))),
+            Verdict::Refused(why) => Err(SendError { explanation: Some(why), ..not_the_api() }),
             Verdict::Keep(error) => Err(error),
         }
     }
@@ -82,16 +78,14 @@ impl Listenbrainz {
         let token = self.token.authorization("Token")?;
         self.http.send(method, self.url.join(path)?, |request| {
             let request = complete(request).header(AUTHORIZATION, token);
-            self.origin
-                .iter()
-                .fold(request, |it, origin| it.header(RemoteId::HEADER, origin.to_string()))
+            request.header(RemoteId::HEADER, self.origin.to_string())
         })
     }
 }
 
-pub(super) fn not_the_api() -> SendError {
+fn not_the_api() -> SendError {
     SendError::outage(
-        "it does not answer as ListenBrainz does; for Maloja and Koito the address ends in /apis/listenbrainz",
+        "it does not answer as ListenBrainz does (for Maloja and Koito, the address ends in /apis/listenbrainz)",
     )
 }
 
@@ -100,9 +94,9 @@ impl Destination for Listenbrainz {
         batch_size_at(&self.url, BATCH_SIZE)
     }
 
-    fn encode(&self, Play { track, seen_at, .. }: &Play) -> Result<String, String> {
-        Ok(json!({"listened_at": seen_at.timestamp(), "track_metadata": metadata(track)})
-            .to_string())
+    fn encode(&self, Play { id, track, seen_at }: &Play) -> Result<String, String> {
+        let metadata = with_relayed_id(metadata(track), *id);
+        Ok(json!({"listened_at": seen_at.timestamp(), "track_metadata": metadata}).to_string())
     }
 
     fn send(&self, payloads: &[String]) -> (Answer, Duration) {
@@ -118,12 +112,12 @@ impl Destination for Listenbrainz {
 }
 
 fn judge(answer: Result<Reply>) -> Verdict {
-    let about_the_way =
+    let address_error =
         answer.as_ref().ok().filter(|it| !REFUSALS.contains(&it.status)).map(describe);
     // Maloja answers 200 to a method that it does not have.
     let read_receipt =
         |body: &[u8]| (serde_json::from_slice::<Value>(body).ok()?["status"] == "ok").then_some(0);
-    match (by_the_table(answer, read_receipt), about_the_way) {
+    match (by_the_table(answer, read_receipt), address_error) {
         (Verdict::Refused(_), Some(why)) => Verdict::Keep(SendError::outage(why)),
         (verdict, _) => verdict,
     }

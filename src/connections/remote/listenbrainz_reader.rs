@@ -10,9 +10,12 @@ use super::{Fetched, SignedIn, Source};
 use crate::client::SendError;
 use crate::ingest::Polled;
 use crate::json::Fields;
-use crate::services::listenbrainz::read_listen;
+use crate::services::listenbrainz::{read_listen, relayed_id};
 
 const PAGE_LISTENS: i64 = 100;
+
+/// Pages are cut by time, so a second with more than a page of listens needs the largest there is.
+const LARGEST_PAGE_LISTENS: i64 = 1000;
 
 /// A player that was offline sends old listens, so every thirtieth poll goes back further.
 const POLLS_PER_LOOK_BACK: u32 = 30;
@@ -39,6 +42,7 @@ struct Paging {
     began_at: i64,
     back_to: i64,
     before: Option<i64>,
+    count: i64,
 }
 
 impl Bookmark {
@@ -50,24 +54,30 @@ impl Bookmark {
         let looks_back = (self.polls + 1).is_multiple_of(POLLS_PER_LOOK_BACK);
         let back_to =
             self.read_up_to.min(if looks_back { now - LOOK_BACK.num_seconds() } else { now });
-        self.unfinished.unwrap_or(Paging { began_at: now, back_to, before: None })
+        self.unfinished.unwrap_or(Paging {
+            began_at: now,
+            back_to,
+            before: None,
+            count: PAGE_LISTENS,
+        })
     }
+}
 
-    /// What ListenBrainz held before the connection was made is for an import to bring.
-    fn is_since_connecting(&self, listen: &Value) -> bool {
-        listen["listened_at"].as_i64() >= Some(self.connected_at)
-            || listen["inserted_at"].as_i64() > Some(self.connected_at)
-    }
+fn has_arrived_since(time: i64, listen: &Value) -> bool {
+    listen["listened_at"].as_i64() >= Some(time) || listen["inserted_at"].as_i64() > Some(time)
 }
 
 impl Paging {
     /// `max_ts` is exclusive, and the page may have ended amid the listens of one second.
     fn after(self, listens: &[Value], oldest_of_all: Option<i64>) -> Option<Self> {
         let oldest = listens.iter().filter_map(|listen| listen["listened_at"].as_i64()).min()?;
-        let is_full = listens.len() as i64 >= PAGE_LISTENS;
+        let is_full = listens.len() as i64 >= self.count;
+        if is_full && self.count < LARGEST_PAGE_LISTENS && self.before == oldest.checked_add(1) {
+            return Some(Self { count: LARGEST_PAGE_LISTENS, ..self });
+        }
         let has_older = is_full || oldest_of_all.is_some_and(|time| time < oldest);
         let before = oldest.saturating_add(1).min(self.before.map_or(i64::MAX, |it| it - 1));
-        let next = Self { before: Some(before), ..self };
+        let next = Self { before: Some(before), count: PAGE_LISTENS, ..self };
         (has_older && oldest >= self.back_to && before >= oldest).then_some(next)
     }
 }
@@ -76,14 +86,19 @@ impl ListenbrainzReader {
     /// Maloja and Koito know tokens but list nothing, so a page is read too.
     pub fn sign_in(service: Listenbrainz) -> Result<SignedIn, SendError> {
         let (signed_in, bookmark) = (service.sign_in()?, Bookmark::at(Utc::now().timestamp()));
-        Self { service, user_name: signed_in.user_name.clone().unwrap_or_default() }.page(None)?;
+        Self { service, user_name: signed_in.user_name.clone().unwrap_or_default() }
+            .page(None, 1)?;
         Ok(SignedIn { bookmark: Some(json!(bookmark).to_string()), ..signed_in })
     }
 
     /// The listens, and the time of the oldest that the user has.
-    fn page(&self, before: Option<i64>) -> Result<(Vec<Value>, Option<i64>), SendError> {
+    fn page(
+        &self,
+        before: Option<i64>,
+        count: i64,
+    ) -> Result<(Vec<Value>, Option<i64>), SendError> {
         let name = String::from_iter(byte_serialize(self.user_name.as_bytes())).replace('+', "%20");
-        let mut query = vec![("count", PAGE_LISTENS)];
+        let mut query = vec![("count", count)];
         query.extend(before.map(|time| ("max_ts", time)));
         let mut reply = self.service.get(&format!("/1/user/{name}/listens"), &query)?;
         let oldest = reply["payload"]["oldest_listen_ts"].as_i64();
@@ -97,19 +112,26 @@ impl ListenbrainzReader {
 }
 
 impl Source for ListenbrainzReader {
-    /// Plays that are read twice have the same derived id, so pages may overlap.
+    /// Plays that are read twice have the same id, so pages may overlap.
     fn fetch(&self, bookmark: &str) -> Result<Fetched, SendError> {
         let now = Utc::now().timestamp();
         let mut bookmark = serde_json::from_str(bookmark).unwrap_or_else(|_| Bookmark::at(now));
         let paging = bookmark.paging(now);
-        let (listens, oldest_of_all) = self.page(paging.before)?;
+        let (listens, oldest_of_all) = self.page(paging.before, paging.count)?;
 
         let mut polled = Polled::default();
-        for listen in listens.iter().filter(|listen| bookmark.is_since_connecting(listen)) {
-            let scrobble = read_listen(&Fields::parse(&listen.to_string()).unwrap_or_default());
-            match scrobble.check() {
+        // What the service held before the connection was made is for an import to bring.
+        for listen in listens.iter().filter(|it| has_arrived_since(bookmark.connected_at, it)) {
+            let json = listen.to_string();
+            let fields = Fields::parse(&json).unwrap_or_default();
+            let scrobble = read_listen(&fields);
+            match scrobble.check_with_id(relayed_id(&fields)) {
                 Ok(play) => polled.plays.push(play),
-                Err(fault) => polled.bad.push((scrobble, fault)),
+                Err(fault) if has_arrived_since(bookmark.read_up_to - 1, listen) => {
+                    polled.bad.push((scrobble, fault));
+                }
+                // An earlier poll has kept it.
+                Err(_) => {}
             }
         }
         bookmark.unfinished = paging.after(&listens, oldest_of_all);

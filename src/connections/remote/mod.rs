@@ -24,7 +24,7 @@ use crate::client::verdict::Verdict;
 use crate::client::{Pds, SendError, ServerUrl, excerpt};
 use crate::ingest::Polled;
 use crate::model::{Direction, Play, RemoteId, Service, Track};
-use crate::store::Turn;
+use crate::store::LeasedConnection;
 
 /// A service that plays are fetched from.
 pub trait Source: Send {
@@ -49,7 +49,7 @@ pub trait Destination: Send + Sync {
 
     fn announce(&self, track: &Track, until: DateTime<Utc>);
 
-    /// The session to keep for the next turn.
+    /// The session to keep for the next time that the connection has work.
     fn session(&self) -> Option<Pds> {
         None
     }
@@ -102,24 +102,28 @@ pub fn sign_in(draft: &Draft, origin: RemoteId) -> Result<SignedIn, SignInError>
     Ok(match (draft.kind, draft.direction) {
         (Service::AppleMusic, _) => AppleMusicSource::new(url, credential)?.sign_in()?,
         (Service::Listenbrainz, Direction::Out) => {
-            Listenbrainz::new(url, credential, Some(origin))?.sign_in()?
+            Listenbrainz::new(url, credential, origin)?.sign_in()?
         }
         (Service::Listenbrainz, Direction::In) => {
-            ListenbrainzReader::sign_in(Listenbrainz::new(url, credential, Some(origin))?)?
+            ListenbrainzReader::sign_in(Listenbrainz::new(url, credential, origin)?)?
         }
         (Service::Lastfm, _) => Lastfm::new(url, credential, origin)?.sign_in()?,
         (Service::Pds, _) => pds::sign_in(url, credential)?,
     })
 }
 
-pub(super) fn source(turn: &Turn, secrets: &Secrets) -> Result<Box<dyn Source>, SendError> {
-    let (url, credential) = (url_of(turn)?, &secrets.credential);
+pub(super) fn source(
+    connection: &LeasedConnection,
+    secrets: &Secrets,
+    origin: RemoteId,
+) -> Result<Box<dyn Source>, SendError> {
+    let (url, credential) = (url_of(connection)?, &secrets.credential);
     let source = || -> Result<Box<dyn Source>, String> {
-        Ok(match turn.kind {
+        Ok(match connection.kind {
             Service::AppleMusic => Box::new(AppleMusicSource::new(url, credential)?),
             _ => Box::new(ListenbrainzReader {
-                service: Listenbrainz::new(url, credential, None)?,
-                user_name: turn.user_name.clone().unwrap_or_default(),
+                service: Listenbrainz::new(url, credential, origin)?,
+                user_name: connection.user_name.clone().unwrap_or_default(),
             }),
         })
     };
@@ -127,23 +131,23 @@ pub(super) fn source(turn: &Turn, secrets: &Secrets) -> Result<Box<dyn Source>, 
 }
 
 pub(super) fn destination(
-    turn: &Turn,
+    connection: &LeasedConnection,
     secrets: &Secrets,
     origin: RemoteId,
 ) -> Result<Arc<dyn Destination>, SendError> {
-    let (url, credential) = (url_of(turn)?, &secrets.credential);
+    let (url, credential) = (url_of(connection)?, &secrets.credential);
     let destination = || -> Result<Arc<dyn Destination>, String> {
-        Ok(match turn.kind {
+        Ok(match connection.kind {
             Service::Pds => Arc::new(PdsDestination::new(secrets)?),
             Service::Lastfm => Arc::new(Lastfm::new(url, credential, origin)?),
-            _ => Arc::new(Listenbrainz::new(url, credential, Some(origin))?),
+            _ => Arc::new(Listenbrainz::new(url, credential, origin)?),
         })
     };
     destination().map_err(SendError::credential)
 }
 
-fn url_of(turn: &Turn) -> Result<ServerUrl, SendError> {
-    ServerUrl::try_from(turn.url.clone()).map_err(SendError::credential)
+fn url_of(connection: &LeasedConnection) -> Result<ServerUrl, SendError> {
+    ServerUrl::try_from(connection.url.clone()).map_err(SendError::credential)
 }
 
 /// Maloja stops at the first play of a batch that it has already, and answers 200 without storing

@@ -4,6 +4,7 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
+use axum::routing::post;
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
@@ -17,14 +18,15 @@ use crate::server::compat::sender::authenticate_sender;
 use crate::server::http::credentials::presented_token;
 use crate::server::http::error::{ApiError, ErrorBody, Retryable};
 use crate::server::http::extract::read_body;
-use crate::server::http::paths::wrong_path;
+use crate::server::http::paths::{SHORTCUT, wrong_path};
 use crate::services::shortcut::{SOURCE, read};
 use crate::wire::Receipt;
 
 const MAX_BODY_BYTES: usize = 1024 * 1024;
 
 pub fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(send_from_shortcut))
+    let documented = OpenApiRouter::new().routes(routes!(send_from_shortcut));
+    documented.route(&format!("{SHORTCUT}/"), post(send_from_shortcut))
 }
 
 // The document shows only the guide's fields. `read` takes more.

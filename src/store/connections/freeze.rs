@@ -6,8 +6,8 @@ use chrono::{DateTime, TimeDelta, Utc};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
+use super::leases::ConnectionLease;
 use super::outbox::{Queued, remove, row_of_done, set_aside};
-use super::turns::ConnectionLease;
 use crate::catalog::{Placement, Report, Rules, name_key};
 use crate::model::Play;
 use crate::store::listens::{Lead, with_plays};
@@ -44,7 +44,7 @@ impl Store {
             "SELECT seen_at, play_id, payload FROM spinslip.outbox
              WHERE account_id = $1 AND connection_id = $2 AND refusal IS NULL ORDER BY seen_at, play_id LIMIT $3",
         );
-        let oldest = oldest.bind(lease.account).bind(lease.connection).bind(limit as i64);
+        let oldest = oldest.bind(lease.account).bind(lease.id).bind(limit as i64);
         self.leased(lease, async |db| {
             let mut queued = oldest.fetch_all(&mut *db).await?;
             let reads =
@@ -138,10 +138,9 @@ async fn listens_at_remote(
 ) -> sqlx::Result<HashSet<Uuid>> {
     let query = sqlx::query_scalar(
         "SELECT play_id FROM spinslip.remote_listens
-         WHERE account_id = $1 AND connection_id = $2 AND remote = $3 AND seen_at BETWEEN $4 AND $5",
+         WHERE account_id = $1 AND remote = $2 AND seen_at BETWEEN $3 AND $4",
     )
     .bind(lease.account)
-    .bind(lease.connection)
     .bind(lease.remote)
     .bind(placed.first().map(|(report, _)| report.seen_at - GAP))
     .bind(placed.last().map(|(report, _)| report.seen_at + GAP));
@@ -155,15 +154,15 @@ async fn save(db: &mut PgConnection, lease: ConnectionLease, all: &[Frozen]) -> 
     let times = |time: fn(&Frozen) -> DateTime<Utc>| all.iter().map(time).collect::<Vec<_>>();
     let query = sqlx::query(concat!(
         "WITH recorded AS (
-             INSERT INTO spinslip.remote_listens (account_id, connection_id, remote, play_id, seen_at, title_key)
-             SELECT $1, $2, $3, * FROM unnest($5::uuid[], $7::timestamptz[], $8::bigint[]) ON CONFLICT DO NOTHING
+             INSERT INTO spinslip.remote_listens (account_id, remote, play_id, seen_at, title_key)
+             SELECT $1, $3, * FROM unnest($5::uuid[], $7::timestamptz[], $8::bigint[]) ON CONFLICT DO NOTHING
          )
          UPDATE spinslip.outbox SET payload = done.payload
          FROM unnest($4::timestamptz[], $5, $6::text[]) done (at, id, payload),",
         row_of_done!()
     ))
     .bind(lease.account)
-    .bind(lease.connection)
+    .bind(lease.id)
     .bind(lease.remote)
     .bind(times(|it| it.position.0))
     .bind(all.iter().map(|it| it.position.1).collect::<Vec<_>>())

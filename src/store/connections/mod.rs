@@ -1,9 +1,9 @@
 //! Connections to other services: making, listing, changing and removing them.
 
 mod freeze;
+mod leases;
 mod outbox;
 mod polls;
-mod turns;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -11,8 +11,8 @@ use sqlx::{Connection as _, FromRow};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+pub use self::leases::{ConnectionLease, FailureStreak, LeasedConnection};
 pub use self::outbox::{Queued, SetAsideList};
-pub use self::turns::{ConnectionLease, Setback, Turn};
 use super::account_id::lock_exclusively;
 use super::{AccountId, Result, Store, StoreError};
 use crate::model::{ConnectionState, Direction, RemoteId, Service};
@@ -38,6 +38,9 @@ pub struct Connection {
     /// When the service last answered as it should.
     pub worked_at: Option<DateTime<Utc>>,
     pub created_at: DateTime<Utc>,
+    /// The plays that it has refused since it last took one.
+    #[serde(skip)]
+    pub refusals: i32,
     #[serde(skip)]
     #[sqlx(flatten)]
     pub secrets: SealedSecrets,
@@ -107,7 +110,7 @@ impl Store {
     pub async fn connections(&self, account: AccountId) -> Result<Vec<Connection>> {
         let query = sqlx::query_as(
             "SELECT id, kind, direction, url, user_name, every_seconds, state, last_error, failing_since,
-                    worked_at, created_at, secrets, key_id, queued + batched AS waiting, set_aside
+                    worked_at, created_at, refusals, secrets, key_id, queued + batched AS waiting, set_aside
              FROM spinslip.connections connection,
              LATERAL (
                  SELECT count(*) - count(refusal) AS queued, count(refusal) AS set_aside FROM spinslip.outbox

@@ -6,8 +6,8 @@ use sqlx::{FromRow, PgConnection};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::leases::{ConnectionLease, update_leased, worked};
 use super::no_connection;
-use super::turns::{ConnectionLease, update_leased, worked};
 use crate::store::{AccountId, Result, Store};
 
 /// About this many plays are moved into the outbox in one transaction.
@@ -37,8 +37,8 @@ const UNPACK: &str = "
         SELECT $1, $2, seen_at, id FROM unpacked WHERE NOT is_from_remote ON CONFLICT DO NOTHING
     ),
     theirs AS (
-        INSERT INTO spinslip.remote_listens (account_id, connection_id, remote, seen_at, play_id)
-        SELECT $1, $2, $3, seen_at, id FROM unpacked WHERE is_from_remote ON CONFLICT DO NOTHING
+        INSERT INTO spinslip.remote_listens (account_id, remote, seen_at, play_id)
+        SELECT $1, $3, seen_at, id FROM unpacked WHERE is_from_remote ON CONFLICT DO NOTHING
     )
     SELECT coalesce(sum(plays), 0) FROM taken";
 
@@ -82,7 +82,7 @@ impl Store {
     /// Moves the plays that have arrived into the outbox, where they take their places by time.
     pub async fn unpack_batches(&self, lease: ConnectionLease) -> Result<()> {
         for _ in 0..MAX_UNPACKINGS {
-            let query = sqlx::query_scalar(UNPACK).bind(lease.account).bind(lease.connection);
+            let query = sqlx::query_scalar(UNPACK).bind(lease.account).bind(lease.id);
             let query = query.bind(lease.remote).bind(PLAYS_AT_ONCE);
             let plays: i64 = self.leased(lease, async |db| query.fetch_one(db).await).await?;
             if plays < PLAYS_AT_ONCE {
@@ -105,7 +105,12 @@ impl Store {
         self.leased(lease, async |db| {
             remove(db, lease, &delivered).await?;
             set_aside(db, lease, &refused).await?;
-            lease.query(update_leased!(worked!())).execute(db).await.map(drop)
+            let note = update_leased!(
+                worked!(),
+                ", refusals = CASE WHEN $4 THEN refusals + $5 ELSE 0 END"
+            );
+            let note = lease.query(note).bind(delivered.is_empty()).bind(refused.len() as i32);
+            note.execute(db).await.map(drop)
         })
         .await
     }
@@ -130,7 +135,7 @@ impl Store {
         let query = sqlx::query_scalar(
             "WITH woken AS (
                  UPDATE spinslip.connections SET run_at = CASE WHEN lease IS NULL THEN now() ELSE run_at END
-                 WHERE account_id = $1 AND id = $2 RETURNING id
+                 WHERE account_id = $1 AND id = $2 RETURNING id, remote
              ),
              queued AS (
                  UPDATE spinslip.outbox SET payload = NULL, refusal = NULL
@@ -139,7 +144,7 @@ impl Store {
              ),
              forgotten AS (
                  DELETE FROM spinslip.remote_listens
-                 WHERE account_id = $1 AND connection_id = $2 AND title_key IS NOT NULL
+                 WHERE account_id = $1 AND remote = (SELECT remote FROM woken) AND title_key IS NOT NULL
                    AND play_id IN (SELECT play_id FROM queued)
              )
              SELECT (SELECT count(*) FROM queued) FROM woken",
@@ -172,7 +177,7 @@ pub(super) async fn remove(
         "DELETE FROM spinslip.outbox USING unnest($3::timestamptz[], $4::uuid[]) done (at, id),",
         row_of_done!()
     ));
-    query.bind(lease.account).bind(lease.connection).bind(times).bind(ids).execute(db).await?;
+    query.bind(lease.account).bind(lease.id).bind(times).bind(ids).execute(db).await?;
     Ok(())
 }
 
@@ -186,7 +191,7 @@ pub(super) async fn set_aside(
             "UPDATE spinslip.outbox SET refusal = $5
              WHERE (account_id, connection_id, seen_at, play_id) = ($1, $2, $3, $4)",
         );
-        let query = query.bind(lease.account).bind(lease.connection).bind(seen_at).bind(id);
+        let query = query.bind(lease.account).bind(lease.id).bind(seen_at).bind(id);
         query.bind(why).execute(&mut *db).await?;
     }
     Ok(())

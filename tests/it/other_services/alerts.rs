@@ -183,6 +183,19 @@ async fn a_connection_is_a_problem_once_it_needs_a_sign_in_or_has_failed_for_an_
 }
 
 #[tokio::test]
+async fn so_is_one_that_refuses_play_after_play() {
+    let (app, _service, connection) = relaying_to_listenbrainz().await;
+    let refused = |numbers| {
+        Vec::from_iter(plays(numbers).into_iter().map(|it| with(it, "artist", "Refused")))
+    };
+    for (batch, expected) in [(refused(0..19), 0), (refused(19..20), 1), (plays(20..21), 0)] {
+        app.phone.send_plays(&batch).await.json(200);
+        connection.drained().await;
+        assert_eq!(problems(&app).await.len(), expected);
+    }
+}
+
+#[tokio::test]
 async fn a_new_problem_is_posted_once_by_one_instance_and_again_if_that_fails() {
     let app = Fixture::with_flags(&["--public-url", "https://plays.test"]).await;
     let _second_instance = Server::on(&app.database, &["--public-url", "https://plays.test"]).await;
@@ -212,6 +225,7 @@ async fn a_new_problem_is_posted_once_by_one_instance_and_again_if_that_fails() 
     assert_eq!(post.header("title"), "spinslip (me): Some plays were not stored");
     assert_eq!(post.header("click"), "https://plays.test/admin/rejected?account=me");
 
+    reject(&app, play(2)).await;
     rotate(&app, 0).await;
     app.phone.send_plays(&[]).await.error(401);
     until("it is posted", async || {

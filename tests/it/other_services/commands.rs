@@ -26,6 +26,11 @@ async fn a_connection_is_made_watched_mended_and_removed() {
         "--json",
     ];
     app.run(&add).await.assert_error("--credential-stdin");
+    let mut other_key = spinslip(&add);
+    other_key
+        .env("DATABASE_URL", app.database.url.as_str())
+        .env("SPINSLIP_SECRET_KEY", "x".repeat(32));
+    Process::run(&mut other_key).await.assert_error("the server has another key");
     run_with_input(&app, &add, json!("a-bare-token")).await.assert_error("a JSON object");
     let id =
         run_with_input(&app, &add, json!({"token": "the-first-token-of-ada"})).await.json()["id"]

@@ -93,9 +93,11 @@ async fn listenbrainz_is_read_from_the_connection_on_page_by_page() {
     let connection = Connection::make(&app.server, service.request("in")).await;
     service.go_down();
     connection.until("state", "failing").await;
-    // Pages end amid the listens of one second.
+    // Pages end amid the listens of one second, and one second has more than a page.
     let now = Utc::now().timestamp();
-    (0..250).for_each(|n| service.add(&format!("Track {n}"), now + n / 7, now));
+    (0..250).for_each(|n| {
+        service.add(&format!("Track {n}"), now + if n < 130 { 5 } else { n / 7 }, now)
+    });
     service.recover();
     assert_eq!(sorted(until_stored(&app, 250).await), sorted(tracks(0..250)));
 

@@ -46,7 +46,7 @@ async fn a_listener_connects_sees_what_was_set_aside_signs_in_again_and_removes_
     let log = page.reload().await.click("Sync log of phone").await;
     assert!(log.text().contains("2 new"));
     let saved = log.form("Save").set("silent_after_seconds", "259200").submit().await;
-    assert_eq!(saved.texts("option[selected]"), ["After 3 days without a new play"]);
+    assert_eq!(saved.texts("option[selected]"), ["After 3 days of silence"]);
     page.reload().await.press("Yes, remove").await;
     assert_eq!(app.database.count("spinslip.connections").await, 0);
 }
@@ -77,6 +77,19 @@ async fn lastfm_is_connected_by_approval_in_the_browser() {
     page.click("Sign in again").await.press("Continue").await.press("Finish").await;
     app.phone.send_plays(&lastfm::recent(0..1)).await.json(200);
     until("it is relayed", async || service.titles() == ["Track 0"]).await;
+}
+
+#[tokio::test]
+async fn a_stored_developer_token_never_reaches_the_page_for_apple() {
+    let (app, apple) = (Fixture::start().await, StandIn::<AppleMusic>::start().await);
+    let signed = Connection::make(&app.server, apple.request()).await;
+    let token = apple.calls()[0].header("authorization").replace("Bearer ", "");
+    signed.change(json!({"developer_token": token})).await.json(200);
+    let page = open(&app, "connections").await.click("Sign in again").await.press("Continue").await;
+    assert!(
+        !page.html.contains(&token)
+            && page.notices().iter().any(|it| it.contains("private key is missing"))
+    );
 }
 
 #[tokio::test]

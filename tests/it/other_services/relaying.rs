@@ -12,8 +12,9 @@ async fn only_plays_since_the_connection_are_relayed_and_no_import() {
     app.run(&["import", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/exports/lastfm_uts.csv")])
         .await
         .success();
+    let id = uuid::Uuid::new_v4();
     let whole = json!({
-        "id": uuid::Uuid::new_v4(), "title": "Low Tide", "artist": "Ana", "album": "Salt", "duration_ms": 0,
+        "id": id, "title": "Low Tide", "artist": "Ana", "album": "Salt", "duration_ms": 0,
         "seen_at": "2024-02-01T00:00:00.900Z", "url": "file:///home/ana/low-tide.flac", "track_number": 3,
     });
     app.phone.send_plays(&[whole, play(3), play(2), play(1)]).await.json(200);
@@ -24,7 +25,7 @@ async fn only_plays_since_the_connection_are_relayed_and_no_import() {
     let sent = service.with(|it| it.listens[2].clone());
     assert_eq!(sent["listened_at"], 1_706_745_600);
     let extra = json!({
-        "tracknumber": "3", "submission_client": "spinslip", "submission_client_version": env!("CARGO_PKG_VERSION"),
+        "spinslip_id": id, "tracknumber": "3", "submission_client": "spinslip", "submission_client_version": env!("CARGO_PKG_VERSION"),
     });
     assert_eq!(
         sent["track_metadata"],
@@ -148,6 +149,19 @@ async fn what_is_hidden_collapsed_or_deleted_by_then_is_skipped_and_a_listen_goe
 }
 
 #[tokio::test]
+async fn a_service_gets_a_listen_once_also_through_a_second_connection_to_it() {
+    let (app, service, first) = relaying_to_listenbrainz().await;
+    app.phone.send_plays(&plays(0..1)).await.json(200);
+    first.drained().await;
+    app.server.admin.delete(&first.path).await;
+    let second = Connection::make(&app.server, service.request("out")).await;
+    let laptop = app.server.phone("me").await;
+    laptop.send_plays(&[play_at(20, "Track 0", -8000), play(1)]).await.json(200);
+    second.drained().await;
+    assert_eq!(service.titles(), tracks(0..2));
+}
+
+#[tokio::test]
 async fn a_refused_batch_is_halved_until_the_bad_play_stands_alone() {
     let (app, service, connection) = relaying_to_listenbrainz().await;
     let mut batch = plays(0..64);
@@ -206,7 +220,10 @@ async fn now_playing_is_passed_on_corrected_and_never_queued() {
     correct(&app, json!({"match": {"title": "Secret"}, "set": {"hidden": true}})).await;
     correct(&app, json!({"match": {"title": "Lo Tide"}, "set": {"title": "Low Tide"}})).await;
     let taken = async || {
-        app.database.count("spinslip.connections WHERE has_notice OR lease IS NOT NULL").await == 0
+        app.database
+            .count("spinslip.connections WHERE now_playing_changed OR lease IS NOT NULL")
+            .await
+            == 0
     };
     for (title, is_up) in [("Secret", true), ("Lost", false), ("Lo Tide", true)] {
         if is_up {
@@ -217,6 +234,9 @@ async fn now_playing_is_passed_on_corrected_and_never_queued() {
         app.player.submit_listens("playing_now", &[listen(title, 0)]).await.json(200);
         until("the notice is taken", taken).await;
     }
+    // This is how a notice would come back from a service that passes it on too.
+    app.player.submit_listens("playing_now", &[listen("Lo Tide", 0)]).await.json(200);
+    until("the notice is taken", taken).await;
     let playing = service.with(|it| it.playing.clone());
     assert_eq!(Vec::from_iter(playing.iter().map(|it| text(&it["track_name"]))), ["Low Tide"]);
     assert_eq!(json!([connection.listed().await["waiting"], service.titles()]), json!([0, []]));
@@ -226,8 +246,12 @@ async fn now_playing_is_passed_on_corrected_and_never_queued() {
 async fn services_that_hang_delay_neither_ingest_nor_another_connection() {
     let (app, service, connection) = relaying_to_listenbrainz().await;
     let hanging = StandIn::<Listenbrainz>::start().await;
-    for _ in 0..19 {
-        Connection::make(&app.server, hanging.request("out")).await;
+    for n in 0..19 {
+        Connection::make(
+            &app.server,
+            with(hanging.request("out"), "url", format!("{}/{n}", hanging.url)),
+        )
+        .await;
     }
     assert!(
         app.server.admin.post(CONNECTIONS, hanging.request("out")).await.error(409).contains("20")
@@ -272,7 +296,8 @@ async fn a_batch_that_waited_while_the_connection_was_made_is_relayed() {
 #[tokio::test]
 async fn removing_a_connection_or_its_account_leaves_no_queue_behind() {
     let (app, service, connection) = relaying_to_listenbrainz().await;
-    let other = Connection::make(&app.server, service.request("out")).await;
+    let other = with(service.request("out"), "url", format!("{}/other", service.url));
+    let other = Connection::make(&app.server, other).await;
     service.go_down();
     app.phone.send_plays(&plays(0..2)).await.json(200);
     connection.until("state", "failing").await;

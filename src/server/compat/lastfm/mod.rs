@@ -10,20 +10,22 @@ mod session;
 
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::Uri;
+use axum::http::{HeaderMap, Uri};
 use axum::response::{IntoResponse, Response};
 use serde_json::Value;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use self::reply::{Code, Failure, Format};
-use crate::model::Score;
+use crate::model::{RemoteId, Score};
 use crate::server::App;
 use crate::server::compat::parameters::Parameters;
 use crate::server::compat::sender::authenticate_sender;
+use crate::server::http::credentials::relayed_from;
 use crate::server::http::error::ApiError;
 use crate::server::http::paths::wrong_path;
 use crate::server::limits::body_budget::{Holder, Reservation};
+use crate::store::Bearer;
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(call, call_by_get))
@@ -47,7 +49,7 @@ fn early_failure(uri: &Uri, error: ApiError) -> Response {
         (status = "default", description = "An error in Last.fm's shape."),
     ),
 )]
-async fn call(State(app): State<App>, uri: Uri, body: Body) -> Response {
+async fn call(State(app): State<App>, uri: Uri, headers: HeaderMap, body: Body) -> Response {
     let (parameters, anonymous) = match Parameters::read(&app, &uri, body).await {
         Ok(call) => call,
         Err(error) => return early_failure(&uri, error),
@@ -57,7 +59,8 @@ async fn call(State(app): State<App>, uri: Uri, body: Body) -> Response {
         return wrong_path(app.settings.public_url.as_deref()).into_response();
     };
     let format = Format::asked_for(&parameters);
-    match dispatch(&app, &method.to_ascii_lowercase(), &parameters, anonymous).await {
+    let (method, origin) = (method.to_ascii_lowercase(), relayed_from(&headers));
+    match dispatch(&app, &method, &parameters, origin, anonymous).await {
         Ok(content) => format.success(&content),
         Err(failure) => failure.reply(format),
     }
@@ -71,21 +74,22 @@ async fn call(State(app): State<App>, uri: Uri, body: Body) -> Response {
         (status = "default", description = "An error in Last.fm's shape."),
     ),
 )]
-async fn call_by_get(app: State<App>, uri: Uri, body: Body) -> Response {
-    call(app, uri, body).await
+async fn call_by_get(app: State<App>, uri: Uri, headers: HeaderMap, body: Body) -> Response {
+    call(app, uri, headers, body).await
 }
 
 async fn dispatch(
     app: &App,
     method: &str,
     parameters: &Parameters,
+    origin: Option<RemoteId>,
     anonymous: Option<Reservation<'_>>,
 ) -> Result<Value, Failure> {
     let (sender, mut reservation) = match method {
         "track.scrobble" | "track.updatenowplaying" | "track.love" | "track.unlove" => {
             let (bearer, reservation) =
                 authenticate_sender(app, session::presented_key(parameters)?).await?;
-            (Some(bearer), reservation)
+            (Some(Bearer { origin, ..bearer }), reservation)
         }
         _ => (None, app.body_budget.reserve(Holder::Reader)?),
     };

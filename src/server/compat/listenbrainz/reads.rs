@@ -18,7 +18,7 @@ use crate::server::http::credentials::{hash_of, relayed_from};
 use crate::server::http::error::{ApiError, Retryable};
 use crate::server::http::extract::Query;
 use crate::server::limits::token_auth::Access;
-use crate::services::listenbrainz::track_metadata;
+use crate::services::listenbrainz::{track_metadata, with_relayed_id};
 use crate::store::Slice;
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -89,6 +89,7 @@ async fn validate_token(
 async fn listens(
     State(app): State<App>,
     reader: Reader,
+    headers: HeaderMap,
     query: Result<Query<ListensQuery>, ApiError>,
 ) -> Result<Json<Value>, Failure> {
     let account = reader.account(&app, |account| account.public_history).await?;
@@ -115,13 +116,16 @@ async fn listens(
     let received = store.times_received(account.id, &ids).await?;
 
     let time_of = |plays: &[Play]| plays.first().map_or(0, |play| play.seen_at.timestamp());
+    let id_for_spinslip = |play: &Play| relayed_from(&headers).map(|_| play.id);
     let listen = |play: &Play| {
+        let metadata =
+            id_for_spinslip(play).into_iter().fold(track_metadata(&play.track), with_relayed_id);
         json!({
             "listened_at": play.seen_at.timestamp(),
             "inserted_at": received.get(&play.id).unwrap_or(&play.seen_at).timestamp(),
             "recording_msid": play.id,
             "user_name": account.name,
-            "track_metadata": track_metadata(&play.track),
+            "track_metadata": metadata,
         })
     };
     Ok(Json(json!({"payload": {

@@ -22,7 +22,7 @@ use crate::server::http::error::ApiError;
 use crate::server::http::extract::read_body;
 use crate::server::http::paths::wrong_path;
 use crate::services::MAX_SCROBBLES;
-use crate::services::listenbrainz::{SOURCE, Submission, read_listen};
+use crate::services::listenbrainz::{SOURCE, Submission, read_listen, relayed_id};
 use crate::store::Bearer;
 
 /// ListenBrainz's own limit.
@@ -159,11 +159,14 @@ fn parse(body: &[u8]) -> Result<Request<'_>, String> {
     if sent.next().is_some() {
         return Err(format!("payload has too many listens; the limit is {MAX_SCROBBLES}"));
     }
-    let read = |listen| read_listen(&Fields::of(listen).unwrap_or_default());
+    let fields_of = |listen| Fields::of(listen).unwrap_or_default();
     if let Some(listen) = listens.last().filter(|_| is_playing_now) {
-        return Ok(Request::PlayingNow(read(listen).track.into()));
+        return Ok(Request::PlayingNow(read_listen(&fields_of(listen)).track.into()));
     }
     let mut checked = CheckedScrobbles::of_body(body);
-    listens.into_iter().for_each(|listen| checked.push(&read(listen), Some(listen.get())));
+    for listen in listens {
+        let fields = fields_of(listen);
+        checked.push_with_id(&read_listen(&fields), relayed_id(&fields), Some(listen.get()));
+    }
     Ok(Request::Listens(checked))
 }

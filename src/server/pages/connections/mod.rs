@@ -9,10 +9,12 @@ mod senders;
 use askama::Template;
 use axum::Router;
 use axum::routing::get;
+use url::Url;
 
 use super::access::Session;
 use super::forms::once;
 use super::reply::page;
+use crate::client::is_loopback;
 use crate::connections::Author;
 use crate::server::App;
 
@@ -20,6 +22,12 @@ use crate::server::App;
 #[template(path = "pages/connections/iphone.html")]
 struct IphonePage {
     viewer: Session,
+}
+
+impl IphonePage {
+    fn is_address_local(&self) -> bool {
+        Url::parse(&self.viewer.base_url).is_ok_and(|url| is_loopback(&url))
+    }
 }
 
 pub fn routes() -> Router<App> {

@@ -33,12 +33,11 @@ impl SenderPage {
         limits.dedup();
         let choice = |limit: Option<i32>| {
             let words = match limit {
-                None => "When it is quiet far longer than usual".to_owned(),
+                None => "When it is unusually quiet".to_owned(),
                 Some(0) => "Never".to_owned(),
-                Some(seconds) => format!(
-                    "After {} without a new play",
-                    time_span(TimeDelta::seconds(seconds.into()))
-                ),
+                Some(seconds) => {
+                    format!("After {} of silence", time_span(TimeDelta::seconds(seconds.into())))
+                }
             };
             (limit.map(|seconds| seconds.to_string()).unwrap_or_default(), words, limit == present)
         };

@@ -27,8 +27,9 @@ impl Services {
 
     /// The source has these from some other player, which is as good as acknowledging them.
     pub fn queue(&self, plays: Vec<Heard>, ledger: &Ledger) {
+        let soon = Utc::now().timestamp() + 1;
         for (place, mut heard) in plays.into_iter().enumerate() {
-            heard.unix_time = Utc::now().timestamp() + place as i64 / 50;
+            heard.unix_time = soon + place as i64 / 50;
             let metadata = json!({
                 "artist_name": heard.artist, "track_name": heard.title, "release_name": heard.album,
                 "additional_info": {"duration": heard.duration_seconds},

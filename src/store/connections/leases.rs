@@ -1,4 +1,4 @@
-//! Whose turn it is to work on a connection. As with a job, a worker holds a lease on it.
+//! Leasing a connection. As with a job, one worker at a time holds it, and a crash only delays it.
 
 use std::time::Duration;
 
@@ -15,15 +15,14 @@ use crate::store::{AccountId, LEASE, Result, Store, StoreError};
 pub struct ConnectionLease {
     #[sqlx(rename = "account_id")]
     pub account: AccountId,
-    #[sqlx(rename = "id")]
-    pub connection: Uuid,
+    pub id: Uuid,
     pub remote: RemoteId,
     lease: Uuid,
 }
 
 /// A connection that has work to do, and that this worker has claimed.
 #[derive(FromRow)]
-pub struct Turn {
+pub struct LeasedConnection {
     #[sqlx(flatten)]
     pub lease: ConnectionLease,
     pub kind: Service,
@@ -40,7 +39,7 @@ pub struct Turn {
 
 /// How long a connection has been failing.
 #[derive(FromRow)]
-pub struct Setback {
+pub struct FailureStreak {
     pub failures: i32,
     pub failing_since: DateTime<Utc>,
 }
@@ -68,19 +67,23 @@ pub(super) use worked;
 
 impl ConnectionLease {
     pub(super) fn query(self, sql: &'static str) -> Query<'static> {
-        sqlx::query(sql).bind(self.account).bind(self.connection).bind(self.lease)
+        sqlx::query(sql).bind(self.account).bind(self.id).bind(self.lease)
     }
 }
 
 impl Store {
     /// Leases the connections that are due and have work, and whose secrets this key opens.
-    pub async fn claim_turns(&self, key_id: i64, most: usize) -> Result<Vec<Turn>> {
+    pub async fn lease_due_connections(
+        &self,
+        key_id: i64,
+        most: usize,
+    ) -> Result<Vec<LeasedConnection>> {
         let query = sqlx::query_as(
             "UPDATE spinslip.connections SET lease = gen_random_uuid(), run_at = now() + $3
              WHERE ctid = ANY (ARRAY(
                  SELECT ctid FROM spinslip.connections due
                  WHERE key_id = $1 AND run_at <= now() AND (
-                     direction = 'in' OR has_notice OR state = 'failing'
+                     direction = 'in' OR now_playing_changed OR state = 'failing'
                      OR (SELECT true FROM spinslip.outbox_batches
                          WHERE (account_id, connection_id) = (due.account_id, due.id) LIMIT 1)
                      OR (SELECT true FROM spinslip.outbox
@@ -95,12 +98,12 @@ impl Store {
         self.read(async |db| query.fetch_all(db).await).await
     }
 
-    pub async fn renew_turn(&self, lease: ConnectionLease) -> Result<()> {
+    pub async fn renew_connection_lease(&self, lease: ConnectionLease) -> Result<()> {
         self.update_leased(lease.query(update_leased!("run_at = now() + $4")).bind(LEASE)).await
     }
 
     /// Hands the connection back, for any worker to take after the wait.
-    pub async fn end_turn(&self, lease: ConnectionLease, wait: Duration) -> Result<()> {
+    pub async fn release_connection(&self, lease: ConnectionLease, wait: Duration) -> Result<()> {
         let query = lease.query(update_leased!("run_at = now() + $4, lease = NULL"));
         // PostgreSQL takes no nanoseconds.
         self.update_leased(query.bind(Duration::from_millis(wait.as_millis() as u64))).await
@@ -111,14 +114,14 @@ impl Store {
         lease: ConnectionLease,
         state: ConnectionState,
         error: &str,
-    ) -> Result<Setback> {
+    ) -> Result<FailureStreak> {
         let query = lease.query(concat!(
             update_leased!(
                 "state = $4, last_error = $5, failures = failures + 1, failing_since = coalesce(failing_since, now())"
             ),
             " RETURNING failures, failing_since"
         ));
-        let query = query.bind(state).bind(error).try_map(|row| Setback::from_row(&row));
+        let query = query.bind(state).bind(error).try_map(|row| FailureStreak::from_row(&row));
         self.relaying(async |db| query.fetch_optional(db).await).await?.ok_or(StoreError::LeaseLost)
     }
 
@@ -132,8 +135,11 @@ impl Store {
     }
 
     /// Says whether what is playing has changed since this was last asked.
-    pub async fn take_notice(&self, lease: ConnectionLease) -> Result<bool> {
-        let query = lease.query(concat!(update_leased!("has_notice = false"), " AND has_notice"));
+    pub async fn take_now_playing_change(&self, lease: ConnectionLease) -> Result<bool> {
+        let query = lease.query(concat!(
+            update_leased!("now_playing_changed = false"),
+            " AND now_playing_changed"
+        ));
         Ok(self.relaying(async |db| query.execute(db).await).await?.rows_affected() > 0)
     }
 

@@ -1,4 +1,4 @@
-//! Old tokens that are still being tried, and rejected batches that hold good plays.
+//! Old tokens that are still being tried.
 
 use sqlx::{FromRow, PgConnection};
 use uuid::Uuid;
@@ -10,13 +10,6 @@ pub struct TriedToken {
     pub id: Uuid,
     pub label: String,
     pub has_successor: bool,
-}
-
-#[derive(FromRow)]
-pub struct RejectedPlays {
-    pub newest_batch: Uuid,
-    pub sender_label: String,
-    pub batches: i64,
 }
 
 impl Store {
@@ -33,19 +26,6 @@ impl Store {
                  ORDER BY minute DESC LIMIT 1
              ))
              ORDER BY label, id",
-        );
-        self.read(async |db| query.bind(account).fetch_all(db).await).await
-    }
-
-    /// A row for each sender with batches that a replay would rescue plays from.
-    pub async fn rejected_plays(&self, account: AccountId) -> Result<Vec<RejectedPlays>> {
-        let query = sqlx::query_as(
-            "SELECT (array_agg(batch.id ORDER BY received_at DESC))[1] AS newest_batch,
-                    coalesce(min(label), 'a player') AS sender_label, count(*) AS batches
-             FROM spinslip.rejected_batches batch
-             LEFT JOIN spinslip.senders ON (senders.account_id, senders.id) = ($1, sender)
-             WHERE batch.account_id = $1 AND has_good_plays AND replayed_at IS NULL
-             GROUP BY sender ORDER BY 2",
         );
         self.read(async |db| query.bind(account).fetch_all(db).await).await
     }
