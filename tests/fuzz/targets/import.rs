@@ -31,6 +31,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
                 Record::Correction(stored) => assert!(stored.correction.check().is_ok()),
                 Record::OldMatch(old) => assert!(!old.source.contains('\0')),
                 Record::Cover(CoverChoice { name, .. }) => assert_storable(&name),
+                Record::Love(love) => assert_storable(&love),
                 Record::Dismissal(_) => {}
             }
         }
