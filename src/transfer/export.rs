@@ -10,7 +10,7 @@ use futures_util::TryStreamExt;
 use serde::Deserialize;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
-use super::listenbrainz::{ListenZip, listen};
+use super::listenbrainz::{listen, write_zip};
 use crate::formats::{Record, needs_formula_escape, write_header, write_trailer};
 use crate::model::{Play, Provenance, SongStat, StoredPlay};
 use crate::store::{Account, Cursor, Store};
@@ -31,7 +31,7 @@ pub enum ExportFormat {
     Csv,
     /// The plays, as ListenBrainz's JSON Lines
     Listenbrainz,
-    /// The plays, in a zip like ListenBrainz's own export
+    /// The listens, as corrected, in a zip like ListenBrainz's own export
     #[serde(rename = "listenbrainz-zip")]
     ListenbrainzZip,
 }
@@ -50,11 +50,9 @@ pub async fn export(
         ExportFormat::Csv => {
             page.extend(format!("\u{feff}{}\r\n", CSV_COLUMNS.join(",")).as_bytes())
         }
-        ExportFormat::Listenbrainz | ExportFormat::ListenbrainzZip => {}
+        ExportFormat::Listenbrainz => {}
+        ExportFormat::ListenbrainzZip => return write_zip(store, account, &mut output).await,
     }
-
-    let is_zip = format == ExportFormat::ListenbrainzZip;
-    let mut zip = is_zip.then(|| ListenZip::start(&account.name.to_string())).transpose()?;
 
     let (mut plays, mut sender_ids) = (0, HashSet::new());
     let mut pages = pin!(store.scan_plays(account.id));
@@ -69,16 +67,10 @@ pub async fn export(
                         .write(&mut page)?;
                 }
                 ExportFormat::Csv => write_csv_row(&mut page, &row.play, &row.provenance.source)?,
-                ExportFormat::Listenbrainz | ExportFormat::ListenbrainzZip => match &mut zip {
-                    Some(zip) => page.extend(zip.add(row.play, row.provenance.received_at)?),
-                    None => page.extend(format!("{}\n", listen(row.play)).as_bytes()),
-                },
+                _ => page.extend(format!("{}\n", listen(row.play)).as_bytes()),
             }
         }
         output.write_all(&std::mem::take(&mut page)).await?;
-    }
-    if let Some(zip) = zip {
-        page.extend(zip.finish()?);
     }
     output.write_all(&page).await?;
 

@@ -139,6 +139,41 @@ async fn the_listenbrainz_zip_has_a_file_of_listens_for_each_month() {
 
     let report = app.import(std::fs::read(&path).unwrap(), &[]).await;
     assert_eq!([&report["format"], &report["duplicates"]], [&json!("listenbrainz_zip"), &json!(3)]);
+    assert_eq!(report["warnings"], json!([]));
     let lines = app.run(&["export", "--format", "listenbrainz"]).await.stdout;
     assert!(!lines.contains("\"duration_ms\":0"), "{lines}");
+}
+
+#[tokio::test]
+async fn the_listenbrainz_zip_has_each_listen_once_as_corrected_and_the_loves() {
+    let (app, folder) = (Fixture::start().await, scratch_dir());
+    // They come in threes, so that a page ends among listens that share a time.
+    let rows = |delay: i64| {
+        String::from_iter(
+            (0..1200).map(|n| format!("{},Ana,T{n}\n", 1_704_067_200 + n / 3 * 600 + delay)),
+        )
+    };
+    app.import(format!("uts,artist,track\n{}", rows(0)), &[]).await;
+    assert_eq!(app.import(format!("time,artist,track\n{}", rows(2)), &[]).await["matched"], 1200);
+    let correction = json!({"type": "correction", "id": uuid::Uuid::from_u128(1), "match": {"artist": "Ana"}, "set": {"artist": "Anna"}, "created_at": "2024-01-01T00:00:00Z"});
+    let mbid = uuid::Uuid::from_u128(2);
+    let love = json!({"type": "love", "id": mbid, "score": 1, "recording_mbid": mbid, "changed_at": "2024-01-01T00:00:00Z"});
+    let (header, trailer) = (json!({"spinslip_export": 4}), json!({"type": "end", "records": 2}));
+    app.import(format!("{header}\n{correction}\n{love}\n{trailer}"), &[]).await;
+
+    let path = folder.path().join("export.zip");
+    let flags = ["export", "--format", "listenbrainz-zip", "-o", path.to_str().unwrap()];
+    app.run(&flags).await.success();
+    let mut zip = zip::ZipArchive::new(std::fs::File::open(&path).unwrap()).unwrap();
+    let mut lines = |name| -> Vec<Value> {
+        let text = std::io::read_to_string(zip.by_name(name).unwrap()).unwrap();
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    };
+    let listens = lines("listens/2024/1.jsonl");
+    assert!(listens.is_sorted_by_key(|it| it["listened_at"].as_i64()));
+    assert!(listens.iter().all(|it| it["track_metadata"]["artist_name"] == "Anna"));
+    let titles = listens.iter().map(|it| it["track_metadata"]["track_name"].as_str());
+    assert_eq!([listens.len(), std::collections::BTreeSet::from_iter(titles).len()], [1200; 2]);
+    let feedback = json!({"recording_msid": null, "recording_mbid": mbid, "score": 1, "created": 1_704_067_200});
+    assert_eq!(lines("feedback.jsonl"), [feedback]);
 }
