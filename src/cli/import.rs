@@ -177,7 +177,11 @@ async fn list(store: &Store, account: &Account, output: &Output) -> Result<()> {
 
 async fn undo(store: &Store, account: &Account, import: i64, output: &Output) -> Result<()> {
     let undone = store.undo_import(account.id, import).await?;
-    output.print(&undone, format!("Removed {}.", counted(undone.removed as usize, "play")))?;
+    let mut removed = counted(undone.removed as usize, "play");
+    if undone.removed_song_stats > 0 {
+        removed += &format!(" and {}", counted(undone.removed_song_stats as usize, "song stat"));
+    }
+    output.print(&undone, format!("Removed {removed}."))?;
     if undone.kept > 0 {
         output.note(format!("Kept {} that a player or another import also brought.", undone.kept));
     }

@@ -14,7 +14,7 @@ use super::insert::{Binds, Insert};
 use super::json_column::to_json;
 use super::pools::{HeldConnection, Work};
 use super::senders::claims_after_conflict;
-use super::song_stats::track_id_sha256;
+use super::song_stats::{last_of_each_track, raise_counts};
 use super::{Result, Store, StoreError, Writer};
 use crate::json::known_fields;
 use crate::model::{COLLAPSE_WINDOW, Checked, Play, Provenance, SongStat, deleted_again};
@@ -24,7 +24,7 @@ pub struct BatchWrite<'a> {
     pub writer: Writer,
     pub plays: Vec<(&'a Checked<Play>, &'a Provenance)>,
     pub song_stats: Vec<&'a Checked<SongStat>>,
-    /// An import's song stats are only added and never replace any, so that it can be undone.
+    /// An import's song stats never lower a count, and raise one in a way that can be undone.
     pub import_id: Option<i64>,
     /// A replay keeps its original time here, so that its song stats do not overwrite newer ones.
     pub sent_at: Option<DateTime<Utc>>,
@@ -79,9 +79,15 @@ impl Store {
         write: &BatchWrite<'_>,
     ) -> Result<HashSet<Uuid>> {
         let work = if write.import_id.is_some() { Work::Background } else { Work::Write };
-        let stored = self.pools.run(work, held, async |db| match write.store(db, true).await? {
-            (Outcome::NearTombstone, _) => write.store_beside_tombstones(db).await,
-            outcome => Ok(outcome),
+        let stored = self.pools.run(work, held, async |db| {
+            let (outcome, new) = match write.store(db, true).await? {
+                (Outcome::NearTombstone, _) => write.store_beside_tombstones(db).await?,
+                stored => stored,
+            };
+            if let (Outcome::Stored, Some(import)) = (&outcome, write.import_id) {
+                raise_counts(db, write.writer.account, import, &write.song_stats).await?;
+            }
+            Ok((outcome, new))
         });
         match self.invalidating_cards(write.writer.account, stored).await? {
             (Outcome::Stored, new) => Ok(new),
@@ -210,15 +216,12 @@ impl BatchWrite<'_> {
             .sql("plays")
     }
 
-    /// Returns the CTE that upserts the song stats, if any. Of two for one track, the last wins.
+    /// Returns the CTE that upserts the song stats, if any. An import's are only added here.
     fn insert_stats(&self, account: &str, binds: &mut Binds) -> String {
         if self.song_stats.is_empty() {
             return String::new();
         }
-        let mut stats: Vec<_> =
-            self.song_stats.iter().rev().map(|stat| (track_id_sha256(stat), &***stat)).collect();
-        stats.sort_by_key(|(key, _)| *key);
-        stats.dedup_by_key(|(key, _)| *key);
+        let stats = last_of_each_track(&self.song_stats);
         let (import, sent_at) = (binds.bind(self.import_id), binds.bind(self.sent_at));
         let insert = Insert::new(&stats, binds)
             .expression("account_id", account)

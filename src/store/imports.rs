@@ -79,7 +79,7 @@ impl Store {
              ) own
              WHERE account_id = $1 AND id = $2 AND (
                  own.has_rows
-                 OR EXISTS (SELECT FROM spinslip.song_stats WHERE account_id = $1 AND import_id = $2)
+                 OR EXISTS (SELECT FROM spinslip.reported_counts WHERE account_id = $1 AND import_id = $2)
                  OR EXISTS (SELECT FROM spinslip.import_matches WHERE account_id = $1 AND import_id = $2)
                  OR EXISTS (SELECT FROM spinslip.corrections WHERE account_id = $1 AND $2 = ANY (import_ids))
                  OR EXISTS (SELECT FROM spinslip.dismissed_suggestions WHERE account_id = $1 AND $2 = ANY (import_ids))
@@ -173,6 +173,35 @@ impl Store {
         );
         let query = query.bind(account).bind(source).bind(ids);
         self.background(async |db| query.fetch_all(db).await).await
+    }
+
+    /// Those of the ids that an import of this format gave a play by adjusting its time or title.
+    pub async fn adjusted_ids(
+        &self,
+        account: AccountId,
+        format: &str,
+        ids: &[Uuid],
+    ) -> Result<Vec<Uuid>> {
+        let query = sqlx::query_scalar(
+            "SELECT play_id FROM spinslip.adjusted_plays WHERE account_id = $1 AND play_id = ANY ($3)
+               AND import_id IN (SELECT id FROM spinslip.imports WHERE account_id = $1 AND format = $2)",
+        );
+        let query = query.bind(account).bind(format).bind(ids);
+        self.background(async |db| query.fetch_all(db).await).await
+    }
+
+    pub async fn add_adjusted_ids(
+        &self,
+        account: AccountId,
+        import: i64,
+        ids: &[Uuid],
+    ) -> Result<()> {
+        let query = sqlx::query(
+            "INSERT INTO spinslip.adjusted_plays (account_id, import_id, play_id)
+             SELECT $1, $2, unnest($3) ON CONFLICT DO NOTHING",
+        );
+        let query = query.bind(account).bind(import).bind(ids);
+        self.background(async |db| query.execute(db).await.map(drop)).await
     }
 
     pub async fn count_unknown_ids(&self, account: AccountId, ids: &[Uuid]) -> Result<u64> {

@@ -14,6 +14,9 @@ pub struct Undone {
     /// The plays that it added and that stay, since a player or another import also brought them.
     #[serde(skip_serializing_if = "is_zero")]
     pub kept: i64,
+    /// The song stats that nothing else had reported.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub removed_song_stats: i64,
     /// Later files that may have held some of the removed plays. They were imported before claims
     /// were recorded, and importing them again adds those plays.
     pub import_again: Vec<String>,
@@ -62,11 +65,24 @@ const REMOVE_UNCLAIMED: &str = concat!(
          DELETE FROM spinslip.tombstones
          WHERE account_id = $1 AND play_id IN (SELECT id FROM changed WHERE deleted)
      ),
-     stats AS (DELETE FROM spinslip.song_stats WHERE account_id = $1 AND import_id = $2),
      marks AS (",
     mark_changed_days!(),
     ") SELECT count(*) FROM changed WHERE NOT deleted"
 );
+
+/// The import's own counts have gone with its record.
+const SHOW_HIGHEST_COUNTS_LEFT: &str = "
+    UPDATE spinslip.song_stats stat
+    SET import_id = highest.import_id, play_count = highest.play_count, last_played_at = highest.last_played_at
+    FROM (
+        SELECT DISTINCT ON (track_id_sha256) * FROM spinslip.reported_counts WHERE account_id = $1
+        ORDER BY track_id_sha256, play_count DESC, import_id NULLS FIRST
+    ) highest
+    WHERE stat.account_id = $1 AND stat.import_id = $2 AND stat.track_id_sha256 = highest.track_id_sha256";
+
+const REMOVE_SONG_STATS: &str = "
+    WITH removed AS (DELETE FROM spinslip.song_stats WHERE account_id = $1 AND import_id = $2 RETURNING 1)
+    SELECT count(*) FROM removed";
 
 /// Earlier releases stored a matched play only as a match and a claim on the other sender's play.
 /// A match outlives its import while a later file of the same source relies on it. That of a
@@ -115,6 +131,8 @@ async fn undo(
     sqlx::raw_sql("SET LOCAL enable_nestloop = off").execute(&mut *db).await?;
     let kept = count(WITHDRAW_SHARED_CLAIMS).fetch_one(&mut *db).await?;
     let removed = count(REMOVE_UNCLAIMED).fetch_one(&mut *db).await?;
+    statement(SHOW_HIGHEST_COUNTS_LEFT).execute(&mut *db).await?;
+    let removed_song_stats = count(REMOVE_SONG_STATS).fetch_one(&mut *db).await?;
     statement(FORGET_MATCHES).execute(&mut *db).await?;
     statement(withdraw_restored!("dismissed_suggestions")).execute(&mut *db).await?;
     statement(withdraw_restored!("album_covers")).execute(&mut *db).await?;
@@ -124,5 +142,5 @@ async fn undo(
     }
     let later_files = sqlx::query_scalar(LATER_FILES_WITHOUT_CLAIMS).bind(account).bind(import);
     let import_again = if removed > 0 { later_files.fetch_all(db).await? } else { Vec::new() };
-    Ok(Some(Undone { removed, kept, import_again }))
+    Ok(Some(Undone { removed, kept, removed_song_stats, import_again }))
 }

@@ -34,7 +34,11 @@ impl FileReport {
         let Self {
             inserted, duplicates, matched, song_stats, deletions, corrections, rows, ..
         } = self;
-        let mut counts = format!("{} read, {inserted} new, {duplicates} duplicate", rows.read);
+        let mut counts = format!("{} read", rows.read);
+        // A library has no plays to be new.
+        if inserted + duplicates > 0 || *song_stats == 0 {
+            counts += &format!(", {inserted} new, {duplicates} duplicate");
+        }
         if *matched > 0 {
             counts += &format!(" ({matched} from another source)");
         }

@@ -117,7 +117,7 @@ pub struct Undo {
 }
 
 pub async fn undo(app: App, session: Session, Undo { id }: Undo) -> PageResult<Outcome> {
-    let Undone { removed, kept, import_again } =
+    let Undone { removed, kept, removed_song_stats, import_again } =
         app.store.undo_import(session.account.id, id).await?;
     let kept = (kept > 0)
         .then(|| format!("Kept {} that a player or another import also brought.", Count(kept)));
@@ -125,7 +125,10 @@ pub async fn undo(app: App, session: Session, Undo { id }: Undo) -> PageResult<O
         format!("Some may also be in {file}; import that again to have them from there.")
     });
     let details = kept.into_iter().chain(again).collect();
-    let notice =
-        Notice { details, ..Notice::new(format!("Removed {}.", Count(removed).of("play"))) };
+    let mut removed = Count(removed).of("play");
+    if removed_song_stats > 0 {
+        removed += &format!(" and {}", Count(removed_song_stats).of("song stat"));
+    }
+    let notice = Notice { details, ..Notice::new(format!("Removed {removed}.")) };
     Ok(notice.on(session.link("transfer")))
 }
