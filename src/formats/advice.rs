@@ -1,10 +1,17 @@
 //! What several readers tell a person whose file they cannot use.
 
+use super::Format;
+
 /// This begins the refusal of a file that does not even resemble a history.
 pub const NOT_RECOGNISED: &str = "this is not a listening history that spinslip knows";
 
-/// This begins the refusal of a service's history that lacks something.
-pub const LOOKS_LIKE: &str = "this looks like";
+/// The refusal of a service's history that lacks something.
+#[derive(Debug, thiserror::Error)]
+#[error("this looks like {}, but {lack}", format.title())]
+pub struct NearMiss {
+    pub format: Format,
+    pub lack: String,
+}
 
 pub const NEEDED_COLUMNS: &str =
     "a CSV file needs a header with columns named artist, title and time";

@@ -1,20 +1,21 @@
 //! Zips, as the services hand them out: among much else, and sometimes one inside another.
 //! A single file may also come gzipped.
 
-use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
 
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
-use zip::read::read_zipfile_from_stream;
 
-use super::advice::{IS_SPREADSHEET, LOOKS_LIKE, first_few};
+use super::advice::{IS_SPREADSHEET, NearMiss, first_few};
 use super::limits::{MAX_UNPACKED_BYTES, MAX_ZIP_DEPTH, MAX_ZIP_MEMBERS, max_grown_bytes};
 use super::parsed_file::ParsedFile;
 use super::text::{head_of, read_text};
 
+const MEMBER_SIGNATURE: &[u8] = b"PK\x03\x04";
+
 pub fn is_zip(head: &[u8]) -> bool {
-    head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
+    head.starts_with(MEMBER_SIGNATURE) || head.starts_with(b"PK\x05\x06")
 }
 
 pub fn is_gzip(head: &[u8]) -> bool {
@@ -40,8 +41,7 @@ struct Unpacking {
     bytes: u64,
     max_bytes: u64,
     members: usize,
-    /// Why a member that looks like a history could not be used.
-    hint: Option<String>,
+    is_spreadsheet: bool,
     last_refusal: String,
 }
 
@@ -50,11 +50,12 @@ pub fn read(input: impl Read + Seek, size: u64, parsed_file: &mut ParsedFile) ->
     unpacking.read(open(input)?, 1, parsed_file)?;
     if parsed_file.is_empty() {
         ensure!(parsed_file.damaged.is_empty(), first_few(&parsed_file.damaged, "; "));
-        bail!(match (unpacking.hint, &parsed_file.passed_over[..]) {
-            (Some(hint), _) => hint,
-            (None, []) => "the zip is empty".to_owned(),
-            (None, [_]) => unpacking.last_refusal,
-            (None, members) => format!(
+        ensure!(!unpacking.is_spreadsheet, IS_SPREADSHEET);
+        ensure!(parsed_file.near_misses.is_empty(), first_few(&parsed_file.near_misses, "; "));
+        bail!(match &parsed_file.passed_over[..] {
+            [] => "the zip is empty".to_owned(),
+            [_] => unpacking.last_refusal,
+            members => format!(
                 "no file in this zip is a listening history that spinslip knows; it holds {}",
                 first_few(members, ", ")
             ),
@@ -68,12 +69,31 @@ fn open<R: Read + Seek>(mut input: R) -> Result<ZipArchive<R>> {
     if ZipArchive::new(&mut input).is_ok() {
         return Ok(ZipArchive::new(input)?);
     }
-    input.rewind()?;
-    let mut next_name =
-        || Some(read_zipfile_from_stream(&mut input).ok()??.name().ok()?.into_owned());
-    let last: Option<String> = (0..MAX_ZIP_MEMBERS).map_while(|_| next_name()).last();
-    let place = last.map(|name| format!(", in or after {name}")).unwrap_or_default();
+    let place = last_member(input).map(|name| format!(", in or after {name}")).unwrap_or_default();
     bail!("the zip is damaged or cut short{place}; download it again")
+}
+
+/// A zip that was streamed does not give a member's size before it, so its headers cannot be
+/// followed from the front, and are searched for from the back.
+fn last_member(mut input: impl Read + Seek) -> Option<String> {
+    const BLOCK_BYTES: u64 = 1 << 16;
+    const OVERLAP_BYTES: u64 = 1 << 10;
+    let blocks = input.seek(SeekFrom::End(0)).ok()?.div_ceil(BLOCK_BYTES);
+    (0..blocks).rev().find_map(|block| {
+        let mut bytes = Vec::new();
+        input.seek(SeekFrom::Start(block * BLOCK_BYTES)).ok()?;
+        input.by_ref().take(BLOCK_BYTES + OVERLAP_BYTES).read_to_end(&mut bytes).ok()?;
+        (0..bytes.len()).rev().find_map(|start| member_name(&bytes[start..]))
+    })
+}
+
+/// `None` unless the bytes begin with a member's header, in which the name is at byte 30.
+fn member_name(bytes: &[u8]) -> Option<String> {
+    let (header, rest) =
+        bytes.starts_with(MEMBER_SIGNATURE).then(|| bytes.split_at_checked(30))??;
+    let name = rest.get(..u16::from_le_bytes([header[26], header[27]]).into())?;
+    let is_name = !name.is_empty() && !name.iter().any(u8::is_ascii_control);
+    is_name.then(|| String::from_utf8_lossy(name).into_owned())
 }
 
 /// Unpacks a member into nothing, so that a damaged one is refused before any of it is read.
@@ -130,7 +150,7 @@ impl Unpacking {
             return Ok(());
         }
         if ["xl/workbook.xml", "content.xml"].contains(&name.as_str()) {
-            self.hint = Some(IS_SPREADSHEET.to_owned());
+            self.is_spreadsheet = true;
         }
         let unreadable = |error| format!("{name} in the zip could not be read ({error})");
         if let Err(error) = verify(zip, index) {
@@ -153,10 +173,11 @@ impl Unpacking {
         parsed_file.member = Some(name.clone());
         if let Err(error) = read_text(whole, parsed_file) {
             self.last_refusal = format!("{name}: {error}");
-            if name.ends_with("history.html") || error.to_string().starts_with(LOOKS_LIKE) {
-                self.hint = Some(self.last_refusal.clone());
+            if name.ends_with("history.html") || error.is::<NearMiss>() {
+                parsed_file.near_misses.push(self.last_refusal.clone());
+            } else {
+                parsed_file.passed_over.push(name);
             }
-            parsed_file.passed_over.push(name);
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Plays that an earlier release read with another time or title, and so stored under another id.
+//! Plays that an earlier import may have read with another time or title, and so stored under another id.
 //!
 //! A reader whose result changes must go on noting what it used to give, or importing a file again
 //! would double its plays.
@@ -19,6 +19,8 @@ pub struct Reading {
 pub struct ChangedReading {
     pub current: Reading,
     pub former: Reading,
+    /// One of the two takes the row as it is written, and the other adjusts its time or title.
+    pub is_current_adjusted: bool,
 }
 
 impl Reading {

@@ -2,9 +2,9 @@
 //! it gives song stats and no plays.
 
 use std::collections::HashMap;
-use std::io::{BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Error, Result, anyhow, bail, ensure};
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::Event;
@@ -19,30 +19,42 @@ use crate::model::{Checked, SongStat, tidy_optional};
 const TRACKS_DEPTH: usize = 3;
 const TRACK_DEPTH: usize = 4;
 
+/// A track that is no music has one of these set.
+const NOT_MUSIC_FLAGS: [&str; 5] = ["Podcast", "Movie", "TV Show", "Audiobook", "iTunesU"];
+
+const CUT_SHORT: &str = "the XML is cut short";
+
 type Properties = HashMap<String, String>;
 
 pub fn read(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
     let meter = Meter::new(MAX_TABLE_ROW_BYTES);
     let mut xml = Reader::from_reader(BufReader::new(meter.watch(input)));
+    xml.config_mut().allow_dangling_amp = true;
     let (mut buffer, mut key, mut text) = (Vec::new(), String::new(), String::new());
     let (mut depth, mut line, mut is_in_tracks) = (0, 1, false);
     let (mut track, mut track_line) = (Properties::new(), 0);
     loop {
         buffer.clear();
         let event = xml.read_event_into(&mut buffer);
-        let event = event.with_context(|| format!("the XML is damaged near line {line}"))?;
+        let event = event.map_err(|error| explain(error, xml.get_mut(), line))?;
         line += event.matches('\n').count() as u64;
         match event {
             Event::Start(element) => {
                 depth += 1;
                 ensure!(depth <= MAX_XML_DEPTH, "the XML is nested over {MAX_XML_DEPTH} deep");
                 text.clear();
+                if !is_in_tracks {
+                    meter.start_row();
+                }
                 if depth == TRACKS_DEPTH && key == "Tracks" && element.name().0 == "dict" {
                     is_in_tracks = true;
                     parsed_file.recognised(Format::ItunesLibrary)?;
                 } else if depth == TRACK_DEPTH {
                     track_line = line;
                 }
+            }
+            Event::Empty(element) if is_in_tracks && element.name().0 == "true" => {
+                track.insert(std::mem::take(&mut key), "true".to_owned());
             }
             Event::Text(part) => text.push_str(&part),
             Event::CData(part) => text.push_str(&part),
@@ -64,7 +76,7 @@ pub fn read(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
                 }
                 depth -= 1;
             }
-            Event::Eof if is_in_tracks => bail!("the XML is cut short"),
+            Event::Eof if is_in_tracks => bail!(CUT_SHORT),
             Event::Eof => bail!(
                 "this is a property list, as an iTunes or Music library is, but it has no Tracks"
             ),
@@ -73,11 +85,31 @@ pub fn read(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
     }
 }
 
+/// The parser's own words are for programmers, and quote the file at any length.
+fn explain(error: quick_xml::Error, rest: &mut impl BufRead, line: u64) -> Error {
+    match error {
+        quick_xml::Error::Io(error) => anyhow!("{error}"),
+        _ if rest.fill_buf().is_ok_and(<[u8]>::is_empty) => anyhow!(CUT_SHORT),
+        quick_xml::Error::Encoding(_) => anyhow!("the XML is not UTF-8 near line {line}"),
+        _ => anyhow!("the XML is damaged near line {line}"),
+    }
+}
+
+/// An audiobook may have no flag, and show only by its kind of file or its genre.
+fn is_music(track: &Properties) -> bool {
+    let names_a_book = |text: &String| {
+        let text = text.to_lowercase().replace(' ', "");
+        text.contains("audiobook") || text == "audiblefile"
+    };
+    !NOT_MUSIC_FLAGS.iter().any(|flag| track.contains_key(*flag))
+        && !["Kind", "Genre"].iter().filter_map(|key| track.get(*key)).any(names_a_book)
+}
+
 fn take(track: Properties, line: u64, parsed_file: &mut ParsedFile) -> Result<()> {
     let stat = song_stat(track, parsed_file);
     let parsed = parsed_file.current();
     parsed.rows.warn(
-        "a library has play counts and no plays; a track that has a count keeps it, so undo an older library's import before importing a newer one",
+        "a library has play counts and no plays; a track that already has a higher count keeps it",
     );
     match stat {
         Ok(stat) => parsed.count_row().and_then(|()| parsed.keep(line, &Record::SongStat(stat))),
@@ -89,6 +121,9 @@ fn song_stat(
     mut track: Properties,
     parsed_file: &mut ParsedFile,
 ) -> Result<Checked<SongStat>, Reason> {
+    if !is_music(&track) {
+        return Err(Reason::NotMusic);
+    }
     let mut text = |key| tidy_optional(track.remove(key));
     let play_count = text("Play Count").map_or(Ok(0), |count| count.parse());
     let play_count = play_count.or(Err(Reason::Malformed))?;

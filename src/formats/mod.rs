@@ -68,16 +68,24 @@ pub fn read(file: &File, options: Options, progress: &dyn Fn(u64)) -> Result<Vec
     ensure!(size <= MAX_FILE_BYTES, "the file is over {} GiB", MAX_FILE_BYTES >> 30);
 
     let mut input = BufReader::with_capacity(1 << 16, ProgressReader { file, progress });
-    let mut parsed_file = read_once(&mut input, size, options)?;
-    if let Some(order) = parsed_file.clock.order_to_read_again_with()? {
-        drop(parsed_file);
-        parsed_file = read_once(&mut input, size, Options { date_order: Some(order), ..options })?;
+    let start = |options| ParsedFile::new(options, max_grown_bytes(size));
+    let mut parsed_file = read_once(&mut input, size, start(options))?;
+    // Some rows can be understood only in the light of the whole file.
+    let date_order = parsed_file.order_to_read_again_with()?;
+    let has_other_events = parsed_file.youtube.shows_other_events();
+    if date_order.is_some() || has_other_events {
+        parsed_file = start(Options { date_order: date_order.or(options.date_order), ..options });
+        parsed_file.youtube.is_language_known = has_other_events;
+        parsed_file = read_once(&mut input, size, parsed_file)?;
     }
     parsed_file.finish()
 }
 
-fn read_once(input: &mut (impl Read + Seek), size: u64, options: Options) -> Result<ParsedFile> {
-    let mut parsed_file = ParsedFile::new(options, max_grown_bytes(size));
+fn read_once(
+    input: &mut (impl Read + Seek),
+    size: u64,
+    mut parsed_file: ParsedFile,
+) -> Result<ParsedFile> {
     input.rewind()?;
     let head = head_of(input)?;
     input.rewind()?;

@@ -1,30 +1,35 @@
 //! What has been read from a file so far, format by format. A zip can hold several.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, anyhow};
 use chrono_tz::Tz;
 
 use super::advice::{NOT_RECOGNISED, first_few};
-use super::json::Wording;
+use super::json::YoutubeWordings;
 use super::parsed_format::ParsedFormat;
 use super::play_activity::PlayActivity;
 use super::times::TimeReader;
-use super::{Format, Options};
+use super::{DateOrder, Format, Options};
 
 pub struct ParsedFile {
     pub clock: TimeReader,
+    /// A zip's plain tables may be left out, so their dates say nothing about the others'.
+    pub plain_clock: TimeReader,
     pub asked_zone: Option<Tz>,
     pub account_zone: Tz,
     pub includes_private: bool,
     pub play_activity: PlayActivity,
-    /// How the last row of YouTube's said that it was watched.
-    pub youtube_wording: Option<Wording>,
+    pub youtube: YoutubeWordings,
+    /// The fields for true or false that have held another word.
+    pub unreadable_flags: HashSet<&'static str>,
     /// The member of a zip that is being read.
     pub member: Option<String>,
     /// The members that were not recognised.
     pub passed_over: Vec<String>,
+    /// Why each member that resembles a history could not be used.
+    pub near_misses: Vec<String>,
     /// Why each damaged member could not be unpacked.
     pub damaged: Vec<String>,
     /// Each format may write this much to its temporary file.
@@ -37,13 +42,16 @@ impl ParsedFile {
     pub fn new(options: Options, max_temporary_bytes: u64) -> Self {
         Self {
             clock: TimeReader::new(options.date_order),
+            plain_clock: TimeReader::new(options.date_order),
             asked_zone: options.time_zone,
             account_zone: options.account_zone,
             includes_private: options.include_private,
-            youtube_wording: None,
+            youtube: YoutubeWordings::default(),
+            unreadable_flags: HashSet::new(),
             play_activity: PlayActivity::default(),
             member: None,
             passed_over: Vec::new(),
+            near_misses: Vec::new(),
             damaged: Vec::new(),
             max_temporary_bytes,
             by_format: BTreeMap::new(),
@@ -72,6 +80,12 @@ impl ParsedFile {
         if self.current.is_none() {
             return outcome.and(Err(anyhow!(NOT_RECOGNISED)));
         }
+        let clocks = [&mut self.clock, &mut self.plain_clock];
+        if clocks.map(|clock| std::mem::take(&mut clock.has_met_rounding)).contains(&true) {
+            self.current().rows.warn(
+                "a spreadsheet has rounded some times to the likes of 1.70410E+12, which cannot be used; import the file as it was before",
+            );
+        }
         if let Err(error) = outcome {
             let place =
                 self.member.as_ref().map(|member| format!("{member}: ")).unwrap_or_default();
@@ -82,6 +96,12 @@ impl ParsedFile {
         }
         self.current = None;
         Ok(())
+    }
+
+    /// `None` if no date needed the order.
+    pub fn order_to_read_again_with(&self) -> Result<Option<DateOrder>> {
+        let is_plain = self.by_format.keys().eq([&Format::Csv]);
+        if is_plain { &self.plain_clock } else { &self.clock }.order_to_read_again_with()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -95,6 +115,9 @@ impl ParsedFile {
         // A service's zip has other tables too, such as its library, that can pass for a history.
         let table =
             (self.by_format.len() > 1).then(|| self.by_format.remove(&Format::Csv)).flatten();
+        if self.by_format.contains_key(&Format::ListenBrainzZip) {
+            self.passed_over.retain(|name| name.rsplit('/').next() != Some("user.json"));
+        }
         if let Some(ParsedFormat { rows, .. }) = self.by_format.values_mut().next() {
             if let Some(name) = table.and_then(|table| table.rows.member) {
                 rows.warn(&format!(
@@ -106,6 +129,9 @@ impl ParsedFile {
                     "no history was found in {}",
                     first_few(&self.passed_over, ", ")
                 ));
+            }
+            if !self.near_misses.is_empty() {
+                rows.warn(&format!("left out {}", first_few(&self.near_misses, "; ")));
             }
             rows.unread.append(&mut self.damaged);
         }

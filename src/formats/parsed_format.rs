@@ -135,11 +135,20 @@ impl ParsedFormat {
         })
     }
 
-    /// Notes how an earlier release read the row that gives this draft.
-    pub fn note_former(&mut self, draft: &Draft, former: Reading) {
+    /// Notes what the row of an adjusted draft gives as it is written, as earlier releases read it.
+    pub fn note_as_written(&mut self, draft: &Draft, as_written: Reading) {
+        self.note_former(draft, as_written, true);
+    }
+
+    /// Notes what the row of a draft that is as written gives in a file that shows it needs adjusting.
+    pub fn note_as_adjusted(&mut self, draft: &Draft, as_adjusted: Reading) {
+        self.note_former(draft, as_adjusted, false);
+    }
+
+    fn note_former(&mut self, draft: &Draft, former: Reading, is_current_adjusted: bool) {
         let current = Reading::of(draft.started_at, &draft.track);
         if current != former {
-            self.changed_readings.push(ChangedReading { current, former });
+            self.changed_readings.push(ChangedReading { current, former, is_current_adjusted });
         }
     }
 

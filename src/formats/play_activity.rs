@@ -70,7 +70,7 @@ impl PlayActivity {
                 }),
             };
             if let Ok(draft) = &draft {
-                parsed.note_former(draft, Reading::of(first.former_start, &draft.track));
+                parsed.note_as_written(draft, Reading::of(first.former_start, &draft.track));
             }
             parsed.settle(first.line, draft)?;
             parts[1..]

@@ -3,41 +3,47 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::named_row::NamedRow;
+use super::named_row::{NamedRow, flag, is_placeholder};
 use super::parsed_file::ParsedFile;
 use super::times::FIRST_REAL_SECOND;
 use super::{MIN_PLAYED_MS, Reason};
 use crate::model::{Draft, Track, positive_ms};
-use crate::services::unix_time;
 
 pub fn extended(row: &impl NamedRow, parsed_file: &mut ParsedFile) -> Result<Draft, Reason> {
     let spoken = ["episode_name", "spotify_episode_uri", "audiobook_title", "audiobook_uri"];
-    if spoken.into_iter().any(|key| row.text_at(key).is_some()) {
+    let has_value = |key| row.text_at(key).is_some_and(|text| !is_placeholder(&text));
+    if spoken.into_iter().any(has_value) {
         return Err(Reason::NotMusic);
     }
+    // Whatever a song has for an episode's name is how its table spells a missing value.
+    let missing = row.text_at("episode_name");
     let names = row
         .text_at("master_metadata_album_artist_name")
-        .zip(row.text_at("master_metadata_track_name"));
+        .zip(row.text_at("master_metadata_track_name"))
+        .filter(|(artist, title)| !is_placeholder(artist) || artist != title);
     let mut draft = ended(names, row.number_at("ms_played"), row.time_at("ts", parsed_file))?;
     refuse_private(row, parsed_file)?;
     // For a play made offline, `ts` is when it was uploaded.
-    let offline_start = row
-        .number_at("offline_timestamp")
-        .and_then(unix_time)
-        .filter(|_| row.is_true_at("offline"));
-    draft.started_at = offline_start
-        .filter(|time| time.timestamp() >= FIRST_REAL_SECOND)
-        .unwrap_or(draft.started_at);
-    draft.track.album = row.text_at("master_metadata_album_album_name");
+    if flag(row, "offline", parsed_file) == Some(true) && has_value("offline_timestamp") {
+        match row.time_at("offline_timestamp", parsed_file) {
+            Ok(start) if start.timestamp() >= FIRST_REAL_SECOND => draft.started_at = start,
+            Ok(_) => {}
+            Err(_) => parsed_file.current().rows.warn(
+                "some plays made offline have an unreadable offline_timestamp, and got the time at which they reached Spotify",
+            ),
+        }
+    }
+    draft.track.album =
+        row.text_at("master_metadata_album_album_name").filter(|it| Some(it) != missing.as_ref());
     draft.track.url = row.text_at("spotify_track_uri").and_then(|uri| {
         Some(format!("https://open.spotify.com/track/{}", uri.strip_prefix("spotify:track:")?))
     });
     Ok(draft)
 }
 
-/// A play from a private session would show on the public card.
+/// A play from a private session would show on the public card, so one in doubt is left out too.
 pub fn refuse_private(row: &impl NamedRow, parsed_file: &mut ParsedFile) -> Result<(), Reason> {
-    if parsed_file.includes_private || !row.is_true_at("incognito_mode") {
+    if parsed_file.includes_private || flag(row, "incognito_mode", parsed_file) == Some(false) {
         return Ok(());
     }
     parsed_file.current().rows.warn(
@@ -47,7 +53,7 @@ pub fn refuse_private(row: &impl NamedRow, parsed_file: &mut ParsedFile) -> Resu
 }
 
 pub fn account(row: &impl NamedRow, parsed_file: &mut ParsedFile) -> Result<Draft, Reason> {
-    if row.text_at("podcastName").is_some() {
+    if row.text_at("podcastName").is_some_and(|name| !is_placeholder(&name)) {
         return Err(Reason::NotMusic);
     }
     let names = row.text_at("artistName").zip(row.text_at("trackName"));

@@ -21,6 +21,10 @@ pub fn read_text(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
         "this is a .tar or .tgz, or a .gz inside another; unpack it and import the history"
     );
     ensure!(!head.starts_with(b"\xd0\xcf\x11\xe0"), IS_SPREADSHEET);
+    ensure!(
+        !head.starts_with(b"bplist"),
+        "this is a binary property list; in iTunes or Music, choose File > Library > Export Library and import that XML"
+    );
     let start = String::from_utf8_lossy(&head).into_owned();
     let whole = BufReader::with_capacity(1 << 16, Cursor::new(head).chain(text));
 
@@ -42,7 +46,7 @@ pub fn read_text(input: impl Read, parsed_file: &mut ParsedFile) -> Result<()> {
         }
         None if start.contains('\0') => bail!("{NOT_RECOGNISED}: it is not text"),
         None => match table::why_unrecognised(&start) {
-            Some(lack) => bail!("{lack}"),
+            Some(lack) => return Err(lack),
             None => bail!(
                 "{NOT_RECOGNISED}; {NEEDED_COLUMNS}, and JSON nothing before its first bracket"
             ),

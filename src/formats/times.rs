@@ -71,7 +71,8 @@ impl ParsedTime {
 #[derive(Default)]
 pub struct TimeReader {
     order: Option<DateOrder>,
-    presumes_day_first: bool,
+    /// Whether a time was refused because a spreadsheet had rounded it.
+    pub has_met_rounding: bool,
     /// The first date that is only day-first, only month-first, and either.
     examples: [Option<String>; 3],
 }
@@ -79,11 +80,6 @@ pub struct TimeReader {
 impl TimeReader {
     pub fn new(order: Option<DateOrder>) -> Self {
         Self { order, ..Self::default() }
-    }
-
-    /// For a service that writes the day first, unless the file shows that it has been rewritten.
-    pub fn presume_day_first(&mut self) {
-        self.presumes_day_first = true;
     }
 
     /// `None` if no date needed the order.
@@ -98,7 +94,6 @@ impl TimeReader {
             [_, _, None] => Ok(None),
             [Some(_), ..] => Ok(Some(DateOrder::Dmy)),
             [_, Some(_), _] => Ok(Some(DateOrder::Mdy)),
-            _ if self.presumes_day_first => Ok(None),
             [.., Some(either)] => {
                 bail!("the date {either:?} could have its day or its month first; {advice}")
             }
@@ -116,6 +111,7 @@ impl TimeReader {
             return Ok(ParsedTime::Absolute(time.to_utc()));
         }
         if let Some(number) = number(text) {
+            self.has_met_rounding |= is_rounded(text);
             return numeric_time(text, number);
         }
         self.spelt_time(text)
@@ -228,13 +224,13 @@ fn numeric_time(text: &str, number: f64) -> Result<ParsedTime, Reason> {
     {
         return Ok(ParsedTime::Local(local));
     }
-    // A spreadsheet that writes 1.70925E+09 has thrown the hours and minutes away.
-    let digits_kept =
-        text.split_once(['e', 'E']).map(|(mantissa, _)| mantissa.matches(char::is_numeric).count());
-    if digits_kept.is_some_and(|digits| digits < 10) {
-        return Err(Reason::BadTime);
-    }
-    unix_time(number).map(ParsedTime::Absolute).ok_or(Reason::BadTime)
+    unix_time(number).filter(|_| !is_rounded(text)).map(ParsedTime::Absolute).ok_or(Reason::BadTime)
+}
+
+/// A spreadsheet that writes 1.70925E+09 has thrown the hours and minutes away.
+fn is_rounded(number: &str) -> bool {
+    let mantissa = number.split_once(['e', 'E']).map(|(mantissa, _)| mantissa);
+    mantissa.is_some_and(|mantissa| mantissa.matches(char::is_numeric).count() < 10)
 }
 
 fn serial_time(days: f64) -> NaiveDateTime {

@@ -1,13 +1,13 @@
 //! Finding the plays of a file that another sender has already reported. They are stored like the
 //! rest, and reported as duplicates.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use uuid::Uuid;
 
 use super::dry_run::MAX_NEIGHBOURS;
-use super::former::kept_readings;
+use super::former::{ChosenReadings, Delivered, choose_readings};
 use super::{DryRun, Import, Stage};
 use crate::catalog::Report;
 use crate::formats::{ChangedReading, Format, IndexedPlay, PlayIndex, Reading};
@@ -19,6 +19,8 @@ const PLAYS_AT_ONCE: usize = 5000;
 pub struct Matches {
     /// How many plays keep the reading that an earlier import gave them.
     pub formerly_read: usize,
+    /// Sorted. The ids that come of adjusting a row's time or title.
+    pub adjusted: Vec<Uuid>,
     /// Sorted. These are the ids under which the plays are stored.
     heard: Vec<Uuid>,
     /// Sorted by the imported id.
@@ -66,8 +68,10 @@ impl Import {
         let (store, account, nothing) = (&self.store, self.account, DryRun::default());
         let supposed = self.dry_run.as_ref().unwrap_or(&nothing);
         let old = store.old_matches(account, Some(format.source())).await?;
-        let kept = kept_readings(&changed, &self.delivered(format, &changed, &old).await?);
-        let mut matches = Matches { formerly_read: kept.len(), heard: Vec::new(), old, kept };
+        let ChosenReadings { kept, adjusted } =
+            choose_readings(&changed, &self.delivered(format, &changed, &old).await?);
+        let mut matches =
+            Matches { formerly_read: kept.len(), adjusted, heard: Vec::new(), old, kept };
 
         let (total, mut rest) = (index.entries.len(), &index.entries[..]);
         while !rest.is_empty() {
@@ -104,14 +108,16 @@ impl Import {
         format: Format,
         changed: &[ChangedReading],
         old: &[OldMatch],
-    ) -> Result<HashSet<Uuid>> {
-        let mut delivered: HashSet<_> = old.iter().map(|old| old.imported_id).collect();
+    ) -> Result<Delivered> {
+        let (store, account, mut delivered) = (&self.store, self.account, Delivered::default());
+        delivered.ids.extend(old.iter().map(|old| old.imported_id));
         for changed in changed.chunks(PLAYS_AT_ONCE) {
             let ids: Vec<_> = changed.iter().flat_map(|it| [it.current.id, it.former.id]).collect();
-            delivered
-                .extend(self.store.ids_delivered_by(self.account, format.source(), &ids).await?);
+            delivered.ids.extend(store.ids_delivered_by(account, format.source(), &ids).await?);
+            delivered.adjusted.extend(store.adjusted_ids(account, format.name(), &ids).await?);
             if let Some(dry_run) = &self.dry_run {
-                delivered.extend(ids.iter().filter(|id| dry_run.has_from(format.source(), id)));
+                delivered.ids.extend(ids.iter().filter(|id| dry_run.has_from(format.source(), id)));
+                delivered.adjusted.extend(ids.iter().filter(|id| dry_run.has_adjusted(format, id)));
             }
         }
         Ok(delivered)

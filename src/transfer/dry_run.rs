@@ -15,10 +15,10 @@ pub const MAX_NEIGHBOURS: usize = 20_000;
 
 #[derive(Default)]
 pub struct DryRun {
-    files: Vec<SupposedFile>,
+    files: Vec<EarlierFile>,
 }
 
-struct SupposedFile {
+struct EarlierFile {
     format: Format,
     index: PlayIndex,
     matches: Arc<Matches>,
@@ -27,7 +27,7 @@ struct SupposedFile {
 }
 
 impl DryRun {
-    pub(super) fn suppose_stored(
+    pub(super) fn add_file(
         &mut self,
         format: Format,
         index: PlayIndex,
@@ -35,7 +35,7 @@ impl DryRun {
         mut ids: Vec<Uuid>,
     ) {
         ids.sort_unstable();
-        self.files.push(SupposedFile { format, index, matches, ids });
+        self.files.push(EarlierFile { format, index, matches, ids });
     }
 
     pub(super) fn has(&self, id: &Uuid) -> bool {
@@ -44,6 +44,11 @@ impl DryRun {
 
     pub(super) fn has_from(&self, source: &str, id: &Uuid) -> bool {
         self.files.iter().any(|file| file.format.source() == source && file.has(id))
+    }
+
+    pub(super) fn has_adjusted(&self, format: Format, id: &Uuid) -> bool {
+        let mut files = self.files.iter().filter(|file| file.format == format);
+        files.any(|file| file.matches.adjusted.binary_search(id).is_ok())
     }
 
     pub(super) fn count_near(&self, span: Span) -> usize {
@@ -66,7 +71,7 @@ impl DryRun {
     }
 }
 
-impl SupposedFile {
+impl EarlierFile {
     fn has(&self, id: &Uuid) -> bool {
         self.ids.binary_search(id).is_ok()
     }

@@ -132,14 +132,19 @@ impl Import {
         report.matched = matches.count();
         if matches.formerly_read > 0 {
             report.rows.warnings.insert(format!(
-                "an earlier import read {} of these plays with another time or title, and they stay as it read them; to correct them, undo every import of this file and import it again",
+                "an earlier import read {} of these plays with another time or title, and they stay as it read them; to have them as it is read now, undo every import of this file and import it again",
                 matches.formerly_read
             ));
         }
 
+        if let Some(import) = report.import_id {
+            for ids in matches.adjusted.chunks(RECORDS_AT_ONCE) {
+                self.store.add_adjusted_ids(self.account, import, ids).await?;
+            }
+        }
         let ids = self.store_records(parsed, matches.clone(), report).await?;
         if let Some(dry_run) = &mut self.dry_run {
-            dry_run.suppose_stored(format, index, matches, ids);
+            dry_run.add_file(format, index, matches, ids);
         }
         report.duplicates = plays - report.inserted;
         if let Some(import) = report.import_id {

@@ -1,7 +1,9 @@
 //! Each export gives the plays that it holds, and an import says truly what became of the rest.
 
 mod damage;
+mod libraries;
 mod more_formats;
+mod saved_again;
 mod time_zones;
 
 use serde_json::{Value, json};

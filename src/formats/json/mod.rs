@@ -9,10 +9,10 @@ mod youtube;
 
 use std::io::{BufRead, BufReader, Read};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Error, Result, anyhow};
 
 use self::shapes::{ReadRow, format_of, why_unrecognised};
-pub use self::youtube::Wording;
+pub use self::youtube::YoutubeWordings;
 use super::advice::{NOT_RECOGNISED, some_of};
 use super::limits::MAX_JSON_ROW_BYTES;
 use super::metered::Meter;
@@ -42,10 +42,10 @@ pub fn read(input: impl Read, head: &str, parsed_file: &mut ParsedFile) -> Resul
         return Ok(());
     }
     let first_line = || why_unrecognised(head.trim_start().lines().next()?);
-    bail!(match rows.why_unrecognised().or_else(first_line) {
+    Err(match rows.why_unrecognised().or_else(first_line) {
         Some(lack) => lack,
-        None if other_keys.is_empty() => format!("{NOT_RECOGNISED}: this JSON is empty of rows"),
-        None => format!(
+        None if other_keys.is_empty() => anyhow!("{NOT_RECOGNISED}: this JSON is empty of rows"),
+        None => anyhow!(
             "{NOT_RECOGNISED}: it is JSON with {}, and no list of plays",
             some_of(other_keys)
         ),
@@ -61,7 +61,7 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    fn why_unrecognised(&self) -> Option<String> {
+    fn why_unrecognised(&self) -> Option<Error> {
         self.before_recognition.iter().find_map(|(_, text)| why_unrecognised(text.as_ref()?))
     }
 
@@ -76,10 +76,9 @@ impl Rows<'_> {
         }
         self.before_recognition.push((line, text.map(|text| text.chars().take(1 << 16).collect())));
         let Some((format, read_row)) = row.ok().as_ref().and_then(format_of) else {
-            ensure!(
-                self.before_recognition.len() < MAX_ROWS_UNRECOGNISED,
-                self.why_unrecognised().unwrap_or_else(|| NOT_RECOGNISED.to_owned())
-            );
+            if self.before_recognition.len() >= MAX_ROWS_UNRECOGNISED {
+                return Err(self.why_unrecognised().unwrap_or_else(|| anyhow!(NOT_RECOGNISED)));
+            }
             return Ok(());
         };
         self.parsed_file.recognised(match format {

@@ -1,7 +1,9 @@
 //! Telling from a row's keys which export it is from, or what it lacks to be from one.
 
+use anyhow::{Error, anyhow};
+
 use super::{lastfm_official, scrobblers, youtube};
-use crate::formats::advice::{LOOKS_LIKE, NOT_RECOGNISED, some_of};
+use crate::formats::advice::{NOT_RECOGNISED, NearMiss, some_of};
 use crate::formats::parsed_file::ParsedFile;
 use crate::formats::{Format, Reason, pano, spotify};
 use crate::json::{Fields, entries};
@@ -51,17 +53,17 @@ pub fn format_of(row: &Fields<'_>) -> Option<(Format, ReadRow)> {
 }
 
 /// `None` unless the text is an object.
-pub fn why_unrecognised(text: &str) -> Option<String> {
+pub fn why_unrecognised(text: &str) -> Option<Error> {
     let row = Fields::parse(text)?;
     let marked = MARKS.iter().find(|(key, _)| has(&row, key));
     Some(match marked.and_then(|(_, format)| SHAPES.iter().find(|shape| shape.1 == *format)) {
         Some((keys, format, _)) => {
             let missing = keys.iter().filter(|key| !has(&row, key));
-            format!("{LOOKS_LIKE} {}, but its rows lack {}", format.title(), some_of(missing))
+            NearMiss { format: *format, lack: format!("its rows lack {}", some_of(missing)) }.into()
         }
         None => {
             let keys = some_of(entries(text).map(|(key, _)| key));
-            format!("{NOT_RECOGNISED}: it is JSON whose rows have {keys}")
+            anyhow!("{NOT_RECOGNISED}: it is JSON whose rows have {keys}")
         }
     })
 }

@@ -9,7 +9,24 @@ use crate::model::{Draft, Track, fold};
 
 /// What comes before a title, and what after it.
 #[derive(Clone, Copy)]
-pub struct Wording(&'static str, &'static str);
+struct Wording(&'static str, &'static str);
+
+/// What a file's sentences have shown of its language.
+#[derive(Default)]
+pub struct YoutubeWordings {
+    /// With this, a sentence that fits no wording is not about watching.
+    pub is_language_known: bool,
+    last: Option<Wording>,
+    fitting: u64,
+    unfitting: u64,
+}
+
+impl YoutubeWordings {
+    /// In a language that is not known a title may fit by chance, but never half of them.
+    pub fn shows_other_events(&self) -> bool {
+        (1..=self.fitting).contains(&self.unfitting)
+    }
+}
 
 const WATCHED: [Wording; 8] = [
     Wording("Watched ", ""),
@@ -55,21 +72,24 @@ pub fn music(row: &Fields<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Re
     let former_title = FORMERLY_WATCHED.iter().find_map(|wording| wording.title_in(&sentence));
     let former = Track::named(Some(draft.track.artist.clone()), former_title.or(Some(sentence)));
     if channel.ends_with(" - Topic") {
-        parsed_file.current().note_former(&draft, Reading::of(draft.started_at, &former));
+        parsed_file.current().note_as_written(&draft, Reading::of(draft.started_at, &former));
     }
     Ok(draft)
 }
 
 /// Where two wordings fit, as in `Watched Pots angesehen`, the rows before it tell the language.
 fn watched_title(sentence: &str, parsed_file: &mut ParsedFile) -> Result<String, Reason> {
-    let mut wordings = parsed_file.youtube_wording.into_iter().chain(WATCHED);
+    let seen = &mut parsed_file.youtube;
+    let mut wordings = seen.last.into_iter().chain(WATCHED);
     if let Some((wording, title)) = wordings.find_map(|it| Some((it, it.title_in(sentence)?))) {
-        parsed_file.youtube_wording = Some(wording);
+        seen.last = Some(wording);
+        seen.fitting += 1;
         return Ok(title);
     }
-    if RATED.iter().any(|wording| wording.title_in(sentence).is_some()) {
+    if seen.is_language_known || RATED.iter().any(|wording| wording.title_in(sentence).is_some()) {
         return Err(Reason::OtherEvent);
     }
+    seen.unfitting += 1;
     parsed_file.current().rows.warn(
         "some titles may still hold YouTube's word for \"Watched\"; if so, undo this import, set the \
          Google account's language to English and export again",

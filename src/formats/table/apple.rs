@@ -52,7 +52,7 @@ fn event(row: &Row<'_>, line: u64, parsed_file: &mut ParsedFile) -> Result<Event
     let milliseconds = |column| row.number(&[column]).unwrap_or(0.0).max(0.0);
     let written = parsed_file.clock.time(row.text(&["eventstarttimestamp"]))?;
     Ok(Event {
-        started_at: zones::services(written, parsed_file)?,
+        started_at: zones::in_asked_zone_or_utc(written, parsed_file)?,
         former_start: written.in_zone(Tz::UTC),
         song: Rc::new(song),
         line,
@@ -108,7 +108,7 @@ pub fn take_daily_track(row: &Row<'_>, line: u64, parsed_file: &mut ParsedFile) 
         let free = minutes.find(|time| !parsed.has(placed(*time), &track)).unwrap_or(hour);
         let draft = Draft::new(placed(free), track.clone());
         // Earlier releases took the hour for UTC, whatever zone was asked for.
-        parsed.note_former(&draft, Reading::of(free.and_utc(), &track));
+        parsed.note_as_written(&draft, Reading::of(free.and_utc(), &track));
         parsed.settle(line, Ok(draft))?;
     }
     Ok(())

@@ -13,7 +13,7 @@ use crate::formats::former::Reading;
 use crate::formats::parsed_file::ParsedFile;
 use crate::formats::times::TimeReader;
 use crate::formats::{Format, Reason};
-use crate::model::Draft;
+use crate::model::{Draft, Track};
 
 /// The second is the first as pandas saves it again, with its rows numbered.
 const HEADERLESS_COLUMNS: [&str; 2] = ["artist album title date", "row artist album title date"];
@@ -33,7 +33,8 @@ pub fn recognise_headerless(dialect: Dialect, rows: &[StringRecord]) -> Option<T
             })
         };
         let first_play = rows.iter().position(|row| is_play(&row))?;
-        let is_numbered = |row: &StringRecord| row[0].trim().parse::<u64>().is_ok();
+        // The first play has no number if pandas took it for the header.
+        let is_numbered = |row: &StringRecord| row[0].trim().bytes().all(|it| it.is_ascii_digit());
         // Under a header that we cannot read, the columns may be in any order, or no plays at all.
         let is_lastfms = !rows[..first_play].iter().any(|row| is_header(row, date))
             && (numbers == 0 || rows.iter().filter(is_play).all(is_numbered));
@@ -55,14 +56,30 @@ pub fn scrobble(row: &Row<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Re
     let written =
         clock.time(time).or_else(|reason| clock.time(row.text(&["utctime"])).or(Err(reason)))?;
     let mut draft = Draft::new(written.in_zone(Tz::UTC), track_of(row));
+    if row.layout.column("row") == Some(0) && row.text(&["row"]).is_none() {
+        undo_column_naming(&mut draft.track);
+    }
     if format == Format::LastfmStats {
         draft.track.details.release_mbid = mbid(row, &["albumid"]);
     }
     if format != Format::LastfmUts && !is_in_utc(row) {
         // Earlier releases took these times for UTC, whatever zone was asked for.
         let former = Reading::of(draft.started_at, &draft.track);
-        draft.started_at = zones::services(written, parsed_file)?;
-        parsed_file.current().note_former(&draft, former);
+        draft.started_at = zones::in_asked_zone_or_utc(written, parsed_file)?;
+        parsed_file.current().note_as_written(&draft, former);
     }
     Ok(draft)
+}
+
+/// In the row that it takes for a header, pandas names an empty cell and numbers a repeated one.
+fn undo_column_naming(track: &mut Track) {
+    track.album.take_if(|album| album == "Unnamed: 1");
+    let mut earlier = vec![track.artist.clone()];
+    for name in track.album.iter_mut().chain([&mut track.title]) {
+        let stem = name.strip_suffix(".1").or(name.strip_suffix(".2"));
+        if let Some(repeated) = earlier.iter().find(|it| Some(it.as_str()) == stem) {
+            name.clone_from(repeated);
+        }
+        earlier.push(name.clone());
+    }
 }

@@ -1,5 +1,8 @@
 //! Telling from its first lines which table a file is, how it is separated and where its rows begin.
 
+use std::ops::Range;
+
+use anyhow::{Error, anyhow};
 use csv::{ByteRecord, StringRecord};
 
 use super::header::{Header, column_name};
@@ -7,6 +10,7 @@ use super::rockbox::{self, Stamps};
 use super::rows::{Dialect, Rows};
 use super::{lastexport, lastfm};
 use crate::formats::Format;
+use crate::formats::times::{FIRST_REAL_SECOND, TimeReader};
 
 /// How far down the header, or the first good row, may be.
 const ROWS_SEARCHED: usize = 50;
@@ -38,11 +42,26 @@ pub fn recognise(head: &str) -> Option<TableLayout> {
 }
 
 /// What the likeliest header lacks. `None` if the text is no table.
-pub fn why_unrecognised(head: &str) -> Option<String> {
-    let rows: Vec<_> = dialects().into_iter().flat_map(|it| first_rows(it, head)).collect();
-    let headers: Vec<_> = rows.iter().filter(|row| row.len() > 1).map(Header::new).collect();
-    let likeliest = || headers.iter().rev().max_by_key(|header| header.resemblance());
-    headers.iter().find_map(Header::lack_as_a_services).or_else(|| Some(likeliest()?.lack()))
+pub fn why_unrecognised(head: &str) -> Option<Error> {
+    let mut tables = dialects().map(|dialect| first_rows(dialect, head));
+    tables.iter_mut().for_each(|rows| rows.retain(|row| row.len() > 1));
+    let headers: Vec<_> = tables.iter().flatten().map(Header::new).collect();
+    if let Some(near_miss) = headers.iter().find_map(Header::near_miss) {
+        return Some(near_miss.into());
+    }
+    let likeliest = headers.iter().rev().max_by_key(|header| header.resemblance())?;
+    let is_time = |cell: &str| {
+        let time = TimeReader::default().utc(Some(cell.trim()));
+        time.is_ok_and(|time| time.timestamp() >= FIRST_REAL_SECOND)
+    };
+    let begins_with_play = tables.iter().filter_map(|rows| rows.first()).flatten().any(is_time);
+    Some(if begins_with_play && likeliest.resemblance().0 < 2 {
+        anyhow!(
+            "this table has no header to say which column is the artist and which the title; add a first row that names its columns, which for lastexport's file are time, title, artist and album"
+        )
+    } else {
+        anyhow!(likeliest.lack())
+    })
 }
 
 fn dialects() -> [Dialect; 4] {
@@ -81,6 +100,14 @@ pub fn is_header(row: &StringRecord, time_column: usize) -> bool {
     row.iter().filter(|cell| !cell.trim().is_empty()).count() > 1
         && row.get(time_column).is_some_and(|cell| cell.contains(char::is_alphabetic))
         && !row.iter().skip(time_column).any(|cell| cell.contains(':'))
+        && !numbers_columns(row)
+}
+
+/// Whether it is the header that a program makes up for a table without one: `0,1,2` or `V1,V2,V3`.
+fn numbers_columns(row: &StringRecord) -> bool {
+    let names = row.iter().map(str::trim).filter(|cell| !cell.is_empty());
+    let numbers = names.map(|name| name.trim_start_matches(char::is_alphabetic).parse().ok());
+    [0, 1].into_iter().any(|first: usize| numbers.clone().zip(first..).all(|(it, n)| it == Some(n)))
 }
 
 /// Players and scripts write tabs and no quoting, so that a quote is ordinary text. A spreadsheet
@@ -110,7 +137,10 @@ impl TableLayout {
         Self {
             format,
             dialect,
-            rows_before_data: rows.iter().take_while(is_title).count(),
+            rows_before_data: rows
+                .iter()
+                .take_while(|row| is_title(row) || numbers_columns(row))
+                .count(),
             stamps: Stamps::default(),
             assumption: None,
             has_header: false,
@@ -122,17 +152,25 @@ impl TableLayout {
         self.columns.iter().position(|column| column == name)
     }
 
-    /// Whether R may have written it. In the others `NA` is a name, since their writers do not
-    /// quote every name.
-    pub fn has_bare_na(&self, head: &str) -> bool {
+    /// The columns in which a bare `NA` is a missing value, as R writes it.
+    pub fn columns_with_bare_na(&self, head: &str) -> Range<usize> {
+        let first_line = head.lines().next().unwrap_or_default();
+        let is_quoted_as_by_r =
+            first_line.starts_with('"') && (self.has_header || first_line.ends_with('"'));
         match self.format {
             Format::Csv | Format::LastfmUts | Format::LastfmStats | Format::SpotifyExtendedCsv => {
-                true
+                0..usize::MAX
             }
-            Format::ApplePlayActivity | Format::AppleDailyTracks => false,
-            // R quotes its header.
-            _ => self.has_header && head.starts_with('"'),
+            Format::ApplePlayActivity | Format::AppleDailyTracks => 0..0,
+            _ if is_quoted_as_by_r => 0..usize::MAX,
+            // The service's own file has a name that is NA bare too, and its play must not be lost.
+            _ => self.column("album").filter(|_| self.has_header).map_or(0..0, |it| it..it + 1),
         }
+    }
+
+    /// Whether it has fewer cells than a service writes. A person may leave the last ones out.
+    pub fn is_short(&self, row: &ByteRecord) -> bool {
+        self.format != Format::Csv && (2..self.columns.len()).contains(&row.len())
     }
 
     /// Whether it is blank, a comment, or the header again, as where files were joined.

@@ -14,7 +14,7 @@ mod zones;
 
 use std::io::{BufReader, Read};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use chrono::{DateTime, Utc};
 use csv::{ByteRecord, StringRecord};
 
@@ -23,7 +23,7 @@ pub use self::layout::{TableLayout, recognise, why_unrecognised};
 use self::rows::Rows;
 use super::limits::MAX_TABLE_ROW_BYTES;
 use super::metered::Meter;
-use super::named_row::{NamedRow, means_true};
+use super::named_row::NamedRow;
 use super::parsed_file::ParsedFile;
 use super::times::number;
 use super::{Format, Reason, pano, spotify};
@@ -60,12 +60,8 @@ impl NamedRow for Row<'_> {
         self.number(&[&column_name(name)])
     }
 
-    fn is_true_at(&self, name: &'static str) -> bool {
-        self.text_at(name).is_some_and(|text| means_true(&text))
-    }
-
     fn time_at(&self, name: &'static str, file: &mut ParsedFile) -> Result<DateTime<Utc>, Reason> {
-        zones::services(file.clock.time(self.text_at(name).as_deref())?, file)
+        zones::in_asked_zone_or_utc(file.clock.time(self.text_at(name).as_deref())?, file)
     }
 }
 
@@ -81,14 +77,20 @@ pub fn read(
     }
     let meter = Meter::new(MAX_TABLE_ROW_BYTES);
     let mut rows = Rows::new(BufReader::new(meter.watch(input)), layout.dialect);
-    rows.blanks_bare_na = layout.has_bare_na(head);
+    rows.columns_with_bare_na = layout.columns_with_bare_na(head);
     let mut record = ByteRecord::new();
-    let mut index = 0;
+    let (mut index, mut has_short_rows, mut is_cut) = (0, false, false);
     while let Some(line) = rows.read(&mut record)? {
         meter.start_row();
         index += 1;
         if index <= layout.rows_before_data || layout.is_no_data(&record) {
             continue;
+        }
+        // Where an editor has trimmed the empty cells off other rows too, a short row shows nothing.
+        is_cut = rows.stopped_in_row() && layout.is_short(&record) && !has_short_rows;
+        has_short_rows |= layout.is_short(&record);
+        if is_cut {
+            record.truncate(record.len() - 1);
         }
         match StringRecord::from_byte_record(record.clone()) {
             Ok(cells) => take(&Row { layout, cells }, line, parsed_file)?,
@@ -100,6 +102,7 @@ pub fn read(
             "a bare NA was read as a missing value, as R writes it; a name that is NA needs quotes";
         parsed_file.current().rows.warn(note);
     }
+    ensure!(!is_cut, "the table is cut short in its last line");
     Ok(())
 }
 
@@ -110,6 +113,7 @@ fn take(row: &Row<'_>, line: u64, parsed_file: &mut ParsedFile) -> Result<()> {
         Format::ApplePlayActivity => return apple::take_event(row, line, parsed_file),
         Format::Rockbox => rockbox::play(row, parsed_file),
         Format::SpotifyExtendedCsv => spotify::extended(row, parsed_file),
+        Format::SpotifyAccount => spotify::account(row, parsed_file),
         Format::PanoCsv => pano::scrobble(row, parsed_file),
         Format::Tidal => tidal::stream(row, parsed_file),
         Format::Csv => plain::play(row, parsed_file),

@@ -14,13 +14,13 @@ use crate::services::track_number;
 
 pub fn play(row: &Row<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Reason> {
     let written = match (row.text(DAY), row.text(MOMENT)) {
-        (Some(day), Some(time)) => parsed_file.clock.day_and_time(day, time),
-        (day, moment) => parsed_file.clock.time(day.or(moment)),
+        (Some(day), Some(time)) => parsed_file.plain_clock.day_and_time(day, time),
+        (day, moment) => parsed_file.plain_clock.time(day.or(moment)),
     };
     let started_at = if is_in_utc(row) {
         written?.in_zone(chrono_tz::UTC)
     } else {
-        zones::listeners(written?, parsed_file)?
+        zones::in_asked_or_account_zone(written?, parsed_file)?
     };
     spotify::refuse_private(row, parsed_file)?;
     let mut track = track_of(row);

@@ -89,21 +89,24 @@ pub fn play(row: &Row<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Reason
     // Unless the log says UTC, the number is the player's wall clock, written as if it were UTC.
     let mut stamp = parsed_file.clock.utc(row.text(MOMENT))?;
     if !row.layout.stamps.are_utc {
-        stamp = zones::listeners(ParsedTime::Local(stamp.naive_utc()), parsed_file)?;
+        stamp = zones::in_asked_or_account_zone(ParsedTime::Local(stamp.naive_utc()), parsed_file)?;
     }
     let duration_ms = row.number(&["length"]).and_then(length_ms);
     let mut draft = Draft::new(stamp, Track { duration_ms, ..track_of(row) });
     draft.track.details.recording_mbid =
         row.cells.get(RECORDING_MBID).and_then(|id| Uuid::try_parse(id.trim()).ok());
+    let length = TimeDelta::milliseconds(duration_ms.unwrap_or(0).into());
+    let start_if_end = stamp.checked_sub_signed(length).ok_or(Reason::BadTime)?;
+    // Another part of the same log may have been read the other way.
+    let parsed = parsed_file.current();
     if row.layout.stamps.are_ends {
-        let length = TimeDelta::milliseconds(duration_ms.unwrap_or(0).into());
-        draft.started_at = stamp.checked_sub_signed(length).ok_or(Reason::BadTime)?;
-        let parsed = parsed_file.current();
+        draft.started_at = start_if_end;
         parsed
             .rows
             .warn("this player stamps the end of a play, so each track's length was taken off");
-        // So was this log read by earlier releases, and while it was too short to tell.
-        parsed.note_former(&draft, Reading::of(stamp, &draft.track));
+        parsed.note_as_written(&draft, Reading::of(stamp, &draft.track));
+    } else {
+        parsed.note_as_adjusted(&draft, Reading::of(start_if_end, &draft.track));
     }
     Ok(draft)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead};
+use std::ops::Range;
 
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
@@ -16,13 +17,14 @@ pub struct Dialect {
 
 pub struct Rows<R> {
     /// R writes a missing value as `NA`, and that text as `"NA"`.
-    pub blanks_bare_na: bool,
+    pub columns_with_bare_na: Range<usize>,
     pub has_blanked_na: bool,
     input: R,
     dialect: Dialect,
     /// Lines that were read in search of a closing quote.
     ahead: VecDeque<Vec<u8>>,
     lines_taken: u64,
+    lacks_last_line_end: bool,
     /// Given one whole row at a time.
     parser: Reader<VecDeque<u8>>,
 }
@@ -36,12 +38,13 @@ impl<R: BufRead> Rows<R> {
             .quoting(dialect.quoted)
             .from_reader(VecDeque::new());
         Self {
-            blanks_bare_na: false,
+            columns_with_bare_na: 0..0,
             has_blanked_na: false,
             input,
             dialect,
             ahead: VecDeque::new(),
             lines_taken: 0,
+            lacks_last_line_end: false,
             parser,
         }
     }
@@ -64,7 +67,7 @@ impl<R: BufRead> Rows<R> {
                     if !self.parse(&text, row)? {
                         return Err(io::Error::other(format!("line {first_line} is unreadable")));
                     }
-                    if self.blanks_bare_na && row.iter().any(is_na) {
+                    if !self.columns_with_bare_na.is_empty() && row.iter().any(is_na) {
                         *row = self.without_bare_na(text, row)?;
                     }
                 }
@@ -72,6 +75,11 @@ impl<R: BufRead> Rows<R> {
             }
             return Ok(Some(first_line));
         }
+    }
+
+    /// Whether the text stopped in the row that was just read, without ending its line.
+    pub fn stopped_in_row(&self) -> bool {
+        self.lacks_last_line_end && self.ahead.is_empty()
     }
 
     fn parse(&mut self, text: &[u8], row: &mut ByteRecord) -> io::Result<bool> {
@@ -89,9 +97,12 @@ impl<R: BufRead> Rows<R> {
         }
         let mut respelt = ByteRecord::new();
         self.parse(&text, &mut respelt)?;
-        self.has_blanked_na |= respelt.iter().any(is_na);
-        let cells = row.iter().zip(&respelt);
-        Ok(cells.map(|(cell, respelt)| if is_na(respelt) { &[] } else { cell }).collect())
+        let is_missing = |column| {
+            self.columns_with_bare_na.contains(&column) && respelt.get(column).is_some_and(is_na)
+        };
+        self.has_blanked_na |= (0..row.len()).any(is_missing);
+        let cells = row.iter().enumerate();
+        Ok(cells.map(|(column, cell)| if is_missing(column) { &[] } else { cell }).collect())
     }
 
     /// `None` if the first line leaves a quote open that no later one closes.
@@ -126,6 +137,7 @@ impl<R: BufRead> Rows<R> {
                 self.input.consume(1);
             }
             if end.is_some() || size == 0 {
+                self.lacks_last_line_end = end.is_none();
                 line.push(b'\n');
                 self.ahead.push_back(line);
                 return Ok(true);

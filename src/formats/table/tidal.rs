@@ -5,6 +5,7 @@ use chrono_tz::Tz;
 use super::{Row, zones};
 use crate::formats::named_row::NamedRow;
 use crate::formats::parsed_file::ParsedFile;
+use crate::formats::times::{DateOrder, TimeReader};
 use crate::formats::{MIN_PLAYED_MS, Reason};
 use crate::model::{Draft, Track, positive_ms};
 
@@ -16,8 +17,8 @@ pub fn stream(row: &Row<'_>, parsed_file: &mut ParsedFile) -> Result<Draft, Reas
     if played_ms.is_some_and(|played_ms| played_ms < MIN_PLAYED_MS) {
         return Err(Reason::TooShort);
     }
-    parsed_file.clock.presume_day_first();
-    let written = parsed_file.clock.time(row.text_at("entry_date").as_deref())?;
+    let written =
+        TimeReader::new(Some(DateOrder::Dmy)).time(row.text_at("entry_date").as_deref())?;
     Ok(Draft {
         // That Tidal writes UTC is a guess, so the report always names the zone.
         started_at: zones::placed(written, parsed_file.asked_zone.unwrap_or(Tz::UTC), parsed_file)?,

@@ -7,13 +7,19 @@ use crate::formats::Reason;
 use crate::formats::parsed_file::ParsedFile;
 use crate::formats::times::ParsedTime;
 
-/// A time from the listener's own clock, which is otherwise in the account's zone.
-pub fn listeners(written: ParsedTime, file: &mut ParsedFile) -> Result<DateTime<Utc>, Reason> {
+/// For a time from the listener's own clock.
+pub fn in_asked_or_account_zone(
+    written: ParsedTime,
+    file: &mut ParsedFile,
+) -> Result<DateTime<Utc>, Reason> {
     placed(written, file.asked_zone.unwrap_or(file.account_zone), file)
 }
 
-/// A time from a service, which is otherwise in UTC.
-pub fn services(written: ParsedTime, file: &mut ParsedFile) -> Result<DateTime<Utc>, Reason> {
+/// For a time from a service.
+pub fn in_asked_zone_or_utc(
+    written: ParsedTime,
+    file: &mut ParsedFile,
+) -> Result<DateTime<Utc>, Reason> {
     match file.asked_zone.filter(|zone| *zone != Tz::UTC) {
         Some(zone) => placed(written, zone, file),
         None => Ok(written.in_zone(Tz::UTC)),

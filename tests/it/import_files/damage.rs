@@ -1,5 +1,9 @@
 //! A file that cannot be read says what it seems to be, and what is missing or damaged.
 
+use std::io::Write;
+
+use zip::write::SimpleFileOptions;
+
 use super::sample_text;
 use crate::harness::*;
 
@@ -27,6 +31,12 @@ async fn a_refusal_names_what_was_recognised_and_what_was_missing() {
         ("{\n\"playlists\": []}", "it is JSON with \"playlists\", and no list of plays"),
         ("Artist;Song;When\nA;B;1", "no time column, only artist and title among \"Artist\", "),
         ("Band,Song,When\nA,B,1", "\"Band\", \"Song\", \"When\", and no artist or time column"),
+        ("ts,ms_played,track,artist\n1,2,T,A", "Spotify's extended history, but its header lacks"),
+        ("1365369342\tOne\tAna\tAl\n1365369000\tTwo\tAna", "this table has no header"),
+        (
+            &format!("2024-01-01 12:00,Ana,Tide,Al,{}", uuid::Uuid::max()),
+            "this table has no header",
+        ),
         (&format!("<plist>{}", "<array>".repeat(40)), "the XML is nested over 32 deep"),
     ] {
         app.try_import(contents, &[]).await.assert_error(expected);
@@ -61,4 +71,16 @@ async fn a_damaged_member_is_named_and_costs_only_itself() {
         assert_eq!(app.database.count("spinslip.plays").await, 1000);
         assert_eq!(app.database.count("spinslip.plays WHERE title ~ '^Second'").await, 1000);
     }
+}
+
+#[tokio::test]
+async fn a_streamed_zip_that_is_cut_short_names_its_last_member() {
+    let mut zip = zip::ZipWriter::new_stream(Vec::new());
+    for name in ["1.jsonl", "2.jsonl"] {
+        zip.start_file(name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(listen("Tide", 0).to_string().as_bytes()).unwrap();
+    }
+    let whole = zip.finish().unwrap().into_inner();
+    let cut = &whole[..whole.windows(7).position(|it| it == b"2.jsonl").unwrap() + 30];
+    Fixture::start().await.try_import(cut, &[]).await.assert_error("in or after 2.jsonl");
 }

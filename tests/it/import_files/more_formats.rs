@@ -145,9 +145,20 @@ async fn a_bad_first_row_of_lastexports_is_no_header() {
 }
 
 #[tokio::test]
-async fn tidals_dates_are_day_first_unless_the_file_shows_otherwise() {
+async fn a_youtube_sentence_that_fits_no_wording_is_a_play_only_in_an_unknown_language() {
     let app = Fixture::start().await;
-    let table = "artist_name,track_title,entry_date,stream_duration_ms\n\
-        A,One,03/06/2023 7:41,60000\nA,Two,06/13/2023 7:41,60000";
-    assert_eq!(plays_of(&app, table, &[]).await[0]["time"], "2023-03-06T07:41:00Z");
+    for (sentences, plays) in [
+        (&["Tide mit „Mag ich“ bewertet", "Tide angesehen", "Salt angesehen"][..], 2),
+        (&["Has visto Tide", "Te ha gustado Tide"], 1),
+        (&["Saved Tide", "Watched Tide"], 1),
+        (&["Watched Pots bekeken", "Tide bekeken", "Salt bekeken"], 3),
+    ] {
+        let rows = sentences.iter().zip(1..).map(|(title, day)| {
+            json!({"header": "YouTube Music", "title": title, "subtitles": [{"name": "Ana - Topic"}], "time": format!("2024-01-0{day}T00:00:00Z")})
+        });
+        let report = app.import(Value::from_iter(rows).to_string(), &["--dry-run"]).await;
+        assert_eq!(report["inserted"], plays, "{sentences:?}");
+        let other_events = report["skipped_why"]["other_event"].as_u64().unwrap_or(0);
+        assert_eq!(other_events as usize, sentences.len() - plays);
+    }
 }

@@ -71,3 +71,38 @@ async fn a_deleted_play_stays_away_and_a_joined_one_stays_joined() {
     titles.sort_unstable();
     assert_eq!(titles, ["Salt", "Tide"]);
 }
+
+#[tokio::test]
+async fn a_play_that_was_placed_in_its_zone_is_no_former_reading_of_another() {
+    let (app, folder) = (Fixture::start().await, scratch_dir());
+    let paths = ["10:00", "09:00"].map(|time| {
+        let path = folder.path().join(time);
+        std::fs::write(&path, format!("Ana,Al,Tide,01 Mar 2024 {time}")).unwrap();
+        path.to_str().unwrap().to_owned()
+    });
+    let import = ["import", "--json", "--time-zone", "Europe/Oslo", &paths[0], &paths[1]];
+    for (flags, expected) in [(&["--dry-run"][..], [1, 0]), (&[], [1, 0]), (&[], [0, 1])] {
+        let files = app.run(&[&import, flags].concat()).await.json()["files"].take();
+        assert_eq!([counts(&files[0]), counts(&files[1])], [expected; 2]);
+    }
+    let plays = app.phone.stored_plays().await;
+    let times = [&plays[0]["seen_at"], &plays[1]["seen_at"]];
+    assert_eq!(times, ["2024-03-01T09:00:00Z", "2024-03-01T08:00:00Z"]);
+}
+
+#[tokio::test]
+async fn a_log_read_as_starts_does_not_double_one_read_as_ends() {
+    let app = Fixture::start().await;
+    let ends = log_of(&[("Salt", 90), ("Tide", 200), ("Tide", 200), ("Ports", 300)]);
+    assert_eq!(counts(&app.import(&ends, &[]).await), [4, 0]);
+    // The player stamped starts before it was upgraded, and those rows are the most.
+    let mut start = START - 10_000;
+    let starts = String::from_iter([200, 200, 100, 300, 100, 300, 100].map(|seconds| {
+        start += seconds;
+        format!("Ana\t\tTide\t1\t{seconds}\tL\t{}\n", start - seconds)
+    }));
+    assert_eq!(counts(&app.import(starts.clone() + &ends, &[]).await), [7, 4]);
+    assert_eq!(counts(&app.import(starts + &ends, &[]).await), [0, 11]);
+    assert_eq!(counts(&app.import(ends.lines().last().unwrap(), &[]).await), [0, 1]);
+    assert_eq!(app.phone.stored_plays().await.len(), 11);
+}
