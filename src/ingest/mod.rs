@@ -2,13 +2,13 @@
 //! replays all hand their plays to `Ingest`, which stamps them with their sender and stores them.
 
 mod by_hand;
+mod edits;
 mod group_commit;
 mod imported;
 mod mending;
 mod metrics;
 mod polled;
 mod rejected;
-mod retraction;
 mod scrobbles;
 mod sync_log;
 

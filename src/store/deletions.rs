@@ -26,31 +26,41 @@ const TOMBSTONES_AT_ONCE: usize = 100;
 impl Store {
     /// Deletes a play and its whole listen. Deleting a play that collapse hides leaves its listen.
     pub async fn delete_play(&self, account: AccountId, id: Uuid) -> Result<()> {
+        let deleted = self.write(async |db| {
+            let mut transaction = db.begin().await?;
+            let doomed = self.delete_listen(&mut transaction, account, id).await?;
+            transaction.commit().await.map(|()| !doomed.is_empty())
+        });
+        if self.invalidating_cards(account, deleted).await? { Ok(()) } else { Err(no_play(id)) }
+    }
+
+    /// Returns the ids of the plays that it deleted.
+    pub(super) async fn delete_listen(
+        &self,
+        db: &mut PgConnection,
+        account: AccountId,
+        id: Uuid,
+    ) -> sqlx::Result<Vec<Uuid>> {
         let find = sqlx::query_as::<_, (DateTime<Utc>, bool)>(concat!(
             "SELECT seen_at, ",
             play_is_visible!(),
             " FROM spinslip.plays play WHERE account_id = $1 AND id = $2 AND NOT deleted"
         ));
-        let deleted = self.write(async |db| {
-            let mut transaction = db.begin().await?;
-            lock_exclusively(&mut transaction, account).await?;
-            let db = &mut *transaction;
-            let doomed = match find.bind(account).bind(id).fetch_optional(&mut *db).await? {
-                None => Vec::new(),
-                Some((_, false)) => with_collapsed(db, account, &[id]).await?,
-                Some((seen_at, true)) => {
-                    let rules = self.rules(db, account).await?;
-                    let listen = plays_of_listen(db, account, &rules, (seen_at, id)).await?;
-                    let doomed = with_collapsed(db, account, &listen).await?;
-                    add_tombstones(db, account, &doomed).await?;
-                    doomed
-                }
-            };
-            clear_if_among(db, account, &doomed).await?;
-            erase(db, account, &doomed).await?;
-            transaction.commit().await.map(|()| !doomed.is_empty())
-        });
-        if self.invalidating_cards(account, deleted).await? { Ok(()) } else { Err(no_play(id)) }
+        lock_exclusively(db, account).await?;
+        let doomed = match find.bind(account).bind(id).fetch_optional(&mut *db).await? {
+            None => Vec::new(),
+            Some((_, false)) => with_collapsed(db, account, &[id]).await?,
+            Some((seen_at, true)) => {
+                let rules = self.rules(db, account).await?;
+                let listen = plays_of_listen(db, account, &rules, (seen_at, id)).await?;
+                let doomed = with_collapsed(db, account, &listen).await?;
+                add_tombstones(db, account, &doomed).await?;
+                doomed
+            }
+        };
+        clear_if_among(db, account, &doomed).await?;
+        erase(db, account, &doomed).await?;
+        Ok(doomed)
     }
 
     pub async fn deletions(&self, account: AccountId) -> Result<Vec<Deletion>> {

@@ -7,11 +7,11 @@ use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use uuid::Uuid;
 
 use super::json_column::{parse_json, to_json};
-use super::{AccountId, Bearer, Result, Store};
+use super::{AccountId, Bearer, Result, Retraction, Store};
 use crate::model::{Checked, Play, Spelling};
 
-/// A client deletes the old version as soon as it has submitted the new one.
-const LIFETIME: TimeDelta = TimeDelta::minutes(5);
+/// A client sends the two halves of an edit one straight after the other.
+pub(super) const EDIT_WINDOW: TimeDelta = TimeDelta::minutes(5);
 
 pub struct Resubmission {
     pub play_id: Uuid,
@@ -32,28 +32,36 @@ const NOTE: &str = "
     swept AS (
         DELETE FROM spinslip.resubmissions
         WHERE account_id = $1 AND sender = $2 AND expires_at <= now() AND seen_at <> ALL ($3)
+    ),
+    noted AS (
+        INSERT INTO spinslip.resubmissions AS stored
+        SELECT $1, $2, at, id, NOT EXISTS (SELECT FROM spinslip.plays WHERE account_id = $1 AND id = again.id OFFSET 0),
+               spelling::json, now() + $6
+        FROM again
+        ON CONFLICT (account_id, sender, seen_at) DO UPDATE
+        SET (play_id, spelling, expires_at) = (excluded.play_id, excluded.spelling, excluded.expires_at),
+            is_new = excluded.is_new OR (stored.is_new AND stored.play_id = excluded.play_id AND stored.expires_at > now())
     )
-    INSERT INTO spinslip.resubmissions AS stored
-    SELECT $1, $2, at, id, NOT EXISTS (SELECT FROM spinslip.plays WHERE account_id = $1 AND id = again.id OFFSET 0),
-           spelling::json, now() + $6
-    FROM again
-    ON CONFLICT (account_id, sender, seen_at) DO UPDATE
-    SET (play_id, spelling, expires_at) = (excluded.play_id, excluded.spelling, excluded.expires_at),
-        is_new = excluded.is_new OR (stored.is_new AND stored.play_id = excluded.play_id AND stored.expires_at > now())";
+    SELECT seen_at, play_ids, names_sha256 FROM spinslip.retractions
+    WHERE account_id = $1 AND sender = $2 AND seen_at = ANY ($3) AND expires_at > now()";
 
 impl Store {
-    /// Call this before the plays are stored.
-    pub async fn note_resubmissions(&self, bearer: &Bearer, plays: &[Checked<Play>]) -> Result<()> {
+    /// Call this before the plays are stored. Returns what the sender has just deleted at their times.
+    pub async fn note_resubmissions(
+        &self,
+        bearer: &Bearer,
+        plays: &[Checked<Play>],
+    ) -> Result<Vec<Retraction>> {
         let by_time: BTreeMap<_, _> = plays.iter().map(|play| (play.seen_at, play)).collect();
         let spelling = |play: &&Checked<Play>| to_json(&Spelling::from(play.track.clone()));
-        let query = sqlx::query(NOTE)
+        let query = sqlx::query_as(NOTE)
             .bind(bearer.account_id)
             .bind(&bearer.sender)
             .bind(by_time.keys().copied().collect::<Vec<_>>())
             .bind(by_time.values().map(|play| play.id).collect::<Vec<_>>())
             .bind(by_time.values().map(spelling).collect::<Vec<_>>())
-            .bind(LIFETIME);
-        self.write(async |db| query.execute(db).await.map(drop)).await
+            .bind(EDIT_WINDOW);
+        self.write(async |db| query.fetch_all(db).await).await
     }
 
     pub async fn resubmission(

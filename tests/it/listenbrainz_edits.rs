@@ -29,8 +29,11 @@ async fn edit(player: &Api, names: [&str; 3], second: i64) -> Value {
     player.submit_listens("single", &new).await.json(200);
     let after =
         listens(player).await.into_iter().filter(|it| it["listened_at"] == old["listened_at"]);
-    let names = ["artist_name", "track_name", "release_name"];
-    after.map(|it| json!(names.map(|name| &it["track_metadata"][name]))).collect()
+    after.map(|it| names_of(&it)).collect()
+}
+
+fn names_of(listen: &Value) -> Value {
+    json!(["artist_name", "track_name", "release_name"].map(|name| &listen["track_metadata"][name]))
 }
 
 #[tokio::test]
@@ -89,6 +92,42 @@ async fn every_kind_of_edit_leaves_one_listen_which_can_then_be_deleted() {
         delete(&app.player, &listens(&app.player).await[0]).await.json(200);
         assert_eq!(listens(&app.player).await, [Value::Null; 0], "day {day}");
     }
+}
+
+#[tokio::test]
+async fn an_edit_that_deletes_first_leaves_one_listen_too() {
+    let app = Fixture::start().await;
+    let original = ["Ana", "Tide (Remastered)", "Salt"];
+    let edits = [
+        ["Ana", "Low Tide", "Salt"],
+        ["Ana", "Tide", "Salt"],
+        ["Ana", "Tide (Remastered)", "Pepper"],
+        ["ANA", "Tide (remastered)", "Salt"],
+    ];
+    let senders =
+        [app.player.clone(), app.server.visitor.as_player(&app.server.new_token("me").await.0)];
+    let cases = senders.iter().flat_map(|sender| edits.map(|names| (sender, names)));
+    for (day, (first_sender, names)) in (0..).zip(cases) {
+        let [old, new] = [original, names].map(|names| [version(names, day * 86_400)]);
+        first_sender.submit_listens("single", &old).await.json(200);
+        delete(&app.player, &listens(&app.player).await[0]).await.json(200);
+        for _again in 0..2 {
+            app.player.submit_listens("single", &new).await.json(200);
+        }
+        assert_eq!(names_of(&listens(&app.player).await[0]), json!(names), "day {day}");
+        first_sender.submit_listens("single", &old).await.json(200);
+        assert_eq!(listens(&app.player).await.len() as i64, day + 1, "{names:?}");
+    }
+}
+
+#[tokio::test]
+async fn another_senders_version_does_not_bring_a_deleted_listen_back() {
+    let app = Fixture::start().await;
+    let other = app.server.visitor.as_player(&app.server.new_token("me").await.0);
+    app.player.submit_listens("single", &[version(["Ana", "Tide", "Salt"], 0)]).await.json(200);
+    delete(&app.player, &listens(&app.player).await[0]).await.json(200);
+    other.submit_listens("single", &[version(["Ana", "Tide", "Pepper"], 0)]).await.json(200);
+    assert_eq!(listens(&app.player).await, [Value::Null; 0]);
 }
 
 #[tokio::test]

@@ -31,8 +31,8 @@ struct ListenToDelete {
 
 /// Delete a listen
 ///
-/// The token must be one that may both send and read. If it has just submitted another version of
-/// the listen, that version stays.
+/// The token must be one that may both send and read. If it submits another version of the
+/// listen just before or after, that version stays.
 #[utoipa::path(
     post, path = "/1/delete-listen", tag = "listenbrainz", request_body = ListenToDelete,
     security(("listenbrainz_token" = [])),

@@ -28,9 +28,6 @@ use crate::store::Bearer;
 /// ListenBrainz's own limit.
 const MAX_BODY_BYTES: usize = 10_240_000;
 
-/// A client edits one listen, or a screenful. A larger request is an import.
-const MAX_EDITED_LISTENS: usize = 50;
-
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(submit_listens)).routes(routes!(delete_playing_now))
 }
@@ -96,14 +93,7 @@ async fn submit_listens(
     let body = body.ok_or_else(too_large)?;
 
     match parse(&body) {
-        Ok(Request::Listens(listens)) => {
-            if (1..=MAX_EDITED_LISTENS).contains(&listens.good_plays().len())
-                && bearer.scope.is_none()
-            {
-                app.store.note_resubmissions(&bearer, listens.good_plays()).await?;
-            }
-            app.ingest.add_scrobbles(&bearer, SOURCE, listens).await?;
-        }
+        Ok(Request::Listens(listens)) => app.ingest.add_listens(&bearer, listens).await?,
         Ok(Request::PlayingNow(track)) => {
             let fault = app.ingest.set_now_playing(&bearer, *track).await?;
             let wants_msid = Parameters::parse(uri.query(), &[])

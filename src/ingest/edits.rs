@@ -1,17 +1,48 @@
-//! A ListenBrainz client's request to delete a listen.
+//! A ListenBrainz client's edits and deletions.
 //!
 //! Such a client edits a listen by submitting it anew and deleting the old one. The new version
-//! may be a duplicate of the old, or join it, and would then go with it. Such an edit becomes a
-//! correction.
+//! may be a duplicate of the old, or join it, and would then go with it. If the new version comes
+//! first, the edit becomes a correction. If it comes second, the deletion is forgotten.
 
 use chrono::{DateTime, SubsecRound, Utc};
 use uuid::Uuid;
 
-use super::Ingest;
-use crate::model::{Conditions, Correction, Edits, Play, Spelling};
+use super::{CheckedScrobbles, Ingest};
+use crate::model::{Batch, Conditions, Correction, Edits, Play, Spelling};
+use crate::services::listenbrainz::SOURCE;
 use crate::store::{AccountId, Bearer, Resubmission, StoreError};
 
+/// A client edits one listen, or a screenful. A larger request is an import.
+const MAX_EDITED_LISTENS: usize = 50;
+
 impl Ingest {
+    /// Stores listens, any of which may be one half of an edit.
+    pub async fn add_listens(
+        &self,
+        bearer: &Bearer,
+        listens: CheckedScrobbles<'_>,
+    ) -> Result<(), StoreError> {
+        let (store, account, plays) = (&self.store, bearer.account_id, listens.good_plays());
+        let may_be_edits =
+            bearer.scope.is_none() && (1..=MAX_EDITED_LISTENS).contains(&plays.len());
+        let retractions =
+            if may_be_edits { store.note_resubmissions(bearer, plays).await? } else { Vec::new() };
+        let edits = retractions.iter().flat_map(|old| {
+            plays.iter().filter(|new| old.is_edited_by(new)).map(move |new| (old, new.clone()))
+        });
+        let edits: Vec<_> = edits.collect();
+        self.add_scrobbles(bearer, SOURCE, listens).await?;
+        for (old, new) in edits {
+            // Where the new version stands by itself, the old one stays deleted.
+            if store.listen_of_play(account, new.id).await?.is_none() {
+                store.forget_retracted(account, old).await?;
+                self.add_batch(bearer, SOURCE, Batch { plays: vec![new], ..Batch::default() })
+                    .await?;
+            }
+        }
+        Ok(())
+    }
+
     /// As at ListenBrainz, it is no error if there is no such listen.
     pub async fn retract(
         &self,
@@ -25,7 +56,7 @@ impl Ingest {
             return Ok(());
         };
         let Some(new) = store.resubmission(bearer, second).await? else {
-            return self.delete(account, id).await;
+            return store.retract_play(bearer, &play).await;
         };
         match self.listen_being_edited(account, &play, &new).await? {
             Some(listen) => {
