@@ -1,6 +1,7 @@
 FROM rust:1.95-slim-bookworm AS build
 WORKDIR /build
 COPY Cargo.toml Cargo.lock build.rs ./
+COPY docs/examples docs/examples
 COPY migrations migrations
 COPY templates templates
 COPY src src

@@ -24,5 +24,10 @@ if [ -z "$artist" ] && [ "${title#* - }" != "$title" ]; then
 fi
 
 case $status in playing | paused) ;; *) status=stopped ;; esac
-exec spinslip player "$status" --name=cmus --artist="$artist" --title="$title" --album="$album" \
+
+# cmus reports the end of a pause just as it does a fresh start.
+case $(cmus-remote --query 2>/dev/null | sed -n 's/^position //p') in [012]) set -- --at-start ;; *) set -- ;; esac
+
+# cmus does not wait for its hook, so one event can overtake another. The process id gives their order.
+exec spinslip player "$status" "$@" --name=cmus --sequence=$$ --artist="$artist" --title="$title" --album="$album" \
   --album-artist="$album_artist" --track-number="$number" --duration-ms="$duration_ms"

@@ -14,6 +14,11 @@ report() {
   case $status in Playing) status=playing ;; Paused) status=paused ;; *) status=stopped ;; esac
   [[ $microseconds =~ ^([0-9]+)[0-9]{3}$ ]] && duration_ms=${BASH_REMATCH[1]}
 
+  # A radio stream has one tag, "Artist - Title", and its length is only what has been buffered.
+  if [[ -z $artist && $title == *' - '* ]]; then
+    artist=${title%% - *} title=${title#* - } duration_ms=''
+  fi
+
   # The same track once more would count as a repeat, and players refine its length as they go.
   [[ $status$field$artist$field$title$field${duration_ms:+known} == "$last" ]] && return
   last=$status$field$artist$field$title$field${duration_ms:+known}

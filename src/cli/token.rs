@@ -17,7 +17,7 @@ pub enum Action {
         /// What it is for, such as "phone"
         #[arg(long, value_parser = validated::<Label>)]
         label: Option<Label>,
-        /// The one thing that it may do [default: both]
+        /// The one thing that it may do [default: send, read and delete]
         #[arg(long, ignore_case = true)]
         scope: Option<Scope>,
         /// Allow Last.fm's older, hashed sign-in, which mpdscribble, Quod Libet and pylast use

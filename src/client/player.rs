@@ -18,8 +18,12 @@ const ALWAYS_ENOUGH: TimeDelta = TimeDelta::minutes(4);
 /// A stream's songs have no length, and most would be over before four minutes.
 const ENOUGH_WITHOUT_LENGTH: TimeDelta = TimeDelta::seconds(30);
 
+/// How far an event may be overtaken, in its sequence number and in time. Beyond that the numbers
+/// have started again, as process ids do.
+const MAX_OVERTAKEN: (u32, TimeDelta) = (1000, TimeDelta::seconds(10));
+
 pub enum Event {
-    Playing(Box<Checked<Play>>),
+    Playing { play: Box<Checked<Play>>, is_at_start: bool },
     Paused,
     Stopped,
 }
@@ -40,6 +44,17 @@ struct State {
     /// The id of the last event. The follower of an earlier one has nothing left to do.
     event: Uuid,
     listening: Option<Listening>,
+    /// The last event's sequence number, and when it came.
+    sequence: Option<(u32, DateTime<Utc>)>,
+}
+
+impl State {
+    fn has_overtaken(&self, sequence: u32, now: DateTime<Utc>) -> bool {
+        self.sequence.is_some_and(|(last, came_at)| {
+            (1..MAX_OVERTAKEN.0).contains(&last.wrapping_sub(sequence))
+                && (now - came_at).abs() < MAX_OVERTAKEN.1
+        })
+    }
 }
 
 impl Listening {
@@ -54,27 +69,31 @@ impl Listening {
         self.heard(now) >= half.map_or(ENOUGH_WITHOUT_LENGTH, |half| half.min(ALWAYS_ENOUGH))
     }
 
-    /// A player reports a start, the end of a pause and a late tag all alike. A track that has
-    /// counted and is reported again with no pause is a repeat.
+    /// A player reports a start, the end of a pause and a late tag all alike, and a stream repeats
+    /// its song's title as it goes.
+    fn goes_on_as(&self, new: &Play, is_at_start: bool) -> bool {
+        let has_length = self.play.track.duration_ms.is_some();
+        let is_repeat = self.is_queued && has_length && (is_at_start || self.since.is_some());
+        !is_repeat && new.track.key() == self.play.track.key()
+    }
+
+    fn paused(self, now: DateTime<Utc>) -> Self {
+        Self { heard_ms: self.heard(now).num_milliseconds(), since: None, ..self }
+    }
+
     fn after(old: Option<Self>, event: Event, now: DateTime<Utc>) -> Option<Self> {
-        let old = old.map(|old| {
-            let is_repeatable = old.is_queued && old.since.is_some();
-            (
-                Self { heard_ms: old.heard(now).num_milliseconds(), since: None, ..old },
-                is_repeatable,
-            )
-        });
         match (event, old) {
             (Event::Stopped, _) => None,
-            (Event::Paused, old) => old.map(|(paused, _)| paused),
-            (Event::Playing(new), Some((old, false)))
-                if new.track.key() == old.play.track.key() =>
+            (Event::Paused, old) => old.map(|old| old.paused(now)),
+            (Event::Playing { play: new, is_at_start }, Some(old))
+                if old.goes_on_as(&new, is_at_start) =>
             {
+                let old = old.paused(now);
                 let play =
                     Checked::new(Play { track: new.track.clone(), ..Play::clone(&old.play) });
                 Some(Self { play: play.unwrap_or(old.play), since: Some(now), ..old })
             }
-            (Event::Playing(play), _) => {
+            (Event::Playing { play, .. }, _) => {
                 Some(Self { play: *play, heard_ms: 0, since: Some(now), is_queued: false })
             }
         }
@@ -89,19 +108,21 @@ pub struct Player<'a> {
 }
 
 impl Player<'_> {
-    /// Returns the event's id, unless nothing was playing and nothing is.
-    pub fn record(&self, event: Event) -> Result<Option<Uuid>> {
+    /// Returns the event's id, unless it is out of date, or nothing was playing and nothing is.
+    pub fn record(&self, event: Event, sequence: Option<u32>) -> Result<Option<Uuid>> {
         let _alone = Lock::exclusive(&self.file("lock"))?;
         let mut state = self.load()?;
         self.queue_if_heard(&mut state)?;
-        let had_a_track = state.listening.is_some();
-        let listening = Listening::after(state.listening, event, Utc::now());
-        if !had_a_track && listening.is_none() {
+        let now = Utc::now();
+        if sequence.is_some_and(|sequence| state.has_overtaken(sequence, now)) {
             return Ok(None);
         }
-        let state = State { event: Uuid::new_v4(), listening };
+        let had_a_track = state.listening.is_some();
+        let listening = Listening::after(state.listening, event, now);
+        let state =
+            State { event: Uuid::new_v4(), listening, sequence: sequence.map(|it| (it, now)) };
         self.save(&state)?;
-        Ok(Some(state.event))
+        Ok((had_a_track || state.listening.is_some()).then_some(state.event))
     }
 
     /// Tells the server what is playing since this event, if anything.
@@ -181,9 +202,8 @@ mod tests {
     fn playing(title: &str, seconds: Option<i32>) -> Event {
         let named = Track::named(Some("A".into()), Some(title.into()));
         let track = Track { duration_ms: seconds.map(|seconds| seconds * 1000), ..named };
-        Event::Playing(
-            Checked::new(Play { id: Uuid::new_v4(), track, seen_at: at(0) }).unwrap().into(),
-        )
+        let play = Checked::new(Play { id: Uuid::new_v4(), track, seen_at: at(0) }).unwrap();
+        Event::Playing { play: play.into(), is_at_start: false }
     }
 
     /// The first second at which the last track has been heard enough.
@@ -198,6 +218,21 @@ mod tests {
         assert_eq!(counts_at([(0, playing("T", Some(200)))]), Some(100));
         assert_eq!(counts_at([(0, playing("T", Some(3600)))]), Some(240));
         assert_eq!(counts_at([(0, playing("T", None))]), Some(30));
+    }
+
+    #[test]
+    fn a_stream_that_repeats_its_songs_title_is_one_play() {
+        let first = Listening::after(None, playing("T", None), at(0)).unwrap();
+        let counted = Listening { is_queued: true, ..first };
+        assert!(Listening::after(Some(counted), playing("T", None), at(40)).unwrap().is_queued);
+    }
+
+    #[test]
+    fn only_an_event_from_just_before_the_last_is_overtaken() {
+        let state = State { sequence: Some((5000, at(0))), ..State::default() };
+        let cases = [(4999, 1), (5000, 1), (5001, 1), (300, 1), (4999, 60)];
+        let overtaken = cases.map(|(sequence, second)| state.has_overtaken(sequence, at(second)));
+        assert_eq!(overtaken, [true, false, false, false, false]);
     }
 
     #[test]

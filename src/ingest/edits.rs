@@ -12,9 +12,6 @@ use crate::model::{Batch, Conditions, Correction, Edits, Play, Spelling};
 use crate::services::listenbrainz::SOURCE;
 use crate::store::{AccountId, Bearer, Resubmission, StoreError};
 
-/// A client edits one listen, or a screenful. A larger request is an import.
-const MAX_EDITED_LISTENS: usize = 50;
-
 impl Ingest {
     /// Stores listens, any of which may be one half of an edit.
     pub async fn add_listens(
@@ -23,8 +20,7 @@ impl Ingest {
         listens: CheckedScrobbles<'_>,
     ) -> Result<(), StoreError> {
         let (store, account, plays) = (&self.store, bearer.account_id, listens.good_plays());
-        let may_be_edits =
-            bearer.scope.is_none() && (1..=MAX_EDITED_LISTENS).contains(&plays.len());
+        let may_be_edits = bearer.scope.is_none();
         let retractions =
             if may_be_edits { store.note_resubmissions(bearer, plays).await? } else { Vec::new() };
         let edits = retractions.iter().flat_map(|old| {
@@ -56,7 +52,8 @@ impl Ingest {
             return Ok(());
         };
         let Some(new) = store.resubmission(bearer, second).await? else {
-            return store.retract_play(bearer, &play).await;
+            let is_moved = self.has_just_joined(bearer, id).await?;
+            return if is_moved { Ok(()) } else { store.retract_play(bearer, &play).await };
         };
         match self.listen_being_edited(account, &play, &new).await? {
             Some(listen) => {
@@ -68,6 +65,7 @@ impl Ingest {
                     }
                 }
                 self.rename(account, listen, new.spelling).await?;
+                store.shorten_resubmission(bearer, second).await
             }
             None => {
                 self.delete(account, id).await?;
@@ -77,12 +75,20 @@ impl Ingest {
                 {
                     self.rename(account, listen, new.spelling).await?;
                 }
+                store.forget_resubmission(bearer, second).await
             }
         }
-        store.forget_resubmission(bearer, second).await
     }
 
-    /// `None` if the new version changes nothing, or is a listen of its own.
+    /// A version whose time was moved only a little joins the old one.
+    async fn has_just_joined(&self, bearer: &Bearer, old: Uuid) -> Result<bool, StoreError> {
+        let listen = self.store.listen_of_play(bearer.account_id, old).await?;
+        let mut others = self.store.plays_of_listens(bearer.account_id, listen.as_slice()).await?;
+        others.retain(|play| *play != old);
+        self.store.has_just_sent(bearer, &others).await
+    }
+
+    /// `None` if the new version is a listen of its own, or was only a resend a while ago.
     async fn listen_being_edited(
         &self,
         account: AccountId,
@@ -101,7 +107,7 @@ impl Ingest {
         };
         // A new version that has joined the old one may already have given the listen its names.
         let has_joined = new.is_new && differs_from(old);
-        Ok((has_joined || differs_from(&listen)).then_some(listen))
+        Ok((new.is_fresh || has_joined || differs_from(&listen)).then_some(listen))
     }
 
     async fn listen_with(

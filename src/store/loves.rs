@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use moka::sync::Cache;
 use sqlx::postgres::PgRow;
@@ -25,13 +26,24 @@ const MAX_CACHED_ACCOUNTS: u64 = 20;
 /// The number of loves, the sum of their revisions, and whether editions are grouped.
 type Version = (i64, i64, bool);
 
-/// Each entry has the version and the corrections that it was made from.
+/// A love without names looks for them in the whole history this often, and otherwise only in
+/// the newest plays.
+const FULL_SEARCH_INTERVAL: Duration = Duration::from_secs(60 * 60);
+const NEWEST_PLAYS: i64 = 2000;
+
 #[derive(Clone)]
-pub(super) struct LovesCache(Cache<AccountId, (Version, Arc<Rules>, Arc<Loves>)>);
+pub(super) struct LovesCache {
+    /// Each entry has the version and the corrections that it was made from.
+    loves: Cache<AccountId, (Version, Arc<Rules>, Arc<Loves>)>,
+    fully_searched: Cache<AccountId, ()>,
+}
 
 impl Default for LovesCache {
     fn default() -> Self {
-        Self(Cache::new(MAX_CACHED_ACCOUNTS))
+        Self {
+            loves: Cache::new(MAX_CACHED_ACCOUNTS),
+            fully_searched: Cache::builder().time_to_live(FULL_SEARCH_INTERVAL).build(),
+        }
     }
 }
 
@@ -75,7 +87,9 @@ const NEWEST_OF_RECORDING: &str = concat!(
 const NEWEST_OF_EACH_RECORDING: &str = concat!(
     "SELECT DISTINCT ON (details->>'recording_mbid') ",
     play_columns!(),
-    " FROM spinslip.plays WHERE account_id = $1 AND NOT deleted AND details->>'recording_mbid' = ANY ($2::text[])
+    " FROM (
+          SELECT * FROM spinslip.plays WHERE account_id = $1 AND NOT deleted ORDER BY seen_at DESC LIMIT $3
+      ) newest WHERE details->>'recording_mbid' = ANY ($2::text[])
       ORDER BY details->>'recording_mbid', seen_at DESC"
 );
 
@@ -180,7 +194,7 @@ impl Store {
                 Ok((version.fetch_one(&mut *db).await?, self.rules(db, account.id).await?))
             })
             .await?;
-        if let Some((cached, cached_rules, loves)) = self.loves_cache.0.get(&account.id)
+        if let Some((cached, cached_rules, loves)) = self.loves_cache.loves.get(&account.id)
             && cached == version
             && (Arc::ptr_eq(&cached_rules, &rules) || (cached_rules.is_empty() && rules.is_empty()))
         {
@@ -188,7 +202,7 @@ impl Store {
         }
         let stored = self.stored_loves(account.id).await?;
         let loves = Arc::new(block_in_place(|| Loves::new(stored, &rules, account.group_editions)));
-        self.loves_cache.0.insert(account.id, (version, rules, loves.clone()));
+        self.loves_cache.loves.insert(account.id, (version, rules, loves.clone()));
         Ok(loves)
     }
 
@@ -199,7 +213,10 @@ impl Store {
         if unnamed.is_empty() {
             return Ok(loves);
         }
+        let is_full_search =
+            self.loves_cache.fully_searched.entry(account.id).or_default().is_fresh();
         let find = sqlx::query_as(NEWEST_OF_EACH_RECORDING).bind(account.id).bind(unnamed);
+        let find = find.bind((!is_full_search).then_some(NEWEST_PLAYS));
         let plays: Vec<Play> =
             self.read_history(account.id, async |db| find.fetch_all(db).await).await?;
         if !plays.is_empty() {

@@ -21,7 +21,8 @@ const PLAYING: &str = "
     SELECT title, artist, album, track_id, duration_ms, artwork_url, url, isrc, details::text, sender, expires_at
     FROM spinslip.now_playing WHERE account_id = $1 AND expires_at > now()";
 
-const CLEAR: &str = "DELETE FROM spinslip.now_playing WHERE account_id = $1";
+const CLEAR: &str =
+    "DELETE FROM spinslip.now_playing WHERE account_id = $1 AND ($2::text IS NULL OR sender = $2)";
 
 pub struct NowPlaying {
     pub track: Track,
@@ -91,8 +92,9 @@ impl Store {
         }
     }
 
-    pub async fn clear_now_playing(&self, account: AccountId) -> Result<()> {
-        let query = sqlx::query(CLEAR).bind(account);
+    /// Given a sender, it leaves another's notice.
+    pub async fn clear_now_playing(&self, account: AccountId, sender: Option<&str>) -> Result<()> {
+        let query = sqlx::query(CLEAR).bind(account).bind(sender);
         let clear = self
             .invalidating_cards(account, self.write(async |db| query.execute(db).await.map(drop)));
         self.write_mutex.hold(account, SHORT_LIMIT, clear).await
@@ -128,7 +130,7 @@ pub(super) async fn clear_if_among(
     };
     let playing = NowPlaying::from_row(&row)?;
     if plays_with_ids(db, account, plays).await?.iter().any(|play| playing.is_stored_as(play)) {
-        sqlx::query(CLEAR).bind(account).execute(db).await?;
+        sqlx::query(CLEAR).bind(account).bind(None::<&str>).execute(db).await?;
     }
     Ok(())
 }

@@ -13,10 +13,14 @@ use crate::model::{Checked, Play, Spelling};
 /// A client sends the two halves of an edit one straight after the other.
 pub(super) const EDIT_WINDOW: TimeDelta = TimeDelta::minutes(5);
 
+/// Within this time a deletion is taken for half of an edit, even if nothing else shows that.
+const FRESH_FOR: TimeDelta = TimeDelta::seconds(30);
+
 pub struct Resubmission {
     pub play_id: Uuid,
     /// Whether no play had that id before.
     pub is_new: bool,
+    pub is_fresh: bool,
     pub spelling: Spelling,
 }
 
@@ -36,10 +40,11 @@ const NOTE: &str = "
     noted AS (
         INSERT INTO spinslip.resubmissions AS stored
         SELECT $1, $2, at, id, NOT EXISTS (SELECT FROM spinslip.plays WHERE account_id = $1 AND id = again.id OFFSET 0),
-               spelling::json, now() + $6
+               spelling::json, now() + $7, now() + $6
         FROM again
         ON CONFLICT (account_id, sender, seen_at) DO UPDATE
-        SET (play_id, spelling, expires_at) = (excluded.play_id, excluded.spelling, excluded.expires_at),
+        SET (play_id, spelling, fresh_until, expires_at) =
+                (excluded.play_id, excluded.spelling, excluded.fresh_until, excluded.expires_at),
             is_new = excluded.is_new OR (stored.is_new AND stored.play_id = excluded.play_id AND stored.expires_at > now())
     )
     SELECT seen_at, play_ids, names_sha256 FROM spinslip.retractions
@@ -60,7 +65,8 @@ impl Store {
             .bind(by_time.keys().copied().collect::<Vec<_>>())
             .bind(by_time.values().map(|play| play.id).collect::<Vec<_>>())
             .bind(by_time.values().map(spelling).collect::<Vec<_>>())
-            .bind(EDIT_WINDOW);
+            .bind(EDIT_WINDOW)
+            .bind(FRESH_FOR);
         self.write(async |db| query.fetch_all(db).await).await
     }
 
@@ -69,18 +75,41 @@ impl Store {
         bearer: &Bearer,
         second: DateTime<Utc>,
     ) -> Result<Option<Resubmission>> {
-        let query = sqlx::query_as::<_, (Uuid, bool, String)>(
-            "SELECT play_id, is_new, spelling::text FROM spinslip.resubmissions
+        let query = sqlx::query_as::<_, (Uuid, bool, bool, String)>(
+            "SELECT play_id, is_new, fresh_until > now(), spelling::text FROM spinslip.resubmissions
              WHERE (account_id, sender, seen_at) = ($1, $2, $3) AND expires_at > now()",
         );
         let query = query.bind(bearer.account_id).bind(&bearer.sender).bind(second);
         self.read(async |db| {
-            let Some((play_id, is_new, json)) = query.fetch_optional(db).await? else {
+            let Some((play_id, is_new, is_fresh, json)) = query.fetch_optional(db).await? else {
                 return Ok(None);
             };
-            Ok(Some(Resubmission { play_id, is_new, spelling: parse_json(&json)? }))
+            Ok(Some(Resubmission { play_id, is_new, is_fresh, spelling: parse_json(&json)? }))
         })
         .await
+    }
+
+    /// Keeps it only for as long as the deletion may be resent after a lost reply.
+    pub async fn shorten_resubmission(&self, bearer: &Bearer, second: DateTime<Utc>) -> Result<()> {
+        let query = sqlx::query(
+            "UPDATE spinslip.resubmissions
+             SET fresh_until = least(expires_at, now() + $4), expires_at = least(expires_at, now() + $4)
+             WHERE (account_id, sender, seen_at) = ($1, $2, $3)",
+        );
+        let query = query.bind(bearer.account_id).bind(&bearer.sender).bind(second).bind(FRESH_FOR);
+        self.write(async |db| query.execute(db).await.map(drop)).await
+    }
+
+    /// Whether the sender has only just sent one of these plays.
+    pub async fn has_just_sent(&self, bearer: &Bearer, plays: &[Uuid]) -> Result<bool> {
+        let query = sqlx::query_scalar(
+            "SELECT EXISTS (
+                 SELECT FROM spinslip.plays
+                 WHERE account_id = $1 AND id = ANY ($2) AND sender = $3 AND received_at > now() - $4
+             )",
+        );
+        let query = query.bind(bearer.account_id).bind(plays).bind(&bearer.sender).bind(FRESH_FOR);
+        self.read(async |db| query.fetch_one(db).await).await
     }
 
     pub async fn forget_resubmission(&self, bearer: &Bearer, second: DateTime<Utc>) -> Result<()> {

@@ -79,7 +79,7 @@ impl Scope {
         match scope {
             Some(Self::Send) => "send only",
             Some(Self::Read) => "read only",
-            None => "send and read",
+            None => "send, read and delete",
         }
     }
 }

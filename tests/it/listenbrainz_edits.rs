@@ -16,6 +16,13 @@ async fn delete(player: &Api, listen: &Value) -> Reply {
     player.post("/1/delete-listen", body).await
 }
 
+async fn let_a_minute_pass(app: &Fixture) {
+    let sql = "UPDATE spinslip.plays SET received_at = received_at - interval '1 minute';
+        UPDATE spinslip.resubmissions
+        SET fresh_until = fresh_until - interval '1 minute', expires_at = expires_at - interval '1 minute'";
+    app.database.execute(sql).await;
+}
+
 fn version([artist, title, album]: [&str; 3], second: i64) -> Value {
     let names = json!({"artist_name": artist, "track_name": title, "release_name": album});
     with(listen("", second), "track_metadata", names)
@@ -25,7 +32,9 @@ fn version([artist, title, album]: [&str; 3], second: i64) -> Value {
 async fn edit(player: &Api, names: [&str; 3], second: i64) -> Value {
     let (old, new) = (listens(player).await.remove(0), [version(names, second)]);
     player.submit_listens("single", &new).await.json(200);
-    assert_eq!(delete(player, &old).await.json(200), json!({"status": "ok"}));
+    for _after_a_lost_reply in 0..2 {
+        assert_eq!(delete(player, &old).await.json(200), json!({"status": "ok"}));
+    }
     player.submit_listens("single", &new).await.json(200);
     let after =
         listens(player).await.into_iter().filter(|it| it["listened_at"] == old["listened_at"]);
@@ -65,6 +74,7 @@ async fn a_deleted_listen_stays_deleted_and_only_a_full_token_deletes() {
 
     for _again in 0..2 {
         app.player.submit_listens("import", &payload).await.json(200);
+        let_a_minute_pass(&app).await;
         delete(&app.player, &doomed).await.json(200);
         assert_eq!(app.server.visitor.card("/now.json", "title").await, ["Keep"]);
     }
@@ -89,6 +99,7 @@ async fn every_kind_of_edit_leaves_one_listen_which_can_then_be_deleted() {
         first_sender.submit_listens("single", &[version(original, second)]).await.json(200);
         assert_eq!(edit(&app.player, names, second).await, json!([names]), "day {day}");
         assert_eq!(edit(&app.player, original, second).await, json!([original]), "back, day {day}");
+        let_a_minute_pass(&app).await;
         delete(&app.player, &listens(&app.player).await[0]).await.json(200);
         assert_eq!(listens(&app.player).await, [Value::Null; 0], "day {day}");
     }
@@ -118,6 +129,35 @@ async fn an_edit_that_deletes_first_leaves_one_listen_too() {
         first_sender.submit_listens("single", &old).await.json(200);
         assert_eq!(listens(&app.player).await.len() as i64, day + 1, "{names:?}");
     }
+}
+
+#[tokio::test]
+async fn an_edit_that_changes_no_name_keeps_the_listen() {
+    let app = Fixture::start().await;
+    let other = app.server.visitor.as_player(&app.server.new_token("me").await.0);
+    let names = ["Ana", "Tide", "Salt"];
+    for (day, (first_sender, moved_by)) in
+        (0..).zip([(&app.player, 0), (&other, 0), (&other, 20), (&other, -20)])
+    {
+        first_sender.submit_listens("single", &[version(names, day * 86_400)]).await.json(200);
+        edit(&app.player, names, day * 86_400 + moved_by).await;
+        assert_eq!(listens(&app.player).await.len() as i64, day + 1);
+    }
+}
+
+#[tokio::test]
+async fn a_whole_album_can_be_edited_in_one_request() {
+    let app = Fixture::start().await;
+    let album = |name| Vec::from_iter((0..60).map(|n| version(["Ana", "Tide", name], n * 600)));
+    app.player.submit_listens("import", &album("Salt")).await.json(200);
+    let old = listens(&app.player).await.remove(0);
+    app.player.submit_listens("import", &album("Pepper")).await.json(200);
+    delete(&app.player, &old).await.json(200);
+    let edited = listens(&app.player).await.remove(0);
+    assert_eq!(
+        (&edited["listened_at"], names_of(&edited)),
+        (&old["listened_at"], json!(["Ana", "Tide", "Pepper"]))
+    );
 }
 
 #[tokio::test]

@@ -34,6 +34,14 @@ pub struct Args {
     #[arg(long, default_value = "default", value_parser = validated::<ProfileName>)]
     name: ProfileName,
 
+    /// The track is at its start, so one that has counted is being played again
+    #[arg(long)]
+    at_start: bool,
+
+    /// A number that rises with each event, for a player that runs its hooks side by side
+    #[arg(long, value_name = "NUMBER")]
+    sequence: Option<u32>,
+
     #[command(flatten)]
     track: TrackArgs,
 
@@ -51,7 +59,9 @@ enum Status {
     Stopped,
 }
 
-pub fn run(Args { status, name, track, following, context }: Args) -> Result<()> {
+pub fn run(
+    Args { status, name, at_start, sequence, track, following, context }: Args,
+) -> Result<()> {
     if let Some(event) = following {
         close_inherited_files()?;
         return context.run(|context| follow(context, &name, event));
@@ -63,11 +73,13 @@ pub fn run(Args { status, name, track, following, context }: Args) -> Result<()>
         let play =
             Checked::new(Play { id: Uuid::now_v7(), track: track.into(), seen_at: Utc::now() });
         let event = match (status, play) {
-            (Status::Playing, Ok(play)) => Event::Playing(play.into()),
+            (Status::Playing, Ok(play)) => {
+                Event::Playing { play: play.into(), is_at_start: at_start }
+            }
             (Status::Paused, _) => Event::Paused,
             _ => Event::Stopped,
         };
-        match player(context, &name).record(event)? {
+        match player(context, &name).record(event, sequence)? {
             Some(event) if context.may_start_drainers => start_follower(event),
             _ => Ok(()),
         }

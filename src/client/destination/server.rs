@@ -97,10 +97,13 @@ impl Server {
 
     /// Says what is playing, or that nothing is.
     pub(in crate::client) fn announce(&self, http: &Http, playing: Option<&Track>) -> Result<()> {
-        let path = if playing.is_some() { "/1/submit-listens" } else { "/1/playing-now/delete" };
-        let listens =
-            Vec::from_iter(playing.map(|it| json!({"track_metadata": track_metadata(it)})));
-        let notice = json!({"listen_type": "playing_now", "payload": listens});
+        let (path, notice) = match playing.map(track_metadata) {
+            Some(track) => (
+                "/1/submit-listens",
+                json!({"listen_type": "playing_now", "payload": [{"track_metadata": track}]}),
+            ),
+            None => ("/1/playing-now/delete", json!({"client": "spinslip"})),
+        };
         let (url, token) = (self.url.join(path)?, self.token.bearer()?);
         let reply =
             http.send(Method::POST, url, |it| it.header(AUTHORIZATION, token).json(&notice))?;

@@ -103,10 +103,6 @@ async fn handshake(
     }
     let _reservation = app.body_budget.reserve(Holder::Reader)?;
     let Some((key, time)) = proven_key(&app, &parameters).await? else {
-        tracing::warn!(
-            "refused an Audioscrobbler handshake; it needs the account's name, and a token \
-             created with --legacy-auth as the password"
-        );
         return Err(Refusal::Word("BADAUTH"));
     };
     let clock_error = time.parse().map(|time: i64| time.abs_diff(Utc::now().timestamp()));
@@ -128,9 +124,25 @@ async fn proven_key<'a>(
     let [Some(user), Some(time), Some(proof)] = ["u", "t", "a"].map(|it| parameters.get(it)) else {
         return Ok(None);
     };
-    let Ok(account) = AccountName::try_from(user.to_ascii_lowercase()) else { return Ok(None) };
-    let digests = app.store.legacy_digests(&account).await?;
-    Ok(digests.iter().find_map(|digest| digest.shake_hands(time, proof)).map(|key| (key, time)))
+    let digests = match AccountName::try_from(user.to_ascii_lowercase()) {
+        Ok(account) => app.store.legacy_digests(&account).await?,
+        Err(_) => Vec::new(),
+    };
+    let key = digests.iter().find_map(|digest| digest.shake_hands(time, proof));
+    // A name that is no account's may be a password in the wrong field, so it is not logged.
+    match (&key, digests.is_empty()) {
+        (Some(_), _) => {}
+        (None, false) => tracing::warn!(
+            account = user,
+            "refused an Audioscrobbler player: its password is none of the account's tokens that \
+             allow Last.fm's older sign-in"
+        ),
+        (None, true) => tracing::warn!(
+            "refused an Audioscrobbler player: no account of that name has a token that allows \
+             Last.fm's older sign-in; create one with --legacy-auth"
+        ),
+    }
+    Ok(key.map(|key| (key, time)))
 }
 
 async fn read_request<'a>(

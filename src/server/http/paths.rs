@@ -28,7 +28,8 @@ pub fn wrong_path(public_url: Option<&str>) -> ApiError {
     let base = public_url.unwrap_or_default();
     let message = format!(
         "nothing was stored: plays go in a POST to {base}{INGEST}, ListenBrainz listens to \
-         {base}{LISTENBRAINZ_SUBMIT}, and Last.fm calls to {base}{LASTFM}"
+         {base}{LISTENBRAINZ_SUBMIT}, and Last.fm calls to {base}{LASTFM}; Audioscrobbler players \
+         sign in at {base}{AUDIOSCROBBLER}"
     );
     ApiError::new(StatusCode::UNAUTHORIZED, message).with_retry_code()
 }

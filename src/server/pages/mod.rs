@@ -51,6 +51,8 @@ const STYLE: &str = concat!(
 const SCRIPT: &str = include_str!("../../../templates/pages/pages.js");
 const APPLE_SCRIPT: &str = include_str!("../../../templates/pages/apple.js");
 const ICON: &str = include_str!("../../../templates/pages/icon.svg");
+const CMUS_HOOK: &str = include_str!("../../../docs/examples/cmus-hook.sh");
+const PLAYERCTL_HOOK: &str = include_str!("../../../docs/examples/playerctl-hook.sh");
 
 pub fn signed_in_routes(app: &App) -> Router<App> {
     Router::new()
@@ -85,6 +87,8 @@ fn assets(folder: &str) -> Router<App> {
         ("pages.js", JAVASCRIPT, SCRIPT),
         ("apple.js", JAVASCRIPT, APPLE_SCRIPT),
         ("icon.svg", "image/svg+xml", ICON),
+        ("cmus-hook.sh", "text/x-shellscript", CMUS_HOOK),
+        ("playerctl-hook.sh", "text/x-shellscript", PLAYERCTL_HOOK),
     ];
     files.into_iter().fold(Router::new(), |router, (name, content_type, text)| {
         let file = async move |headers: HeaderMap| revalidated(&headers, content_type, text);

@@ -48,6 +48,7 @@ fn canonical_path(uri: &Uri, is_listenbrainz_post: bool) -> Option<String> {
         ([.., "submit-listens"], []) => Some(paths::LISTENBRAINZ_SUBMIT.to_owned()),
         // Web Scrobbler posts to the URL as typed, and loses the play on a 401.
         (_, []) if is_listenbrainz_post => Some(paths::LISTENBRAINZ_SUBMIT.to_owned()),
+        ([.., "1.2"], []) => Some(paths::AUDIOSCROBBLER.to_owned()),
         ([.., "1"], []) => Some(paths::LISTENBRAINZ.to_owned()),
         (_, rest @ [route, ..]) if LISTENBRAINZ_ROUTES.contains(route) => {
             Some(format!("/1/{}", rest.join("/")))

@@ -5,9 +5,11 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 use std::time::Duration;
 
+use serde_json::json;
 use tokio::time::{sleep, timeout};
 
 use super::support::*;
+use crate::harness::listen;
 
 /// Runs a shell command with `spinslip` on its path, and waits for every pipe to close.
 async fn run_captured(machine: &Machine, script: &str) {
@@ -67,6 +69,31 @@ async fn the_cmus_hook_says_what_is_playing_and_leaves_out_a_skip() {
 }
 
 #[tokio::test]
+async fn the_server_hands_out_the_shipped_hooks() {
+    let rig = Rig::start().await;
+    for hook in ["cmus-hook.sh", "playerctl-hook.sh"] {
+        let shipped =
+            fs::read_to_string(format!("{}/docs/examples/{hook}", env!("CARGO_MANIFEST_DIR")));
+        assert_eq!(
+            rig.app.server.visitor.get(&format!("/admin/{hook}")).await.text,
+            shipped.unwrap()
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_hooks_stop_leaves_another_players_notice() {
+    let rig = Rig::start().await;
+    let (server, hook) = (&rig.app.server, &rig.app.player);
+    let other = server.visitor.as_player(&server.new_token("me").await.0);
+    other.submit_listens("playing_now", &[listen("Elsewhere", 0)]).await.json(200);
+    for (sender, title) in [(hook, json!("Elsewhere")), (&other, json!(null))] {
+        sender.post("/1/playing-now/delete", json!({"client": "spinslip"})).await.json(200);
+        assert_eq!(server.visitor.get("/now.json").await.json(200)["now_playing"]["title"], title);
+    }
+}
+
+#[tokio::test]
 async fn the_cmus_hook_counts_a_repeat_but_not_a_resume() {
     let rig = Rig::start().await;
     cmus(&rig, "playing", "T", 1).await;
@@ -78,6 +105,27 @@ async fn the_cmus_hook_counts_a_repeat_but_not_a_resume() {
     sleep(Duration::from_secs(1)).await;
     cmus(&rig, "playing", "U", 1).await;
     rig.until_stored(&["T", "T", "U"]).await;
+}
+
+#[tokio::test]
+async fn a_late_stop_ends_nothing_and_a_fresh_start_after_a_pause_is_a_repeat() {
+    let rig = Rig::start().await;
+    let playing = "playing --artist=A --title=T --duration-ms=2";
+    for (event, queued) in [
+        (format!("{playing} --sequence=11"), 0),
+        ("stopped --sequence=10".to_owned(), 1),
+        ("paused".to_owned(), 1),
+        (playing.to_owned(), 1),
+        ("paused".to_owned(), 1),
+        (format!("{playing} --at-start"), 1),
+        ("stopped".to_owned(), 2),
+    ] {
+        rig.machine
+            .run(&Vec::from_iter(["player"].into_iter().chain(event.split(' '))))
+            .await
+            .success();
+        assert_eq!(rig.machine.counts(), [queued, 0, 0, 0], "{event}");
+    }
 }
 
 #[tokio::test]

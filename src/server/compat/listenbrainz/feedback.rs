@@ -20,9 +20,9 @@ use crate::catalog::Loves;
 use crate::model::{Love, Score, Span, Track};
 use crate::server::App;
 use crate::server::compat::history::whole_number;
+use crate::server::compat::sender::authenticate_sender;
 use crate::server::http::error::ApiError;
 use crate::server::http::extract::{Query, given};
-use crate::server::limits::token_auth::Access;
 use crate::services::listenbrainz::track_metadata;
 use crate::store::{Account, AccountId, Slice, StoreError};
 
@@ -58,7 +58,7 @@ async fn give_feedback(
     headers: HeaderMap,
     body: Result<NoPlays<Feedback>, Failure>,
 ) -> Result<Json<Value>, Failure> {
-    let bearer = app.token_auth.authenticate(presented_token(&headers)?, Access::Send).await?;
+    let (bearer, _reservation) = authenticate_sender(&app, presented_token(&headers)?).await?;
     let NoPlays(Feedback { score, recording_mbid, recording_msid }) = body?;
     let [mbid, msid] =
         [recording_mbid, recording_msid].map(|id| given(&id).map(parse_id).transpose());

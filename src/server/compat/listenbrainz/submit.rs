@@ -4,12 +4,14 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, Uri};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use super::request::NoPlays;
 use super::{Failure, presented_token};
 use crate::ingest::CheckedScrobbles;
 use crate::json::{Fields, mended, one_or_many};
@@ -120,7 +122,14 @@ async fn submit_listens(
     Ok(Json(json!({"status": "ok"})))
 }
 
+#[derive(Deserialize)]
+struct Ending {
+    client: Option<String>,
+}
+
 /// Say that nothing is playing any more
+///
+/// With a body that names a `client`, it ends only a notice from this token.
 #[utoipa::path(
     post, path = "/1/playing-now/delete", tag = "listenbrainz",
     security(("listenbrainz_token" = [])), responses((status = 200, body = Object)),
@@ -128,9 +137,13 @@ async fn submit_listens(
 async fn delete_playing_now(
     State(app): State<App>,
     headers: HeaderMap,
+    body: Result<NoPlays<Ending>, Failure>,
 ) -> Result<Json<Value>, Failure> {
     let (bearer, _reservation) = authenticate_sender(&app, presented_token(&headers)?).await?;
-    app.store.clear_now_playing(bearer.account_id).await?;
+    let names_a_client = body.is_ok_and(|NoPlays(ending)| ending.client.is_some());
+    app.store
+        .clear_now_playing(bearer.account_id, names_a_client.then_some(&bearer.sender))
+        .await?;
     Ok(Json(json!({"status": "ok"})))
 }
 

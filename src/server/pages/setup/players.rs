@@ -27,7 +27,7 @@ const PLAYERS: [Player; 15] = [
     },
     Player {
         name: "Jellyfin",
-        advice: "In the ListenBrainz plugin, as its API URL.",
+        advice: "In the ListenBrainz plugin, as its API URL. Favourites need a token that also reads.",
         settings: &["{url}"],
     },
     Player {
@@ -50,19 +50,20 @@ const PLAYERS: [Player; 15] = [
         name: "mpd with mpdscribble",
         advice: "In ~/.mpdscribble/mpdscribble.conf, in place of its other sections. The token must \
                  allow Last.fm's older sign-in. The journal is a file in which plays wait.",
-        settings: &["[spinslip]\nurl = {url}/1.2/\nusername = {account}\npassword = TOKEN\n\
-                     journal = /path/to/spinslip.journal"],
+        settings: &[
+            "journal_interval = 10\n\n[spinslip]\nurl = {url}/1.2/\nusername = {account}\npassword = TOKEN\n\
+                     journal = /path/to/spinslip.journal",
+        ],
     },
     Player {
         name: "cmus",
-        advice: "Sign in with spinslip's own client, then give cmus the hook from spinslip's \
-                 docs/examples.",
+        advice: "Sign in with spinslip's own client, then give cmus its hook, from below.",
         settings: &[LOGIN, ":set status_display_program=/path/to/cmus-hook.sh"],
     },
     Player {
         name: "mpv, or any MPRIS player",
         advice: "Install playerctl, and for mpv also mpv-mpris. Sign in with spinslip's own client, \
-                 then start the hook from spinslip's docs/examples with your desktop session.",
+                 then start its hook, from below, with your desktop session.",
         settings: &[LOGIN, "/path/to/playerctl-hook.sh"],
     },
     Player {
