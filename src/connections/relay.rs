@@ -16,6 +16,11 @@ use crate::store::{LeasedConnection, Queued};
 /// No service is waited for longer between two requests, whatever it asks.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
+/// How many new plays are queued before the service has answered, and between two of its answers.
+/// A flood must not keep the worker from ever sending.
+const QUEUED_AT_FIRST: i64 = 2000;
+const QUEUED_AT_MOST: i64 = 200_000;
+
 struct Relay<'a> {
     connector: &'a Connector,
     connection: &'a LeasedConnection,
@@ -54,8 +59,10 @@ impl Relay<'_> {
         if self.connection.is_failing && !self.send_oldest().await? {
             store.note_recovery(lease).await?;
         }
+        let mut most = if self.connection.is_failing { QUEUED_AT_MOST } else { QUEUED_AT_FIRST };
         loop {
-            store.unpack_batches(lease).await?;
+            store.unpack_batches(lease, most).await?;
+            most = QUEUED_AT_MOST;
             let has_sent = self.send_oldest().await?;
             self.pass_on_now_playing().await?;
             if !has_sent {

@@ -13,9 +13,6 @@ use crate::store::{AccountId, Result, Store};
 /// About this many plays are moved into the outbox in one transaction.
 const PLAYS_AT_ONCE: i64 = 2000;
 
-/// A flood must not keep the worker from ever sending.
-const MAX_UNPACKINGS: usize = 100;
-
 const MAX_LISTED: i64 = 200;
 
 const UNPACK: &str = "
@@ -79,9 +76,10 @@ pub struct SetAsideList {
 }
 
 impl Store {
-    /// Moves the plays that have arrived into the outbox, where they take their places by time.
-    pub async fn unpack_batches(&self, lease: ConnectionLease) -> Result<()> {
-        for _ in 0..MAX_UNPACKINGS {
+    /// Moves about this many of the plays that have arrived into the outbox, where they take their
+    /// places by time.
+    pub async fn unpack_batches(&self, lease: ConnectionLease, most: i64) -> Result<()> {
+        for _ in (0..most).step_by(PLAYS_AT_ONCE as usize) {
             let query = sqlx::query_scalar(UNPACK).bind(lease.account).bind(lease.id);
             let query = query.bind(lease.remote).bind(PLAYS_AT_ONCE);
             let plays: i64 = self.leased(lease, async |db| query.fetch_one(db).await).await?;
