@@ -1,5 +1,7 @@
 //! ListenBrainz: one bad listen refuses its whole request, and a repeat is dropped.
 
+use std::collections::HashSet;
+
 use chrono::Utc;
 use serde_json::{Value, json};
 
@@ -11,6 +13,7 @@ pub struct Listenbrainz {
     pub token: String,
     /// In the order in which they came.
     pub listens: Vec<Value>,
+    submitted: HashSet<String>,
     pub playing: Vec<Value>,
     pub refused_artist: &'static str,
     /// As Maloja does, which then answers 200.
@@ -19,9 +22,14 @@ pub struct Listenbrainz {
 
 impl Default for Listenbrainz {
     fn default() -> Self {
-        let (token, listens, playing) =
-            ("the-first-token-of-ada".to_owned(), Vec::new(), Vec::new());
-        Self { token, listens, playing, refused_artist: "Refused", stops_at_a_repeat: false }
+        Self {
+            token: "the-first-token-of-ada".to_owned(),
+            listens: Vec::new(),
+            submitted: HashSet::new(),
+            playing: Vec::new(),
+            refused_artist: "Refused",
+            stops_at_a_repeat: false,
+        }
     }
 }
 
@@ -76,9 +84,7 @@ impl Listenbrainz {
             return Ok(());
         }
         for listen in listens {
-            let key = |it: &Value| (it["listened_at"].as_i64(), it["track_metadata"].clone());
-            let at_once = |old: &&Value| old["listened_at"] == listen["listened_at"];
-            if !self.listens.iter().filter(at_once).any(|old| key(old) == key(listen)) {
+            if self.submitted.insert(listen.to_string()) {
                 self.listens.push(crate::harness::with(
                     listen.clone(),
                     "inserted_at",
