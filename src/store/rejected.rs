@@ -69,7 +69,7 @@ impl Store {
     pub async fn keep_rejected(&self, writer: Writer, rejection: Rejection<'_>) -> Result<()> {
         let keep = sqlx::query_scalar::<_, Uuid>(
             "INSERT INTO spinslip.rejected_batches
-                 (account_id, body_sha256, body, error, sender, has_good_plays, received_at)
+                 (account_id, body_sha256, error, sender, has_good_plays, body, received_at)
              SELECT $1, $3, $4, $5, $6, $7, clock_timestamp() WHERE spinslip.admit($1, $2)
              ON CONFLICT (account_id, body_sha256) DO UPDATE SET received_at = excluded.received_at
              RETURNING id",
@@ -77,10 +77,11 @@ impl Store {
         .bind(writer.account)
         .bind(writer.token)
         .bind(Sha256::digest(rejection.body).to_vec())
-        .bind(rejection.body)
         .bind(rejection.error)
         .bind(rejection.sender)
-        .bind(rejection.has_good_plays);
+        .bind(rejection.has_good_plays)
+        // Anything bound after the body would double the buffer that holds it.
+        .bind(rejection.body);
         // The one just kept counts as the newest, whatever the clock says.
         let trim = sqlx::query(
             "DELETE FROM spinslip.rejected_batches WHERE account_id = $1 AND id IN (

@@ -49,6 +49,8 @@ pub async fn read_body(
             }
             bytes.extend_from_slice(&chunk);
         }
+        // The budget counts the bytes alone, and growing may have left as much again unused.
+        bytes.shrink_to_fit();
         Ok(Some(bytes.into()))
     };
     timeout(stall_timeout * STALLS_PER_UPLOAD, upload).await.map_err(|_| CUT)?
