@@ -10,8 +10,9 @@ use uuid::Uuid;
 
 use super::editions::without_edition;
 use super::featuring::without_guests;
-use super::fold::{fold_name, hash};
+use super::fold::fold_name;
 use super::names::{Names, credited};
+use crate::model::hash;
 
 // The numbers are stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, ToSchema)]

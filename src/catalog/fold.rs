@@ -3,9 +3,8 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use sha2::{Digest, Sha256};
 
-use crate::model::fold;
+use crate::model::{fold, hash};
 
 static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[\p{Default_Ignorable_Code_Point}[\p{Cc}--\s]]").expect("a valid pattern")
@@ -37,13 +36,6 @@ fn plain_punctuation(character: char) -> char {
 /// Equal for names that fold alike.
 pub fn name_key(name: &str) -> i64 {
     NameKey::from_hashed(name).map_or_else(|| hash("name", [fold_name(name)]), |key| key.exact)
-}
-
-/// `purpose` keeps the hashes of one text for two purposes apart.
-pub(super) fn hash(purpose: &str, parts: impl IntoIterator<Item: AsRef<[u8]>>) -> i64 {
-    let with_part = |hasher: Sha256, part| Sha256::chain_update(hasher.chain_update([0]), part);
-    let digest = parts.into_iter().fold(Sha256::new_with_prefix(purpose), with_part).finalize();
-    i64::from_be_bytes(std::array::from_fn(|index| digest[index]))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::editions::without_edition;
 use super::featuring::{artists_in_artist, artists_in_title, without_guests};
-use super::fold::{NameKey, hash, name_key};
-use crate::model::{Conditions, Details, Spelling, Track};
+use super::fold::{NameKey, name_key};
+use crate::model::{Conditions, Details, Spelling, Track, hash};
 
 #[derive(Debug)]
 pub struct Names {

@@ -45,6 +45,10 @@ impl SendError {
         Self { cause, reason: reason.to_string(), explanation: None, may_have_landed: false }
     }
 
+    pub fn no_receipt() -> Self {
+        Self::outage("HTTP 200, but not a receipt for this batch")
+    }
+
     pub fn outage(reason: impl ToString) -> Self {
         Self::new(Cause::Outage { retry_after: None }, reason)
     }
@@ -87,7 +91,7 @@ pub fn by_the_table(
     match reply.status {
         200 => match read_receipt(&reply.body) {
             Some(duplicates) => Verdict::Delivered { duplicates },
-            None => keep(SendError::outage("HTTP 200, but not a receipt for this batch")),
+            None => keep(SendError::no_receipt()),
         },
         401 => keep(SendError {
             explanation: explanation(&reply),

@@ -8,9 +8,9 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use rand::distr::{Alphanumeric, SampleString};
-use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
+use crate::model::hash;
 use crate::sealing::SealingKey;
 
 const VARIABLE: &str = "SPINSLIP_SECRET_KEY";
@@ -31,8 +31,7 @@ pub struct KeySource {
 impl Key {
     fn new(secret: &str) -> Option<Self> {
         let secret = secret.trim();
-        let digest = Sha256::digest(format!("id of {secret}"));
-        let id = i64::from_be_bytes(std::array::from_fn(|index| digest[index]));
+        let id = hash(&format!("id of {secret}"), [""; 0]);
         (secret.len() >= MIN_BYTES)
             .then(|| Self { sealing: SealingKey::new("credential", secret), id })
     }

@@ -6,6 +6,7 @@ use super::Connector;
 use super::credential::Secrets;
 use super::remote::{self, off_thread};
 use super::scheduler::WorkError;
+use crate::model::RemoteId;
 use crate::store::LeasedConnection;
 
 impl Connector {
@@ -14,8 +15,8 @@ impl Connector {
         &self,
         connection: &LeasedConnection,
         secrets: &Secrets,
+        origin: RemoteId,
     ) -> Result<Duration, WorkError> {
-        let origin = self.store.account_with_id(connection.lease.account).await?.remote_id();
         let (source, bookmark) =
             (remote::source(connection, secrets, origin)?, connection.bookmark.clone());
         let fetched = off_thread(move || source.fetch(&bookmark.unwrap_or_default())).await??;

@@ -11,6 +11,7 @@ use super::remote::{self, Answer, Destination, off_thread};
 use super::scheduler::WorkError;
 use crate::client::SendError;
 use crate::client::verdict::Verdict;
+use crate::model::RemoteId;
 use crate::store::{LeasedConnection, Queued};
 
 /// No service is waited for longer between two requests, whatever it asks.
@@ -36,8 +37,8 @@ impl Connector {
         &self,
         connection: &LeasedConnection,
         secrets: &Secrets,
+        origin: RemoteId,
     ) -> Result<Duration, WorkError> {
-        let origin = self.store.account_with_id(connection.lease.account).await?.remote_id();
         let destination = remote::destination(connection, secrets, origin)?;
         let batch_size = destination.batch_size();
         let mut relay = Relay { connector: self, connection, secrets, destination, batch_size };

@@ -93,9 +93,10 @@ impl Connector {
             |key| Secrets::open(key, connection.lease.id, &connection.url, &connection.secrets);
         let secrets = self.key.existing().and_then(open);
         let secrets = secrets.ok_or_else(|| SendError::credential("its credential is damaged"))?;
+        let origin = self.store.account_with_id(connection.lease.account).await?.remote_id();
         let outcome = match connection.direction {
-            Direction::In => self.poll(connection, &secrets).await,
-            Direction::Out => self.relay(connection, &secrets).await,
+            Direction::In => self.poll(connection, &secrets, origin).await,
+            Direction::Out => self.relay(connection, &secrets, origin).await,
         };
         let Err(WorkError::Service(error)) = outcome else { return outcome };
         let reason = secrets.credential.hide_in(connection.kind, remote::explain(&error));

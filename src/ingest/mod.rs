@@ -18,7 +18,7 @@ pub use self::mending::SentPlay;
 pub use self::metrics::IngestMetrics;
 pub use self::polled::Polled;
 pub use self::rejected::{ReplayError, items_of};
-pub use self::scrobbles::CheckedScrobbles;
+pub use self::scrobbles::{CheckedScrobbles, sent_through};
 use self::sync_log::SyncLog;
 use crate::model::Batch;
 use crate::store::{Bearer, Store, StoreError};

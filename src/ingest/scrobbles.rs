@@ -74,6 +74,11 @@ pub(super) fn as_native_play(scrobble: &Scrobble, original: Option<&str>) -> Val
     item
 }
 
+/// The error that is kept with what a player sent, which may not be in the native form.
+pub fn sent_through(source: &str, problem: &str) -> String {
+    format!("{problem} (sent through the {source} API)")
+}
+
 impl Ingest {
     /// Stores the good scrobbles and keeps the bad ones among the rejected. Also returns each one's fault.
     pub async fn add_scrobbles(
@@ -86,7 +91,7 @@ impl Ingest {
         // If either write fails the player resends, and neither then adds anything twice.
         let receipt = self.add_batch(bearer, source, good).await?;
         if let Some(fault) = faults.iter().flatten().next() {
-            let error = format!("plays[0].{fault} (sent through the {source} API)");
+            let error = sent_through(source, &format!("plays[0].{fault}"));
             let bad = format!("{{\"plays\":[{bad}]}}");
             let kept = body.filter(|_| keeps_body).unwrap_or(bad.as_bytes());
             self.keep_rejected(bearer, kept, &error, false).await?;

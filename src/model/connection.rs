@@ -3,8 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
+
+use super::hash::hash;
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema, sqlx::Type, clap::ValueEnum,
@@ -130,8 +131,7 @@ impl RemoteId {
 
     /// It is stored, so its derivation must never change.
     pub fn of(place: &str, account: &str) -> Self {
-        let digest = Sha256::digest(format!("{place}\0{account}"));
-        Self(i64::from_be_bytes(std::array::from_fn(|index| digest[index])))
+        Self(hash(place, [account]))
     }
 
     pub fn parse(text: &str) -> Option<Self> {

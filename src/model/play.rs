@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use chrono::{DateTime, Utc};
-use sha2::{Digest, Sha256};
 use url::Url;
 use uuid::Uuid;
 use validator::Validate;
 
 use super::check::{Checked, Item, not_empty, storable_year, to_microseconds};
 use super::details::Details;
+use super::hash::hash;
 use super::text::{MAX_TEXT_CHARS, fold, tidy, tidy_optional};
 
 /// One sender's report that a track was played.
@@ -73,12 +73,10 @@ impl Track {
     /// within one second of one account, for which 64 bits are plenty.
     pub fn key(&self) -> i64 {
         // Tidied text holds no NUL, so the parts cannot run into each other.
-        let identity = match &self.track_id {
-            Some(track_id) => format!("id\0{track_id}"),
-            None => format!("name\0{}\0{}", fold(&self.artist), fold(&self.title)),
-        };
-        let digest = Sha256::digest(identity);
-        i64::from_be_bytes(std::array::from_fn(|index| digest[index]))
+        match &self.track_id {
+            Some(track_id) => hash("id", [track_id]),
+            None => hash("name", [fold(&self.artist), fold(&self.title)]),
+        }
     }
 
     fn tidied(self) -> Self {

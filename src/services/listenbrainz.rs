@@ -37,6 +37,11 @@ impl<'a> Submission<'a> {
 /// The names are those that were submitted. ListenBrainz's own match, `mbid_mapping`, only fills in
 /// the ids that were not.
 pub fn read_listen(listen: &Fields<'_>) -> Scrobble {
+    read_listen_with_id(listen).0
+}
+
+/// Also gives its id, if another spinslip has relayed it.
+pub fn read_listen_with_id(listen: &Fields<'_>) -> (Scrobble, Option<Uuid>) {
     let metadata = listen.object("track_metadata");
     let (extra, mapping) = (metadata.object("additional_info"), metadata.object("mbid_mapping"));
     let mbid = |name| extra.uuid_if_valid(name).or_else(|| mapping.uuid_if_valid(name));
@@ -69,11 +74,7 @@ pub fn read_listen(listen: &Fields<'_>) -> Scrobble {
         details,
         ..Track::named(metadata.scalar("artist_name"), metadata.scalar("track_name"))
     };
-    Scrobble { time: listen.scalar("listened_at"), track }
-}
-
-pub fn relayed_id(listen: &Fields<'_>) -> Option<Uuid> {
-    listen.object("track_metadata").object("additional_info").uuid_if_valid(ID_FIELD)
+    (Scrobble { time: listen.scalar("listened_at"), track }, extra.uuid_if_valid(ID_FIELD))
 }
 
 pub fn with_relayed_id(mut track_metadata: Value, id: Uuid) -> Value {

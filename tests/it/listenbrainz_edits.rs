@@ -41,6 +41,13 @@ async fn edit(player: &Api, names: [&str; 3], second: i64) -> Value {
     after.map(|it| names_of(&it)).collect()
 }
 
+/// Each edit twice: of the editor's own listen, and of another sender's.
+async fn from_either_sender<T: Copy>(app: &Fixture, edits: &[T]) -> Vec<(Api, T)> {
+    let other = app.server.visitor.as_player(&app.server.new_token("me").await.0);
+    let senders = [&app.player, &other].into_iter();
+    senders.flat_map(|sender| edits.iter().map(|edit| (sender.clone(), *edit))).collect()
+}
+
 fn names_of(listen: &Value) -> Value {
     json!(["artist_name", "track_name", "release_name"].map(|name| &listen["track_metadata"][name]))
 }
@@ -91,10 +98,7 @@ async fn every_kind_of_edit_leaves_one_listen_which_can_then_be_deleted() {
         ["Ana", "Tide (Remastered)", "Pepper"],
         ["ANA", "Tide (remastered)", "Salt"],
     ];
-    let senders =
-        [app.player.clone(), app.server.visitor.as_player(&app.server.new_token("me").await.0)];
-    let cases = senders.iter().flat_map(|sender| edits.map(|names| (sender, names)));
-    for (day, (first_sender, names)) in (0..).zip(cases) {
+    for (day, (first_sender, names)) in (0..).zip(from_either_sender(&app, &edits).await) {
         let second = day * 86_400;
         first_sender.submit_listens("single", &[version(original, second)]).await.json(200);
         assert_eq!(edit(&app.player, names, second).await, json!([names]), "day {day}");
@@ -115,10 +119,7 @@ async fn an_edit_that_deletes_first_leaves_one_listen_too() {
         ["Ana", "Tide (Remastered)", "Pepper"],
         ["ANA", "Tide (remastered)", "Salt"],
     ];
-    let senders =
-        [app.player.clone(), app.server.visitor.as_player(&app.server.new_token("me").await.0)];
-    let cases = senders.iter().flat_map(|sender| edits.map(|names| (sender, names)));
-    for (day, (first_sender, names)) in (0..).zip(cases) {
+    for (day, (first_sender, names)) in (0..).zip(from_either_sender(&app, &edits).await) {
         let [old, new] = [original, names].map(|names| [version(names, day * 86_400)]);
         first_sender.submit_listens("single", &old).await.json(200);
         delete(&app.player, &listens(&app.player).await[0]).await.json(200);

@@ -9,6 +9,7 @@ use super::input;
 use crate::cli::arguments::validated;
 use crate::client::apple_music::{AppleMusic, DeveloperKey};
 use crate::client::{Secret, ServerUrl};
+use crate::model::Service;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Apple Music")]
@@ -33,7 +34,7 @@ pub struct AppleArgs {
     #[arg(long, value_name = "FILE", env = "SPINSLIP_APPLE_USER_TOKEN_FILE")]
     apple_user_token_file: Option<PathBuf>,
     /// Where the API is
-    #[arg(long, value_name = "URL", env = "SPINSLIP_APPLE_URL", default_value = "https://api.music.apple.com", value_parser = validated::<ServerUrl>)]
+    #[arg(long, value_name = "URL", env = "SPINSLIP_APPLE_URL", default_value = Service::AppleMusic.default_url(), value_parser = validated::<ServerUrl>)]
     apple_url: ServerUrl,
 }
 

@@ -89,9 +89,7 @@ pub fn judge(reply: Result<Value, Failure>, sent: usize) -> Answer {
     } else if count("ignored") > Some(0) {
         Answer::ForAll(Verdict::Refused("it ignored this play, and did not say why".to_owned()))
     } else {
-        Answer::ForAll(Verdict::Keep(SendError::outage(
-            "HTTP 200, but not a receipt for this batch",
-        )))
+        Answer::ForAll(Verdict::Keep(SendError::no_receipt()))
     }
 }
 

@@ -10,7 +10,7 @@ use super::{Fetched, SignedIn, Source};
 use crate::client::SendError;
 use crate::ingest::Polled;
 use crate::json::Fields;
-use crate::services::listenbrainz::{read_listen, relayed_id};
+use crate::services::listenbrainz::read_listen_with_id;
 
 const PAGE_LISTENS: i64 = 100;
 
@@ -123,9 +123,8 @@ impl Source for ListenbrainzReader {
         // What the service held before the connection was made is for an import to bring.
         for listen in listens.iter().filter(|it| has_arrived_since(bookmark.connected_at, it)) {
             let json = listen.to_string();
-            let fields = Fields::parse(&json).unwrap_or_default();
-            let scrobble = read_listen(&fields);
-            match scrobble.check_with_id(relayed_id(&fields)) {
+            let (scrobble, id) = read_listen_with_id(&Fields::parse(&json).unwrap_or_default());
+            match scrobble.check_with_id(id) {
                 Ok(play) => polled.plays.push(play),
                 Err(fault) if has_arrived_since(bookmark.read_up_to - 1, listen) => {
                     polled.bad.push((scrobble, fault));

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::ingest::CheckedScrobbles;
+use crate::ingest::{CheckedScrobbles, sent_through};
 use crate::json::{Fields, mended};
 use crate::model::Fault;
 use crate::server::App;
@@ -80,7 +80,7 @@ async fn send_from_shortcut(
     let songs = match read(&text) {
         Ok(songs) => songs,
         Err(problem) => {
-            let error = format!("{problem} (sent through the {SOURCE} API)");
+            let error = sent_through(SOURCE, &problem);
             app.ingest.reject(&bearer, &body, &error).await.map_err(Retryable::from)?;
             return Err(ApiError::bad_request(problem));
         }

@@ -136,13 +136,13 @@ impl Store {
         account: AccountId,
         settings: &ConnectionSettings,
     ) -> Result<()> {
-        let query = sqlx::query(
+        let query = sqlx::query(concat!(
             "UPDATE spinslip.connections
              SET (url, user_name, remote, secrets, key_id, every_seconds) = ($3, $4, $5, $6, $7, $8),
-                 state = 'ok', last_error = NULL, failures = 0, failing_since = NULL, worked_at = now(),
-                 run_at = now(), lease = NULL
-             WHERE account_id = $1 AND id = $2",
-        );
+                 run_at = now(), lease = NULL, ",
+            leases::worked!(),
+            " WHERE account_id = $1 AND id = $2",
+        ));
         let query = settings.bind(query.bind(account));
         match self.write(async |db| query.execute(db).await).await?.rows_affected() {
             0 => Err(no_connection(settings.id)),

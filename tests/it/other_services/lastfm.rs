@@ -87,12 +87,7 @@ async fn every_other_error_keeps_the_plays_whatever_its_status() {
         (200, error(9), "needs_sign_in", "error 9"),
     ] {
         service.suffer(Mishap::Answer(status, body));
-        let listed = eventually(reason, async || {
-            connection.retry().await;
-            Some(connection.listed().await)
-                .filter(|it| it["last_error"].to_string().contains(reason))
-        });
-        let listed = listed.await;
+        let listed = connection.retry_until_error(reason).await;
         assert_eq!(json!([listed["state"], listed["waiting"]]), json!([state, 2]), "{reason}");
     }
     service.recover();

@@ -61,6 +61,14 @@ impl Connection {
         self.admin.post(&format!("{}/retry", self.path), json!({})).await.json(200)
     }
 
+    pub async fn retry_until_error(&self, reason: &str) -> Value {
+        let probe = async || {
+            self.retry().await;
+            Some(self.listed().await).filter(|it| it["last_error"].to_string().contains(reason))
+        };
+        eventually(reason, probe).await
+    }
+
     /// Each as `title: reason`, oldest first.
     pub async fn set_aside(&self) -> Vec<String> {
         let list = self.admin.get(&format!("{}/set_aside", self.path)).await.json(200);

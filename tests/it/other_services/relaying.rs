@@ -55,12 +55,7 @@ async fn nothing_but_a_receipt_or_a_refusal_takes_a_play_out_of_the_queue() {
     ]);
     for (mishap, reason) in mishaps {
         service.suffer(mishap);
-        let listed = eventually(&reason, async || {
-            connection.retry().await;
-            Some(connection.listed().await)
-                .filter(|it| it["last_error"].to_string().contains(&reason))
-        });
-        let listed = listed.await;
+        let listed = connection.retry_until_error(&reason).await;
         assert_eq!(
             json!([listed["state"], listed["waiting"], listed["set_aside"]]),
             json!(["failing", 3, 0])

@@ -116,10 +116,12 @@ async fn listens(
     let received = store.times_received(account.id, &ids).await?;
 
     let time_of = |plays: &[Play]| plays.first().map_or(0, |play| play.seen_at.timestamp());
-    let id_for_spinslip = |play: &Play| relayed_from(&headers).map(|_| play.id);
+    let is_for_spinslip = relayed_from(&headers).is_some();
     let listen = |play: &Play| {
-        let metadata =
-            id_for_spinslip(play).into_iter().fold(track_metadata(&play.track), with_relayed_id);
+        let mut metadata = track_metadata(&play.track);
+        if is_for_spinslip {
+            metadata = with_relayed_id(metadata, play.id);
+        }
         json!({
             "listened_at": play.seen_at.timestamp(),
             "inserted_at": received.get(&play.id).unwrap_or(&play.seen_at).timestamp(),

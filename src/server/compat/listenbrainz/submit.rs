@@ -13,7 +13,7 @@ use utoipa_axum::routes;
 
 use super::request::NoPlays;
 use super::{Failure, presented_token};
-use crate::ingest::CheckedScrobbles;
+use crate::ingest::{CheckedScrobbles, sent_through};
 use crate::json::{Fields, mended, one_or_many};
 use crate::model::{Love, Track};
 use crate::server::App;
@@ -24,7 +24,7 @@ use crate::server::http::error::ApiError;
 use crate::server::http::extract::read_body;
 use crate::server::http::paths::wrong_path;
 use crate::services::MAX_SCROBBLES;
-use crate::services::listenbrainz::{SOURCE, Submission, read_listen, relayed_id};
+use crate::services::listenbrainz::{SOURCE, Submission, read_listen_with_id};
 use crate::store::Bearer;
 
 /// ListenBrainz's own limit.
@@ -114,8 +114,7 @@ async fn submit_listens(
             return Err(wrong_path(app.settings.public_url.as_deref()).into());
         }
         Err(problem) => {
-            let error = format!("{problem} (sent through the {SOURCE} API)");
-            app.ingest.reject(&bearer, &body, &error).await?;
+            app.ingest.reject(&bearer, &body, &sent_through(SOURCE, &problem)).await?;
             return Err(ApiError::bad_request(problem).into());
         }
     }
@@ -162,14 +161,14 @@ fn parse(body: &[u8]) -> Result<Request<'_>, String> {
     if sent.next().is_some() {
         return Err(format!("payload has too many listens; the limit is {MAX_SCROBBLES}"));
     }
-    let fields_of = |listen| Fields::of(listen).unwrap_or_default();
+    let read = |listen| read_listen_with_id(&Fields::of(listen).unwrap_or_default());
     if let Some(listen) = listens.last().filter(|_| is_playing_now) {
-        return Ok(Request::PlayingNow(read_listen(&fields_of(listen)).track.into()));
+        return Ok(Request::PlayingNow(read(listen).0.track.into()));
     }
     let mut checked = CheckedScrobbles::of_body(body);
     for listen in listens {
-        let fields = fields_of(listen);
-        checked.push_with_id(&read_listen(&fields), relayed_id(&fields), Some(listen.get()));
+        let (scrobble, id) = read(listen);
+        checked.push_with_id(&scrobble, id, Some(listen.get()));
     }
     Ok(Request::Listens(checked))
 }

@@ -79,9 +79,9 @@ impl FromRequestParts<App> for Session {
         if let Some(done) = done
             && let Progress::Done(sealed) = app.store.submission(done).await?
         {
-            viewer
-                .notices
-                .extend(Outcome::open(&secret, done, sealed).into_iter().flat_map(|it| it.notices));
+            viewer.notices.extend(
+                Outcome::open(&secret, done, &sealed).into_iter().flat_map(|it| it.notices),
+            );
         }
         Ok(Self { viewer, identity, secret })
     }

@@ -77,7 +77,7 @@ async fn still_working(
             Ok(([(REFRESH, "2")], page(WorkingPage { viewer: session })).into_response())
         }
         Progress::Done(sealed) => {
-            Ok(Outcome::open(&session.secret, done, sealed).ok_or_else(gone)?.redirect(done))
+            Ok(Outcome::open(&session.secret, done, &sealed).ok_or_else(gone)?.redirect(done))
         }
         Progress::Unknown => Err(gone()),
     }

@@ -57,7 +57,7 @@ impl Outcome {
     }
 
     /// `None` for any session but the one that posted the form.
-    pub fn open(session_secret: &str, submission: Uuid, sealed: Vec<u8>) -> Option<Self> {
-        SealingKey::new("outcome", session_secret).open(submission, &sealed)
+    pub fn open(session_secret: &str, submission: Uuid, sealed: &[u8]) -> Option<Self> {
+        SealingKey::new("outcome", session_secret).open(submission, sealed)
     }
 }

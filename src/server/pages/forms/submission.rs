@@ -64,7 +64,7 @@ impl Submission {
         let keep_waiting = Ok(Redirect::to(&self.waiting_page.to_string()).into_response());
         while !self.store.claim_submission(id).await? {
             if let Progress::Done(sealed) = self.store.submission(id).await?
-                && let Some(outcome) = Outcome::open(&self.session_secret, id, sealed)
+                && let Some(outcome) = Outcome::open(&self.session_secret, id, &sealed)
             {
                 return Ok(outcome.redirect(id));
             }
