@@ -5,12 +5,15 @@
 #![forbid(unsafe_code)]
 
 mod artwork;
+mod backup;
 mod card;
 mod catalog;
 mod cli;
 mod client;
 mod conform;
 mod connections;
+mod doctor;
+mod draft_file;
 mod formats;
 mod health;
 mod ingest;

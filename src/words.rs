@@ -43,6 +43,16 @@ impl fmt::Display for Count {
     }
 }
 
+/// A number of bytes, written such as `1.50 MB`.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub struct Size(pub u64);
+
+impl fmt::Display for Size {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        indicatif::DecimalBytes(self.0).fmt(formatter)
+    }
+}
+
 /// It also names the kind's page, and the history's filter for it.
 pub fn noun(kind: Kind) -> &'static str {
     match kind {

@@ -29,7 +29,13 @@ pub async fn run(Args { public_url, output, database }: Args) -> Result<()> {
     });
     let link = link.await?;
     output.note(format!("This link works once, within {} minutes:", LINK_LIFETIME.num_minutes()));
-    output.print(&json!({"url": link}), &link)
+    output.print(&json!({"url": link}), &link)?;
+    if link.contains("://127.0.0.1") {
+        output.note(
+            "From another computer, put this server's name or address in place of 127.0.0.1.",
+        );
+    }
+    Ok(())
 }
 
 pub async fn sign_in_link(store: &Store, base_url: &str) -> Result<String, StoreError> {

@@ -10,8 +10,8 @@ use url::Url;
 
 use super::logging;
 use crate::connections::KeySource;
-use crate::postgres::{PrivatePostgres, default_data_dir};
-use crate::store::{Connections, Store};
+use crate::postgres::{IfMissing, PrivatePostgres, default_data_dir};
+use crate::store::{Connections, Schema, Store};
 
 /// Where Supabase's transaction pooler listens.
 const TRANSACTION_POOLER_PORT: u16 = 6543;
@@ -23,7 +23,7 @@ pub struct DatabaseArgs {
     #[arg(long, global = true, value_name = "URL", env = "DATABASE_URL", hide_env_values = true)]
     database_url: Option<String>,
 
-    /// Where the key to connections is kept, and a private PostgreSQL runs when there is no URL [default: the platform's data folder]
+    /// Where backups and the key to connections are kept, and a private PostgreSQL runs when there is no URL [default: the platform's data folder]
     #[arg(long, global = true, value_name = "DIR", env = "SPINSLIP_DATA_DIR")]
     data_dir: Option<PathBuf>,
 
@@ -38,14 +38,19 @@ pub struct DatabaseArgs {
 
 #[derive(Clone, Copy)]
 pub enum Purpose {
-    Server { connections: u32 },
+    Server {
+        connections: u32,
+    },
     Command,
+    /// The database is neither created nor upgraded.
+    Inspect,
+    /// A private database is created even if the folder has lost one, and none is upgraded.
+    Restore,
 }
 
 impl DatabaseArgs {
     /// Opens the database for a short command, whether or not the server is up.
     pub async fn with_store<T>(&self, work: impl AsyncFnOnce(&Store) -> Result<T>) -> Result<T> {
-        logging::init_for_command();
         self.with_store_for(Purpose::Command, work).await
     }
 
@@ -55,12 +60,17 @@ impl DatabaseArgs {
         purpose: Purpose,
         work: impl AsyncFnOnce(&Store) -> Result<T>,
     ) -> Result<T> {
-        let connections = match purpose {
-            Purpose::Server { connections } => Connections::Divided(connections),
-            Purpose::Command => Connections::Shared(2),
+        let (connections, schema) = match purpose {
+            Purpose::Server { connections } => (Connections::Divided(connections), Schema::Upgrade),
+            Purpose::Command => (Connections::Shared(2), Schema::Upgrade),
+            Purpose::Inspect | Purpose::Restore => (Connections::Shared(2), Schema::LeaveAlone),
         };
+        if let Connections::Shared(_) = connections {
+            logging::init_for_command();
+        }
         let open_and_work = async |options: PgConnectOptions| {
-            let store = Store::open(options.application_name("spinslip"), connections).await?;
+            let store =
+                Store::open(options.application_name("spinslip"), connections, schema).await?;
             let outcome = work(&store).await;
             store.close().await;
             outcome
@@ -104,6 +114,15 @@ impl DatabaseArgs {
         KeySource::new(self.data_dir().ok().filter(|_| is_lasting))
     }
 
+    pub fn is_private(&self) -> bool {
+        self.database_url.is_none() && !self.require_database_url
+    }
+
+    /// The folder of the private PostgreSQL, or one that was named beside a URL.
+    pub fn data_folder(&self) -> Option<PathBuf> {
+        self.data_dir().ok().filter(|_| self.is_private() || self.data_dir.is_some())
+    }
+
     fn data_dir(&self) -> Result<PathBuf> {
         let chosen = self.data_dir.clone().or_else(default_data_dir);
         chosen.context("this user has no home folder; set --data-dir or DATABASE_URL")
@@ -114,11 +133,16 @@ impl DatabaseArgs {
             !self.require_database_url,
             "DATABASE_URL is not set, and SPINSLIP_REQUIRE_DATABASE_URL rules out a private PostgreSQL"
         );
-        let (data_dir, binaries) = (self.data_dir()?, self.postgres_bin.as_deref());
-        match purpose {
-            Purpose::Server { .. } => PrivatePostgres::for_server(&data_dir, binaries).await,
-            Purpose::Command => PrivatePostgres::for_command(&data_dir, binaries).await,
-        }
+        let (data_dir, binaries) = (self.data_dir()?, self.postgres_bin.clone());
+        let if_missing = match purpose {
+            Purpose::Server { .. } => {
+                return PrivatePostgres::for_server(&data_dir, binaries).await;
+            }
+            Purpose::Command => IfMissing::CreateFirst,
+            Purpose::Inspect => IfMissing::Refuse,
+            Purpose::Restore => IfMissing::Create,
+        };
+        PrivatePostgres::for_command(&data_dir, binaries, if_missing).await
     }
 }
 

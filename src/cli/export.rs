@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::account::AccountArg;
 use super::database::DatabaseArgs;
+use crate::draft_file::DraftFile;
 use crate::store::{Account, Store};
 use crate::transfer::{ExportFormat, export};
 
@@ -52,13 +53,10 @@ async fn to_file(
             .await
             .map(drop);
     }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().context("it is no file")?;
-    let draft = tempfile::NamedTempFile::new_in(folder)?;
-    let plays = export(store, account, format, tokio::fs::File::from_std(draft.reopen()?)).await?;
-    draft.as_file().sync_all()?;
-    draft.persist(&path)?;
-    std::fs::File::open(folder)?.sync_all()?;
+    let draft = DraftFile::new(path)?;
+    let file = tokio::fs::File::from_std(draft.file().try_clone()?);
+    let plays = export(store, account, format, file).await?;
+    draft.replace()?;
     eprintln!("Wrote {plays} play{} to {}.", if plays == 1 { "" } else { "s" }, path.display());
     Ok(())
 }

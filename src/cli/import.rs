@@ -12,7 +12,7 @@ use serde_json::json;
 use super::account::AccountArg;
 use super::arguments::validated;
 use super::database::DatabaseArgs;
-use super::output::{Output, counted, escape_controls, progress_bar, table, time};
+use super::output::{Output, counted, escape_controls, progress_bar, show_progress, table, time};
 use crate::formats::{DateOrder, MAX_FILE_BYTES, Options};
 use crate::ingest::Ingest;
 use crate::store::{Account, Store, TimeZone};
@@ -78,7 +78,7 @@ async fn import(store: &Store, account: &Account, args: &Args) -> Result<()> {
         dry_run: args.dry_run.then(DryRun::default),
         progress: Arc::new({
             let bar = bar.clone();
-            move |stage, done, total| show_progress(&bar, stage, done, total)
+            move |stage, done, total| show_stage(&bar, stage, done, total)
         }),
     };
 
@@ -138,15 +138,14 @@ fn open(path: &Path) -> io::Result<File> {
     Ok(copy)
 }
 
-fn show_progress(bar: &ProgressBar, stage: Stage, done: u64, total: u64) {
+fn show_stage(bar: &ProgressBar, stage: Stage, done: u64, total: u64) {
     bar.set_message(match stage {
         Stage::Reading => "Reading",
         Stage::Comparing => "Comparing",
         Stage::Storing => "Storing",
         Stage::Counting => "Counting",
     });
-    bar.set_length(total);
-    bar.set_position(done);
+    show_progress(bar)(done, total);
 }
 
 fn describe(report: &FileReport, account: &Account) -> String {

@@ -4,6 +4,8 @@ mod account;
 mod admin_link;
 mod admin_token;
 mod arguments;
+mod backup;
+mod backup_folder;
 mod client;
 mod completions;
 mod conform;
@@ -11,6 +13,7 @@ mod connection;
 mod correction;
 mod cover;
 mod database;
+mod doctor;
 mod export;
 mod health;
 mod import;
@@ -19,8 +22,10 @@ mod logging;
 mod output;
 mod rebuild;
 mod rejected;
+mod restore;
 mod sender;
 mod serve;
+mod signals;
 mod suggestion;
 mod token;
 mod welcome;
@@ -57,10 +62,16 @@ enum Command {
     Sender(InAccount<sender::Action>),
     /// See what has stopped working, and dismiss what needs no mending
     Health(InAccount<health::Action>),
-    /// Bring in a history from another service, or restore an export
+    /// Bring in a history from another service, or from an export
     Import(import::Args),
     /// Write out an account's history
     Export(export::Args),
+    /// Save every account and all its data to one file, while the server runs
+    Backup(backup::Args),
+    /// Bring everything back from a backup, into an empty database
+    Restore(restore::Args),
+    /// Check the database, the disk, the clock, the last backup and the proxy
+    Doctor(doctor::Args),
     /// Rename, merge, split or hide what was played, and undo that
     Correction(InAccount<correction::Action>),
     /// See the corrections that seem called for, and accept or dismiss them
@@ -97,6 +108,9 @@ pub fn run() -> ExitCode {
         Command::Health(args) => block_on(args.run_with_key(health::perform)),
         Command::Import(args) => block_on(import::run(args)),
         Command::Export(args) => block_on(export::run(args)),
+        Command::Backup(args) => block_on(backup::run(args)),
+        Command::Restore(args) => block_on(restore::run(args)),
+        Command::Doctor(args) => block_on(doctor::run(args)),
         Command::Correction(args) => block_on(args.run(correction::perform)),
         Command::Suggestion(args) => block_on(args.run(suggestion::perform)),
         Command::Cover(args) => block_on(args.run(cover::perform)),

@@ -57,6 +57,14 @@ pub fn progress_bar() -> ProgressBar {
     ProgressBar::new(0).with_style(style.expect("a valid template"))
 }
 
+/// What moves the bar, given how much is done and of how much.
+pub fn show_progress(bar: &ProgressBar) -> impl Fn(u64, u64) + Sync {
+    |done, total| {
+        bar.set_length(total);
+        bar.set_position(done);
+    }
+}
+
 pub fn time(time: impl Into<Option<DateTime<Utc>>>) -> String {
     time.into()
         .map_or_else(|| "never".to_owned(), |time| time.to_rfc3339_opts(SecondsFormat::Secs, true))

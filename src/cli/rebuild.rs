@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::account::AccountArg;
 use super::database::DatabaseArgs;
-use super::output::{Output, counted, progress_bar};
+use super::output::{Output, counted, progress_bar, show_progress};
 use crate::model::Span;
 use crate::store::Store;
 
@@ -24,11 +24,7 @@ pub async fn run(Args { account, output, database }: Args) -> Result<()> {
     let rebuild = async |store: &Store| {
         let (account, bar) = (account.find(store).await?, progress_bar().with_message("Counting"));
         store.forget_counts(account.id).await?;
-        let progress = |done, total| {
-            bar.set_length(total);
-            bar.set_position(done);
-        };
-        store.count(account.id, &progress).await?;
+        store.count(account.id, &show_progress(&bar)).await?;
         bar.finish_and_clear();
         let listens = store.count_listens(account.id, Span::so_far(Utc::now())).await?;
         let text = format!("Counted {} of {}.", counted(listens as usize, "listen"), account.name);

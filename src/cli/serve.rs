@@ -11,12 +11,13 @@ use clap::builder::BoolishValueParser;
 use clap::value_parser;
 use futures_util::future::OptionFuture;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use url::Url;
 
 use super::admin_token::{configured_key, generated_key};
+use super::backup_folder::BackupFolderArg;
 use super::database::{DatabaseArgs, Purpose};
 use super::logging::LogArgs;
+use super::signals::stop_signal;
 use super::welcome::welcome;
 use crate::connections::AllowedUrls;
 use crate::jobs::covers::{CoverHosts, CoverSettings, DEFAULT_COVER_HOSTS};
@@ -81,6 +82,13 @@ pub struct Args {
     member_urls: Option<AllowedUrls>,
 
     #[command(flatten)]
+    backups: BackupFolderArg,
+
+    /// Make no daily backups
+    #[arg(long, env = "SPINSLIP_NO_BACKUPS", value_parser = BoolishValueParser::new())]
+    no_backups: bool,
+
+    #[command(flatten)]
     database: DatabaseArgs,
 
     /// The most connections to the database
@@ -116,9 +124,11 @@ pub async fn run(args: Args) -> Result<()> {
         };
         // A read-only database must not stop the start.
         let _ = store.set_key_id(settings.key.id()).await;
+        let backup_folder = settings.backup_folder.as_ref();
+        let _ = store.set_backup_folder(backup_folder.map(ToString::to_string).as_deref()).await;
         let stop = stop_signal()?;
         tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
-        welcome(store, &args.database, &base_url(&settings, address)).await?;
+        welcome(store, &args.database, backup_folder, &base_url(&settings, address)).await?;
         server::serve(listener, metrics_listener, store.clone(), admin_key, settings, stop).await;
         Ok(())
     };
@@ -136,6 +146,7 @@ impl Args {
                 archive_url: self.cover_art_archive_url.clone(),
             },
             key: Arc::new(self.database.key_source()?),
+            backup_folder: self.backups.find(&self.database)?.filter(|_| !self.no_backups),
             member_urls: self.member_urls.clone().unwrap_or_default(),
             rate_limit: NonZeroU32::new(self.rate_limit),
             stall_timeout: Duration::from_secs(self.stall_timeout),
@@ -186,16 +197,4 @@ async fn check_durability(store: &Store, allow_fsync_off: bool) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// Takes over SIGTERM and SIGINT now, and resolves at the first of them.
-fn stop_signal() -> Result<impl Future<Output = ()>> {
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
 }

@@ -10,13 +10,20 @@ use uuid::Uuid;
 use super::admin_link::sign_in_link;
 use super::database::DatabaseArgs;
 use super::output::time;
-use crate::store::{AccountName, Label, Store, StoreError, TokenRequest};
+use crate::backup::BackupFolder;
+use crate::store::{AccountName, FIRST_START_LABEL, Label, Store, StoreError, TokenRequest};
 
-pub async fn welcome(store: &Store, database: &DatabaseArgs, base_url: &str) -> Result<()> {
+pub async fn welcome(
+    store: &Store,
+    database: &DatabaseArgs,
+    backups: Option<&BackupFolder>,
+    base_url: &str,
+) -> Result<()> {
     let mut text = format!(
         "spinslip is running.\n  Card:    {base_url}/now\n  Ingest:  {base_url}/v1/ingest\n  Data:    {}\n",
         database.describe()?
     );
+    text += &format!("  Backups: {}\n", backups.map_or("off".to_owned(), ToString::to_string));
     // A read-only database takes neither of these, and can still serve the card.
     let _ = store.set_base_url(base_url).await;
     if stdout().is_terminal()
@@ -26,6 +33,15 @@ pub async fn welcome(store: &Store, database: &DatabaseArgs, base_url: &str) -> 
     }
     if store.claim_first_start().await? {
         text += &first_steps(store, database, base_url).await?;
+    }
+    if let Some(folder) = backups.filter(|folder| folder.list().is_ok_and(|it| !it.is_empty()))
+        && store.holds_data().await.is_ok_and(|holds_data| !holds_data)
+    {
+        let folder = shell_words::quote(&folder.to_string()).into_owned();
+        let restore = database.command_line(&format!("restore {folder}"));
+        text += &format!(
+            "The database is empty, but there are backups. To bring back the newest:\n\n  {restore}\n\n"
+        );
     }
     // A failed write is ignored, since a closed stdout must not stop the server.
     let _ = stdout().write_all(text.as_bytes());
@@ -47,7 +63,7 @@ async fn first_steps(store: &Store, database: &DatabaseArgs, base_url: &str) -> 
         ));
     }
 
-    let label = Label::try_from("first start".to_owned()).ok();
+    let label = Label::try_from(FIRST_START_LABEL.to_owned()).ok();
     let token =
         store.create_token(me.id, TokenRequest { label, ..TokenRequest::default() }).await?.token;
     let token = token.reveal();

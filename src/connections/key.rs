@@ -1,15 +1,14 @@
 //! The key that encrypts credentials. It is outside the database, or it would protect nothing.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
+use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use rand::distr::{Alphanumeric, SampleString};
-use tempfile::NamedTempFile;
 
+use crate::draft_file::DraftFile;
 use crate::model::hash;
 use crate::sealing::SealingKey;
 
@@ -56,7 +55,7 @@ impl KeySource {
     /// The file is looked for until it is found, since another process may create it.
     pub(super) fn existing(&self) -> Option<&Key> {
         self.key.get().or_else(|| {
-            let key = Key::new(&fs::read_to_string(self.folder.as_ref()?.join(FILE_NAME)).ok()?)?;
+            let key = read(&self.folder.as_ref()?.join(FILE_NAME))?.1;
             Some(self.key.get_or_init(|| key))
         })
     }
@@ -71,23 +70,47 @@ impl KeySource {
         let path = folder.join(FILE_NAME);
         let cannot_use =
             || format!("cannot use {} as the key; mend that, or {advice}", path.display());
-        create(folder, &path).with_context(cannot_use)?;
+        create(&path, &Alphanumeric.sample_string(&mut rand::rng(), 43))
+            .with_context(cannot_use)?;
         self.existing().with_context(cannot_use)
+    }
+
+    /// The file that holds the key in use. A key from the variable has none.
+    pub fn file(&self) -> Option<PathBuf> {
+        let path = self.folder.as_ref()?.join(FILE_NAME);
+        (read(&path)?.1.id == self.id()?).then_some(path)
+    }
+
+    /// Keeps a copy of the key's file. Each key has a name of its own, since older backups need
+    /// the older key.
+    pub fn copy_into(&self, folder: &Path) -> std::io::Result<()> {
+        let Some((secret, key)) = self.file().and_then(|path| read(&path)) else { return Ok(()) };
+        create(&folder.join(copy_name(key.id)), &secret)
+    }
+
+    /// If there is no key yet, takes the one with this id from a copy in `folder`.
+    pub fn recover(&self, id: i64, folder: &Path) -> std::io::Result<()> {
+        let mut copies =
+            [FILE_NAME, &copy_name(id)].map(|name| read(&folder.join(name))).into_iter().flatten();
+        match (self.id(), &self.folder, copies.find(|(_, key)| key.id == id)) {
+            (None, Some(own), Some((secret, _))) => create(&own.join(FILE_NAME), &secret),
+            _ => Ok(()),
+        }
     }
 }
 
-/// The file appears whole or not at all, and of two that race, the first stays.
-fn create(folder: &Path, path: &Path) -> std::io::Result<()> {
-    fs::create_dir_all(folder)?;
-    let mut file = NamedTempFile::new_in(folder)?;
-    writeln!(file, "{}", Alphanumeric.sample_string(&mut rand::rng(), 43))?;
-    // A command that root runs must leave a key that the server's user can read.
-    if nix::unistd::geteuid().is_root() {
-        fchown(file.as_file(), Some(folder.metadata()?.uid()), None)?;
-    }
-    file.as_file().sync_all()?;
-    match file.persist_noclobber(path) {
-        Err(refusal) if refusal.error.kind() != ErrorKind::AlreadyExists => Err(refusal.error),
-        _ => File::open(folder)?.sync_all(),
-    }
+fn copy_name(id: i64) -> String {
+    format!("secret-{id:016x}.key")
+}
+
+fn read(path: &Path) -> Option<(String, Key)> {
+    let secret = fs::read_to_string(path).ok()?;
+    Key::new(&secret).map(|key| (secret, key))
+}
+
+fn create(path: &Path, secret: &str) -> std::io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let draft = DraftFile::for_owner_of_folder(path)?;
+    writeln!(draft.file(), "{}", secret.trim())?;
+    draft.create()
 }

@@ -45,6 +45,7 @@ impl Health {
         problems.extend(store.rejected_plays(account.id).await?.iter().map(Problem::rejected));
         let connections = self.connector.list(account.id).await?.connections;
         problems.extend(connections.iter().filter_map(|it| Problem::connection(it, now)));
+        problems.extend(store.backup_failure_for(account.id).await?.iter().map(Problem::backup));
         if problems.iter().any(|problem| problem.kind.can_be_dismissed()) {
             let dismissed = store.dismissed_problems(account.id).await?;
             problems.retain(|problem| !dismissed.contains(&problem.id));

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::silence::silent_since;
 use crate::model::{ConnectionState, Direction};
-use crate::store::{ActiveSender, Connection, RejectedPlays, TriedToken};
+use crate::store::{ActiveSender, BackupFailure, Connection, RejectedPlays, TriedToken};
 use crate::words::{Count, sentence, time_span};
 
 /// A shorter outage mends itself, and loses nothing.
@@ -23,6 +23,7 @@ pub enum ProblemKind {
     Silent,
     Rejected,
     Connection,
+    Backup,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -47,12 +48,17 @@ impl ProblemKind {
             Self::Silent => "Plays have stopped arriving",
             Self::Rejected => "Some plays were not stored",
             Self::Connection => "A connection is not working",
+            Self::Backup => "The last backup failed",
         }
     }
 
     /// The page on which it is mended.
     pub fn page(self) -> &'static str {
-        if self == Self::Rejected { "rejected" } else { "connections" }
+        match self {
+            Self::Rejected => "rejected",
+            Self::Backup => "backups",
+            Self::OldToken | Self::Silent | Self::Connection => "connections",
+        }
     }
 }
 
@@ -103,6 +109,14 @@ impl Problem {
         };
         let message = format!("{what} from “{sender_label}” {them} on the Rejected page.");
         Self::new(ProblemKind::Rejected, &format!("batch {oldest_batch}"), sender_label, message)
+    }
+
+    pub(super) fn backup(BackupFailure { reason, since }: &BackupFailure) -> Self {
+        let message = format!(
+            "{} Check that its folder has room, and that the server may write there.",
+            sentence(&format!("The last automatic backup failed: {reason}"))
+        );
+        Self::new(ProblemKind::Backup, &format!("backup {since}"), "Backups", message)
     }
 
     pub(super) fn connection(connection: &Connection, now: DateTime<Utc>) -> Option<Self> {

@@ -3,11 +3,11 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::binaries;
-use super::folder::{DataFolder, SUPERUSER};
-use super::version::RequiredVersion;
+use super::folder::{CLUSTER, DataFolder, LOG, SUPERUSER};
+use super::version::{RESTORE_ADVICE, RequiredVersion};
 
 const STAGING_PREFIX: &str = "initdb-";
 
@@ -17,20 +17,51 @@ pub struct Cluster {
     pub binaries: PathBuf,
 }
 
+/// What to do about a data folder that has no cluster.
+#[derive(Clone, Copy)]
+pub enum IfMissing {
+    Refuse,
+    /// Creates one, unless the folder has had one before.
+    CreateFirst,
+    Create,
+}
+
+impl IfMissing {
+    /// It creates nothing, so it can be asked before the folder is opened.
+    pub fn check(self, data_dir: &Path) -> Result<()> {
+        let (cluster, log) = (data_dir.join(CLUSTER), data_dir.join(LOG));
+        let exists = cluster.try_exists();
+        if exists
+            .with_context(|| format!("cannot use {} as the data folder", data_dir.display()))?
+        {
+            return Ok(());
+        }
+        match self {
+            Self::Refuse | Self::CreateFirst if log.exists() => bail!(
+                "{} has gone; put it back, run `spinslip restore` with a backup, or delete {} to start with no plays",
+                cluster.display(),
+                log.display()
+            ),
+            Self::Refuse => bail!("there is no database in {}", data_dir.display()),
+            Self::CreateFirst | Self::Create => Ok(()),
+        }
+    }
+}
+
 impl Cluster {
-    pub async fn prepare(folder: DataFolder, binaries: Option<&Path>) -> Result<Self> {
+    pub async fn prepare(
+        folder: DataFolder,
+        binaries: Option<&Path>,
+        if_missing: IfMissing,
+    ) -> Result<Self> {
         ensure!(
             folder.runner.can_enter(&folder.home()).await?,
             "PostgreSQL will not run as root, and {} cannot enter {folder} or a folder above it; \
              choose a --data-dir such as /var/lib/spinslip, or run spinslip as another user",
             folder.runner
         );
+        if_missing.check(folder.root())?;
         let exists = folder.cluster().try_exists()?;
-        ensure!(
-            exists || !folder.log().exists(),
-            "{} has gone; put it back, or delete {folder} to start with no plays",
-            folder.cluster().display()
-        );
         let wanted = if exists {
             RequiredVersion::Exactly(major_version(&folder)?)
         } else {
@@ -40,7 +71,9 @@ impl Cluster {
         let cluster = Self { folder, binaries };
         if !exists {
             cluster.initialise().await.context("cannot create the private PostgreSQL")?;
-            // The likeliest cause, after the first start, is a forgotten or mistyped setting.
+        }
+        // The likeliest cause, after the first start, is a forgotten or mistyped setting.
+        if !exists && matches!(if_missing, IfMissing::CreateFirst) {
             tracing::warn!("created a new, empty database in {}", cluster.folder);
         }
         Ok(cluster)
@@ -79,7 +112,6 @@ impl Cluster {
 
 fn major_version(folder: &DataFolder) -> Result<u32> {
     let path = folder.cluster().join("PG_VERSION");
-    let damaged =
-        || format!("cannot read {}; restore the data folder from a backup", path.display());
+    let damaged = || format!("cannot read {}; {RESTORE_ADVICE}", path.display());
     fs::read_to_string(&path).with_context(damaged)?.trim().parse().with_context(damaged)
 }

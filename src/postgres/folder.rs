@@ -12,8 +12,12 @@ use sha2::{Digest, Sha256};
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
 use super::runner::Runner;
+use crate::draft_file::give_to_owner_of;
 
 pub const SUPERUSER: &str = "spinslip";
+
+pub const CLUSTER: &str = "postgres/data";
+pub const LOG: &str = "postgres.log";
 
 /// No TCP port is opened; this only names the socket.
 pub const PORT: u16 = 5432;
@@ -40,10 +44,19 @@ impl DataFolder {
     pub fn open(path: &Path) -> Result<Self> {
         let cannot_use = || format!("cannot use {} as the data folder", path.display());
         let root = create_root(path).with_context(cannot_use)?;
-        let runner = Runner::for_folder(&root.join("postgres"))?;
+        let runner = Runner::for_folders([&root.join("postgres"), &root])?;
         let folder = Self { root, runner };
         folder.make_private(&folder.home()).with_context(cannot_use)?;
         Ok(folder)
+    }
+
+    /// The folder may have been replaced, by one that belongs to another user.
+    pub fn reopen(&self) -> Result<Self> {
+        Self::open(&self.root)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     /// The part that belongs to PostgreSQL's user.
@@ -52,7 +65,11 @@ impl DataFolder {
     }
 
     pub fn cluster(&self) -> PathBuf {
-        self.home().join("data")
+        self.root.join(CLUSTER)
+    }
+
+    pub fn has_cluster(&self) -> bool {
+        self.cluster().join("PG_VERSION").exists()
     }
 
     pub fn downloads(&self) -> PathBuf {
@@ -60,7 +77,7 @@ impl DataFolder {
     }
 
     pub fn log(&self) -> PathBuf {
-        self.root.join("postgres.log")
+        self.root.join(LOG)
     }
 
     /// Inside the data folder if the path is short enough, and otherwise derived from it.
@@ -108,6 +125,14 @@ impl DataFolder {
         Ok(fs::set_permissions(folder, Permissions::from_mode(0o700))?)
     }
 
+    pub fn lock_path(&self, lock: Lock) -> PathBuf {
+        self.root.join(match lock {
+            Lock::Owner => "owner.lock",
+            Lock::Server => "server.lock",
+            Lock::Processes => "postgres.lock",
+        })
+    }
+
     /// `None` if another process holds it. It is released when the file is closed.
     pub fn try_lock(&self, lock: Lock) -> Result<Option<File>> {
         self.try_lock_with(lock, File::try_lock)
@@ -123,11 +148,7 @@ impl DataFolder {
         lock: Lock,
         take: fn(&File) -> Result<(), TryLockError>,
     ) -> Result<Option<File>> {
-        let path = self.root.join(match lock {
-            Lock::Owner => "owner.lock",
-            Lock::Server => "server.lock",
-            Lock::Processes => "postgres.lock",
-        });
+        let path = self.lock_path(lock);
         let file = open_for_append(&path)?;
         match take(&file) {
             Ok(()) => Ok(Some(file)),
@@ -144,8 +165,21 @@ impl fmt::Display for DataFolder {
 }
 
 pub fn open_for_append(path: &Path) -> Result<File> {
-    let opened = OpenOptions::new().create(true).append(true).mode(0o600).open(path);
-    opened.with_context(|| format!("cannot open {}", path.display()))
+    let open = || {
+        let mut options = OpenOptions::new();
+        options.create(true).append(true).mode(0o600);
+        // Only a new file is given away, since an existing one could be a link to any other.
+        match options.clone().create_new(true).open(path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => options.open(path),
+            created => {
+                let file = created?;
+                path.parent()
+                    .map_or(Ok(()), |folder| give_to_owner_of(folder, &file))
+                    .map(|()| file)
+            }
+        }
+    };
+    open().with_context(|| format!("cannot open {}", path.display()))
 }
 
 fn create_root(path: &Path) -> std::io::Result<PathBuf> {

@@ -10,22 +10,20 @@ mod folder;
 mod leftovers;
 mod postmaster;
 mod runner;
+mod supervisor;
 mod version;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use sqlx::postgres::PgConnectOptions;
-use tokio::sync::oneshot;
-use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
-use self::cluster::Cluster;
+pub use self::cluster::IfMissing;
 use self::folder::{DataFolder, Lock};
-use self::postmaster::Postmaster;
+use self::supervisor::Supervisor;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
@@ -49,24 +47,19 @@ pub struct PrivatePostgres {
     options: PgConnectOptions,
     /// Absent when another process, the server, runs it.
     supervisor: Option<Supervisor>,
-    _locks: Vec<File>,
-}
-
-struct Supervisor {
-    stop: oneshot::Sender<()>,
-    task: JoinHandle<()>,
 }
 
 impl PrivatePostgres {
     /// Starts it for the server, which shares it with commands.
-    pub async fn for_server(data_dir: &Path, binaries: Option<&Path>) -> Result<Self> {
+    pub async fn for_server(data_dir: &Path, binaries: Option<PathBuf>) -> Result<Self> {
         let folder = DataFolder::open(data_dir)?;
-        let started = Instant::now();
+        let (options, started) = (folder.connect_options(), Instant::now());
         loop {
-            if let Some(owner) = folder.try_lock(Lock::Owner)?
-                && let Some(server) = folder.try_lock(Lock::Server)?
-            {
-                return Self::start(folder, binaries, vec![server, owner]).await;
+            let (locks, if_missing) = (&[Lock::Owner, Lock::Server], IfMissing::CreateFirst);
+            let supervisor =
+                Supervisor::try_start(&folder, locks, binaries.clone(), if_missing).await?;
+            if supervisor.is_some() {
+                return Ok(Self { options, supervisor });
             }
             if started.elapsed() > HANDOVER_PATIENCE && folder.is_locked(Lock::Server)? {
                 bail!(
@@ -78,29 +71,26 @@ impl PrivatePostgres {
     }
 
     /// Borrows the server's if that is up, and otherwise starts it.
-    pub async fn for_command(data_dir: &Path, binaries: Option<&Path>) -> Result<Self> {
+    pub async fn for_command(
+        data_dir: &Path,
+        binaries: Option<PathBuf>,
+        if_missing: IfMissing,
+    ) -> Result<Self> {
+        if_missing.check(data_dir)?;
         let folder = DataFolder::open(data_dir)?;
-        let started = Instant::now();
+        let (options, started) = (folder.connect_options(), Instant::now());
         loop {
-            if let Some(owner) = folder.try_lock(Lock::Owner)? {
-                return Self::start(folder, binaries, vec![owner]).await;
-            }
+            let supervisor =
+                Supervisor::try_start(&folder, &[Lock::Owner], binaries.clone(), if_missing)
+                    .await?;
             // Another command's is never borrowed: it could stop at any moment.
-            let options = folder.connect_options();
-            if folder.is_locked(Lock::Server)? && postmaster::is_ready(&options).await {
-                return Ok(Self { options, supervisor: None, _locks: Vec::new() });
+            if supervisor.is_some()
+                || (folder.is_locked(Lock::Server)? && postmaster::is_ready(&options).await)
+            {
+                return Ok(Self { options, supervisor });
             }
             wait_for_owner(&folder, started).await?;
         }
-    }
-
-    async fn start(folder: DataFolder, binaries: Option<&Path>, locks: Vec<File>) -> Result<Self> {
-        let options = folder.connect_options();
-        let cluster = Cluster::prepare(folder, binaries).await?;
-        let postmaster = Postmaster::start(&cluster).await?;
-        let (stop, stopped) = oneshot::channel();
-        let task = tokio::spawn(supervise(cluster, postmaster, stopped));
-        Ok(Self { options, supervisor: Some(Supervisor { stop, task }), _locks: locks })
     }
 
     pub fn connect_options(&self) -> PgConnectOptions {
@@ -109,9 +99,8 @@ impl PrivatePostgres {
 
     /// Shuts it down cleanly, if this process started it.
     pub async fn stop(self) {
-        if let Some(Supervisor { stop, task }) = self.supervisor {
-            drop(stop);
-            let _ = task.await;
+        if let Some(supervisor) = self.supervisor {
+            supervisor.stop().await;
         }
     }
 }
@@ -128,48 +117,4 @@ async fn wait_for_owner(folder: &DataFolder, since: Instant) -> Result<()> {
     }
     sleep(POLL_INTERVAL).await;
     Ok(())
-}
-
-async fn supervise(cluster: Cluster, mut postmaster: Postmaster, mut stop: oneshot::Receiver<()>) {
-    loop {
-        tokio::select! {
-            _ = &mut stop => break,
-            status = postmaster.exited() => {
-                tracing::error!(status, "the private PostgreSQL stopped; starting it again");
-            }
-            () = socket_removed(&cluster.folder) => {
-                tracing::error!("the private PostgreSQL's socket has gone; starting it again");
-                postmaster.stop().await;
-            }
-        }
-        postmaster = tokio::select! {
-            _ = &mut stop => return,
-            restarted = restart(&cluster) => restarted,
-        };
-    }
-    postmaster.stop().await;
-    // Succeeds only for a folder that held nothing but the socket.
-    let _ = std::fs::remove_dir(cluster.folder.socket_dir());
-}
-
-/// A cleaner of `/tmp` can do this, and PostgreSQL would run on with no way in.
-async fn socket_removed(folder: &DataFolder) {
-    while folder.socket().exists() {
-        sleep(Duration::from_secs(2)).await;
-    }
-}
-
-async fn restart(cluster: &Cluster) -> Postmaster {
-    let mut delay = Duration::from_millis(100);
-    loop {
-        sleep(delay).await;
-        match Postmaster::start(cluster).await {
-            Ok(postmaster) => {
-                tracing::info!("the private PostgreSQL is back");
-                return postmaster;
-            }
-            Err(error) => tracing::error!("{error:#}"),
-        }
-        delay = (delay * 2).min(Duration::from_secs(10));
-    }
 }

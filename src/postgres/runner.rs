@@ -16,13 +16,13 @@ pub enum Runner {
 }
 
 impl Runner {
-    /// Under root: whoever already owns `home`, else `postgres`, else `nobody`.
-    pub fn for_folder(home: &Path) -> Result<Self> {
+    /// Under root: the first other user who owns one of `folders`, else `postgres`, else `nobody`.
+    pub fn for_folders(folders: [&Path; 2]) -> Result<Self> {
         if !geteuid().is_root() {
             return Ok(Self::Ourselves);
         }
-        let owner = home.metadata().ok().map(|found| Uid::from_raw(found.uid()));
-        let owner = owner.filter(|uid| !uid.is_root()).and_then(|uid| User::from_uid(uid).ok()?);
+        let owners = folders.into_iter().flat_map(Path::metadata).map(|it| Uid::from_raw(it.uid()));
+        let owner = owners.filter(|uid| !uid.is_root()).find_map(|uid| User::from_uid(uid).ok()?);
         let named = |name| User::from_name(name).ok().flatten();
         let user = owner.or_else(|| named("postgres")).or_else(|| named("nobody"));
         user.map(Self::Other).context(

@@ -7,6 +7,8 @@ use super::runner::Runner;
 
 const OLDEST_MAJOR: u32 = 15;
 
+pub const RESTORE_ADVICE: &str = "to go back to a backup, move the folder `postgres` out of the data folder and run `spinslip restore`";
+
 /// Which major versions will do.
 #[derive(Clone, Copy)]
 pub enum RequiredVersion {
@@ -26,13 +28,13 @@ impl RequiredVersion {
     }
 
     pub fn advice(self) -> String {
-        let (apt, brew) = match self {
-            Self::AnySupported => ("postgresql".to_owned(), "postgresql@17".to_owned()),
-            Self::Exactly(major) => (format!("postgresql-{major}"), format!("postgresql@{major}")),
+        let (apt, brew, otherwise) = match self {
+            Self::AnySupported => ("postgresql".to_owned(), 17, "or set DATABASE_URL"),
+            Self::Exactly(major) => (format!("postgresql-{major}"), major, RESTORE_ADVICE),
         };
         format!(
-            "install it (`apt install {apt}` or `brew install {brew}`), name its bin folder with \
-             --postgres-bin, or set DATABASE_URL"
+            "install it (`apt install {apt}` or `brew install postgresql@{brew}`), or name its bin \
+             folder with --postgres-bin; {otherwise}"
         )
     }
 }

@@ -16,6 +16,7 @@ use super::limits::visitors::VisitorLimit;
 use super::operations::metrics::Metrics;
 use super::operations::readiness::Readiness;
 use super::pages::Passwords;
+use crate::backup::{BackupFolder, DailyBackups};
 use crate::connections::{AllowedUrls, Connector, KeySource};
 use crate::health::Health;
 use crate::ingest::Ingest;
@@ -32,6 +33,8 @@ pub struct Settings {
     pub tls: Option<TlsAcceptor>,
     pub covers: CoverSettings,
     pub key: Arc<KeySource>,
+    /// Where the daily backups go, if any are made.
+    pub backup_folder: Option<BackupFolder>,
     /// What members may name, beyond each service's own address.
     pub member_urls: AllowedUrls,
 }
@@ -41,6 +44,7 @@ pub struct AppState {
     pub ingest: Ingest,
     pub connector: Connector,
     pub health: Health,
+    pub backups: Option<DailyBackups>,
     pub token_auth: TokenAuth,
     pub body_budget: BodyBudget,
     pub admin_key: AdminKey,
@@ -62,7 +66,12 @@ impl AppState {
         let ingest = Ingest::new(store.clone());
         let metrics = Metrics::new(ingest.metrics());
         let connector = Connector::new(store.clone(), ingest.clone(), settings.key.clone());
+        let stopping = CancellationToken::new();
+        let daily = |folder| {
+            DailyBackups::new(store.clone(), folder, settings.key.clone(), stopping.clone())
+        };
         Self {
+            backups: settings.backup_folder.clone().map(daily),
             health: Health::new(store.clone(), ingest.clone(), connector.clone()),
             connector,
             token_auth: TokenAuth::new(store.clone(), settings.rate_limit),
@@ -74,7 +83,7 @@ impl AppState {
             metrics,
             readiness: Readiness::default(),
             connections: TaskTracker::new(),
-            stopping: CancellationToken::new(),
+            stopping,
             store,
             ingest,
             admin_key,

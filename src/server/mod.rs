@@ -14,18 +14,22 @@ mod routing;
 
 use std::sync::Arc;
 
+use futures_util::future::OptionFuture;
 use tokio::net::TcpListener;
 
 pub use self::admin::AdminKey;
 pub use self::app::Settings;
 use self::app::{App, AppState};
 pub use self::connection::load_tls;
+pub use self::http::error::UNKNOWN_TOKEN;
+pub use self::http::paths::INGEST as INGEST_PATH;
 use self::operations::scrape;
 pub use self::pages::SIGN_IN_PATH;
+use crate::backup::DailyBackups;
 use crate::jobs;
 use crate::store::Store;
 
-/// Serves, and runs jobs and connections, until `stop`, then finishes the requests in flight.
+/// Serves, and runs jobs, backups and connections, until `stop`, then finishes the requests in flight.
 pub async fn serve(
     listener: TcpListener,
     metrics_listener: Option<TcpListener>,
@@ -44,6 +48,7 @@ pub async fn serve(
     tokio::join!(
         connection::serve(listener, routing::router(&app), &app, stop),
         jobs::run(app.store.clone(), covers, public_url.as_deref(), app.stopping.clone()),
+        OptionFuture::from(app.backups.as_ref().map(DailyBackups::run)),
         app.connector.run(&app.stopping),
         app.health.watch(public_url.as_deref(), &app.stopping),
     );

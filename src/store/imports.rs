@@ -2,10 +2,11 @@
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
-use sqlx::{FromRow, PgConnection};
+use sqlx::FromRow;
 use uuid::Uuid;
 
 use super::error::lost_a_lock;
+use super::pools::LongSession;
 use super::{AccountId, Result, Store, StoreError};
 use crate::model::OldMatch;
 
@@ -29,16 +30,16 @@ pub struct BegunImport {
 }
 
 /// The lock lasts as long as its connection, so a crash releases it too.
-pub struct ImportLock(#[expect(dead_code)] PgConnection);
+pub struct ImportLock(#[expect(dead_code)] LongSession);
 
 impl Store {
     /// Waits a few seconds for another import into the account to end.
     pub async fn lock_imports(&self, account: AccountId) -> Result<ImportLock> {
-        let mut connection = self.pools.detached_connection().await?;
+        let mut session = self.pools.long_session().await?;
         // The key is the negative of the account's own lock, which ingest must still be able to take.
         let lock = sqlx::query("SELECT pg_advisory_lock(-spinslip.account_lock($1))").bind(account);
-        match lock.execute(&mut connection).await {
-            Ok(_) => Ok(ImportLock(connection)),
+        match lock.execute(session.connection()).await {
+            Ok(_) => Ok(ImportLock(session)),
             Err(error) if lost_a_lock(&error) => Err(StoreError::ImportRunning),
             Err(error) => Err(error.into()),
         }

@@ -17,23 +17,10 @@ const PAUSE: Duration = Duration::from_secs(1);
 const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
 
 pub(super) async fn migrate(db: &mut PgConnection) -> Result<(), MigrateError> {
-    let mut migrator: Migrator = sqlx::migrate!();
-    migrator.dangerous_set_table_name("spinslip.migrations");
-
-    let (has_schema, has_table): (bool, bool) = sqlx::query_as(
-        "SELECT to_regnamespace('spinslip') IS NOT NULL,
-                to_regclass('spinslip.migrations') IS NOT NULL",
-    )
-    .fetch_one(&mut *db)
-    .await?;
-
-    // Even `IF NOT EXISTS` needs the right to create, which a read-only database or a role that
-    // was only handed the schema does not have.
-    if has_table && is_up_to_date(db, &migrator).await? {
+    let migrator = migrator(db).await?;
+    // A read-only database would refuse even a run that has nothing to do.
+    if schema_version(db).await?.is_some() && is_up_to_date(db, &migrator).await? {
         return Ok(());
-    }
-    if !has_schema {
-        migrator.create_schema("spinslip");
     }
     sqlx::raw_sql(SET_LOCK_TIMEOUT).execute(&mut *db).await?;
     let started = Instant::now();
@@ -51,6 +38,41 @@ pub(super) async fn migrate(db: &mut PgConnection) -> Result<(), MigrateError> {
             outcome => return outcome,
         }
     }
+}
+
+/// This runs inside a restore's transaction, so no migration may need to be outside one.
+pub(super) async fn migrate_to(db: &mut PgConnection, version: i64) -> Result<(), MigrateError> {
+    migrator(db).await?.run_to(version, db).await
+}
+
+pub fn latest_schema_version() -> i64 {
+    migrations().iter().map(|migration| migration.version).max().unwrap_or_default()
+}
+
+/// The last migration that the database has, unless spinslip has never used it.
+pub(super) async fn schema_version(db: &mut PgConnection) -> sqlx::Result<Option<i64>> {
+    let has_table = sqlx::query_scalar("SELECT to_regclass('spinslip.migrations') IS NOT NULL");
+    if has_table.fetch_one(&mut *db).await? {
+        return sqlx::query_scalar("SELECT max(version) FROM spinslip.migrations")
+            .fetch_one(db)
+            .await;
+    }
+    Ok(None)
+}
+
+fn migrations() -> Migrator {
+    sqlx::migrate!()
+}
+
+async fn migrator(db: &mut PgConnection) -> sqlx::Result<Migrator> {
+    let mut migrator = migrations();
+    migrator.dangerous_set_table_name("spinslip.migrations");
+    // Even `IF NOT EXISTS` needs the right to create, which a role that was only handed the schema
+    // does not have.
+    if sqlx::query_scalar("SELECT to_regnamespace('spinslip') IS NULL").fetch_one(db).await? {
+        migrator.create_schema("spinslip");
+    }
+    Ok(migrator)
 }
 
 async fn is_up_to_date(db: &mut PgConnection, migrator: &Migrator) -> sqlx::Result<bool> {

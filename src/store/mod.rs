@@ -5,8 +5,10 @@ mod account_mutex;
 mod accounts;
 mod album_covers;
 mod approvals;
+mod backup;
 mod batches;
 mod changed_days;
+mod checkup;
 mod collapse;
 mod connections;
 mod corrections;
@@ -61,7 +63,9 @@ pub use account_id::AccountId;
 pub use accounts::{Account, AccountChanges, AccountList, AccountName, TimeZone};
 pub use album_covers::{AlbumCover, CoverSize, Lookup, WantedAlbum, album_id};
 pub use approvals::RequestToken;
+pub use backup::{BackupError, BackupFailure, Contents};
 pub use batches::BatchWrite;
+pub use checkup::Checkup;
 pub use connections::{
     Connection, ConnectionLease, ConnectionSettings, FailureStreak, LeasedConnection, Queued,
     SealedSecrets, SetAsideList,
@@ -81,6 +85,7 @@ pub use jobs::{ClaimedJob, LEASE, Lease, NewJob};
 pub use last_writes::STALE_AFTER;
 pub use listens::Slice;
 pub use logins::{INVITATION_LIFETIME, Login, Membership};
+pub use migrate::latest_schema_version;
 pub use page::{Cursor, Page};
 pub use plays::{PlayPosition, ReceivedPlay};
 pub use pools::{Connections, HeldConnection, SHORT_LIMIT};
@@ -88,10 +93,13 @@ pub use rejected::{RejectedBatch, RejectedList, RejectedPlays, RejectedSummary, 
 pub use resubmissions::Resubmission;
 pub use retractions::Retraction;
 pub use sessions::{Identity, LINK_LIFETIME, LINK_SESSION_LIFETIME, PASSWORD_SESSION_LIFETIME};
+pub use setup::Schema;
 pub use submissions::{OUTCOME_LIFETIME, Progress};
 pub use suggestions::SuggestionList;
 pub use token_secret::{TokenHash, TokenSecret};
-pub use tokens::{Bearer, Grace, Label, NewToken, Scope, Token, TokenList, TokenRequest};
+pub use tokens::{
+    Bearer, FIRST_START_LABEL, Grace, Label, NewToken, Scope, Token, TokenList, TokenRequest,
+};
 pub use top::{Chart, Ranked, Ranking};
 pub use totals::Summary;
 pub use undo::Undone;

@@ -1,12 +1,14 @@
 //! A pool of connections for each kind of work, with a time limit. A flood of one kind can then
 //! only make its own kind wait.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, Postgres};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
 use super::{Result, StoreError};
@@ -84,7 +86,13 @@ impl Connections {
     }
 }
 
-pub(super) struct Pools(Vec<PgPool>);
+pub(super) struct Pools {
+    by_work: Vec<PgPool>,
+    /// The write pool lends up to a third of itself, so that the total is never passed. One that is
+    /// too small for that has a pool of one beside it.
+    for_long_sessions: PgPool,
+    long_session_permits: Arc<Semaphore>,
+}
 
 impl Pools {
     pub(super) fn connect_lazily(options: &PgConnectOptions, connections: Connections) -> Self {
@@ -94,11 +102,15 @@ impl Pools {
             let longest = if is_last { Work::Background } else { work };
             pool(options.clone(), *size, longest)
         });
-        Self(pools.collect())
+        let (by_work, spare): (Vec<_>, _) = (pools.collect(), sizes[0] as usize / 3);
+        let for_long_sessions =
+            if spare > 0 { by_work[0].clone() } else { pool(options.clone(), 1, Work::Write) };
+        let long_session_permits = Arc::new(Semaphore::new(spare.max(1)));
+        Self { by_work, for_long_sessions, long_session_permits }
     }
 
     fn of(&self, work: Work) -> &PgPool {
-        &self.0[(work as usize).min(self.0.len() - 1)]
+        &self.by_work[(work as usize).min(self.by_work.len() - 1)]
     }
 
     pub(super) fn size(&self, work: Work) -> usize {
@@ -106,16 +118,19 @@ impl Pools {
     }
 
     pub(super) fn busy_connections(&self) -> usize {
-        self.0.iter().map(busy_connections).sum()
+        self.by_work.iter().map(busy_connections).sum()
     }
 
     pub(super) async fn close(&self) {
-        join_all(self.0.iter().map(PgPool::close)).await;
+        join_all(self.by_work.iter().map(PgPool::close)).await;
     }
 
-    /// A connection that is no longer the pool's, for a lock that lasts as long as it does.
-    pub(super) async fn detached_connection(&self) -> Result<PgConnection> {
-        Ok(self.of(Work::Background).acquire().await?.detach())
+    pub(super) async fn long_session(&self) -> Result<LongSession> {
+        let turn = self.long_session_permits.clone().acquire_owned();
+        let turn = timeout(Work::Background.time_limit(), turn).await;
+        let permit = turn.ok().and_then(Result::ok).ok_or(StoreError::TimedOut)?;
+        let connection = CloseOnDrop(Some(self.for_long_sessions.acquire().await?));
+        Ok(LongSession { connection, _permit: permit })
     }
 
     /// Runs the statements on one connection. After an error they may or may not have committed.
@@ -185,6 +200,18 @@ impl Drop for HeldConnection {
         if let Some(mut connection) = self.0.take() {
             tokio::spawn(timeout(SHORT_LIMIT, connection.return_to_pool()));
         }
+    }
+}
+
+/// A connection for a lock or a snapshot that lasts as long as it does. It is never reused.
+pub(super) struct LongSession {
+    connection: CloseOnDrop,
+    _permit: OwnedSemaphorePermit,
+}
+
+impl LongSession {
+    pub(super) fn connection(&mut self) -> &mut PgConnection {
+        self.connection.0.as_mut().expect("only dropping it takes the connection")
     }
 }
 

@@ -52,6 +52,14 @@ impl From<MigrateError> for OpenError {
     }
 }
 
+/// What opening a database does to its schema.
+#[derive(Clone, Copy)]
+pub enum Schema {
+    Upgrade,
+    /// It may then be that of any release, or be missing.
+    LeaveAlone,
+}
+
 /// The server-wide settings that decide whether a commit survives a power cut.
 #[derive(sqlx::FromRow)]
 pub struct Durability {
@@ -60,17 +68,20 @@ pub struct Durability {
 }
 
 impl Store {
-    /// Connects and brings the schema up to date. Safe when several processes do so at once.
+    /// Safe when several processes do so at once.
     pub async fn open(
         options: PgConnectOptions,
         connections: Connections,
+        schema: Schema,
     ) -> Result<Self, OpenError> {
         // PgBouncer refuses this start-up parameter, and no float is stored.
         let options = options.extra_float_digits(None);
         let mut connection = connect(&options).await?;
         check_sessions_are_kept(&mut connection, &options).await?;
         check_suitable(&mut connection).await?;
-        migrate(&mut connection).await?;
+        if let Schema::Upgrade = schema {
+            migrate(&mut connection).await?;
+        }
         connection.close().await?;
         Ok(Self::connect_lazily(&options, connections))
     }

@@ -11,6 +11,9 @@ use super::token_secret::LegacyDigest;
 use super::{AccountId, AccountName, Result, Store, StoreError, TokenHash, TokenSecret, Writer};
 use crate::model::RemoteId;
 
+/// The label of the token that a new server makes by itself.
+pub const FIRST_START_LABEL: &str = "first start";
+
 /// What a token is for: 1 to 200 characters on one line.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(try_from = "String")]

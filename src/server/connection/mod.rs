@@ -19,7 +19,7 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::resource::{Resource, getrlimit, rlim_t, setrlimit};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
@@ -36,10 +36,10 @@ use crate::server::http::error::{ApiError, Retryable};
 use crate::server::http::paths;
 use crate::server::routing::aliases::resolve_alias;
 
-const MAX_CONNECTIONS: u64 = 10_000;
+const MAX_CONNECTIONS: rlim_t = 10_000;
 
 /// Clients cannot take these file descriptors, so that the database can still be reached.
-const RESERVED_FILES: u64 = 128;
+const RESERVED_FILES: rlim_t = 128;
 
 /// This bounds a request's head, and each read of its body.
 const MAX_BUFFER_BYTES: usize = 64 * 1024;

@@ -15,6 +15,8 @@ use crate::connections::SetupError;
 use crate::ingest::ReplayError;
 use crate::store::StoreError;
 
+pub const UNKNOWN_TOKEN: &str = "the token is unknown, revoked or expired";
+
 const RETRY_UNAVAILABLE_AFTER: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -124,7 +126,7 @@ pub enum Retryable {
 }
 
 impl Retryable {
-    pub const BAD_TOKEN: Self = Self::Unauthorized("the token is unknown, revoked or expired");
+    pub const BAD_TOKEN: Self = Self::Unauthorized(UNKNOWN_TOKEN);
     pub const OVERLOADED: Self = Self::Unavailable("the server is overloaded; try again");
 }
 

@@ -12,7 +12,7 @@ use axum::Router;
 use axum::routing::{get, post};
 
 pub use self::passwords::Passwords;
-pub use self::session::{NO_SUCH_ACCOUNT, Session};
+pub use self::session::{NO_SUCH_ACCOUNT, OwnerSession, Session};
 use super::forms::once;
 use crate::server::App;
 use crate::server::http::paths::LASTFM_APPROVAL;

@@ -1,5 +1,6 @@
 //! The pages for setting an account up, and for getting plays in and out.
 
+mod backups;
 mod configurator;
 mod export;
 mod library;
@@ -28,5 +29,7 @@ pub fn routes() -> Router<App> {
         .route("/admin/transfer", once(transfer::undo).get(transfer::show))
         .route("/admin/upload", upload.layer(DefaultBodyLimit::max(MAX_FILE_BYTES as usize)))
         .route("/admin/export", get(export::download))
+        .route("/admin/backups", once(backups::back_up).get(backups::show))
+        .route("/admin/backup", get(backups::download))
         .route("/admin/settings", once(settings::save).get(settings::show))
 }
