@@ -5,6 +5,8 @@ use std::process::Command;
 
 use nix::unistd::Uid;
 
+use crate::backups::names_in;
+use crate::doctor::found;
 use crate::harness::*;
 
 struct Mount<'a>(&'a Path);
@@ -51,4 +53,22 @@ async fn readiness_fails_while_the_disk_is_full_and_returns_with_the_space() {
     until("it is ready", async || phone.get("/readyz").await.status == 200).await;
     assert_eq!(phone.send_plays(&batch).await.summary(), "100 new, 0 dup");
     server.stop().await;
+}
+
+#[tokio::test]
+#[ignore = "needs root or sudo"]
+async fn a_backup_to_a_full_disk_leaves_the_last_one_and_the_doctor_says_why() {
+    let (app, disk) = (Fixture::start().await, scratch_dir());
+    let _mount = Mount::tmpfs(disk.path());
+    let (folder, path) = (disk.path().to_str().unwrap(), disk.path().join("all.backup"));
+    app.run(&["backup", path.to_str().unwrap()]).await.success();
+    let good = std::fs::read(&path).unwrap();
+
+    let mut filler = std::fs::File::create(disk.path().join("filler")).unwrap();
+    std::io::copy(&mut std::io::repeat(1), &mut filler).unwrap_err();
+    app.run(&["backup", path.to_str().unwrap()]).await.assert_error("No space left");
+    assert_eq!(std::fs::read(&path).unwrap(), good);
+    assert_eq!(names_in(disk.path()), ["all.backup", "filler"]);
+    let doctor = app.run(&["doctor", "--json", "--backup-dir", folder]).await;
+    assert!(found(&doctor, "disk").contains("problem: Only 0 B is free"), "{doctor:?}");
 }

@@ -91,3 +91,20 @@ async fn a_small_file_that_makes_huge_plays_is_refused() {
         format!("Date Played,Hours,Play Count,Track Description\n{}", rows.collect::<String>());
     import_capped(file.as_bytes()).await.assert_error("far more than a history of its size would");
 }
+
+#[tokio::test]
+async fn a_backup_and_a_restore_of_twice_their_memory_fit() {
+    let (source, target, folder) =
+        (Database::create().await, Database::create().await, scratch_dir());
+    source.run(&["account", "list"]).await.success();
+    let rows = "INSERT INTO spinslip.song_stats (account_id, track_id_sha256, track_id, title, artist, play_count, reported_at)
+        SELECT 1, int4send(n), n, repeat('x', 4096), 'Ana', 1, now() FROM generate_series(1, 24576) n";
+    source.execute(rows).await;
+    let path = folder.path().join("file");
+    for (command, database) in [("backup", &source), ("restore", &target)] {
+        let mut command = spinslip(&[command, path.to_str().unwrap()]);
+        command.env("DATABASE_URL", database.url.as_str()).env("TOKIO_WORKER_THREADS", "2");
+        Process::run(capped(&mut command, Resource::RLIMIT_DATA, 48 * MIB)).await.success();
+    }
+    assert_eq!(target.count("spinslip.song_stats").await, 24576);
+}

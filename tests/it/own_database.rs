@@ -83,3 +83,58 @@ async fn fsync_off_is_refused_unless_the_owner_vouches_for_it() {
     postgres.signal(nix::sys::signal::Signal::SIGINT);
     assert!(postgres.wait().await.success());
 }
+
+/// PostgreSQL itself refuses a connection past the role's limit, as Supabase's smallest pooler does.
+#[tokio::test]
+async fn a_busy_server_with_its_imports_and_a_backup_leaves_a_command_room_in_15_connections() {
+    let (mut database, folder) = (Database::create().await, scratch_dir());
+    let (role, superuser) = (database.name().to_owned(), database.clone());
+    let grant = format!(
+        "CREATE ROLE {role} LOGIN CONNECTION LIMIT 15; CREATE SCHEMA spinslip AUTHORIZATION {role}"
+    );
+    database.execute(&grant).await;
+    database.url.set_username(&role).unwrap();
+    let server = Server::on(&database, &["--backup-dir", folder.path().to_str().unwrap()]).await;
+    let owner = Owner::by_link(&server, database.run(&["admin-link"]).await.success()).await;
+    let (mut phones, mut forms) = (Vec::new(), Vec::new());
+    for name in ["a", "b", "c", "d", "e", "f"] {
+        phones.push(server.new_account(name).await);
+        forms.push(
+            owner.browser.open(&format!("/admin/transfer?account={name}")).await.form("Import"),
+        );
+    }
+    let (back_up, export) =
+        (owner.browser.open("/admin/backups").await, sample_export("lastfm_uts.csv"));
+
+    let load = async {
+        let busy = async |phone: &Api| {
+            for n in 0.. {
+                let batch = [play(n)];
+                let replies = tokio::join!(
+                    phone.send_plays(&batch),
+                    phone.get("/v1/top/artists"),
+                    phone.get("/v1/plays")
+                );
+                assert_eq!([replies.0.status, replies.1.status, replies.2.status], [200; 3]);
+            }
+        };
+        join_all(phones.iter().map(busy)).await
+    };
+    let watch = async {
+        let sessions = format!(
+            "pg_stat_activity WHERE usename = '{role}' AND backend_type = 'client backend'"
+        );
+        until("the pools fill", async || superuser.count(&sessions).await >= 10).await;
+        let files = [("history.csv", &export[..])];
+        let imports = join_all(forms.iter().map(|form| form.upload(&files)));
+        let command =
+            ["import", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/exports/lastfm_uts.csv")];
+        let (imports, backup, command) =
+            tokio::join!(imports, back_up.press("Back up now"), database.run(&command));
+        assert!(imports.iter().all(|page| page.text().contains("6 new")), "{}", imports[0].text());
+        assert_eq!(backup.notices(), ["Backed up, and checked."]);
+        command.success();
+    };
+    tokio::select! { () = watch => {}, _ = load => unreachable!() }
+    assert!(!server.process.stderr().contains("too many connections"));
+}

@@ -17,10 +17,6 @@ pub fn postmaster(data_dir: &Path) -> Pid {
     Pid::from_raw(pid_file.lines().next().unwrap().parse().unwrap())
 }
 
-async fn run_in(data_dir: &Path, arguments: &[&str]) -> Finished {
-    Process::run(spinslip(arguments).env("SPINSLIP_DATA_DIR", data_dir)).await
-}
-
 #[tokio::test]
 async fn it_is_durable_whatever_its_configuration_says_and_opens_no_port() {
     let folder = scratch_dir();

@@ -24,7 +24,8 @@ class Proxy:
             self.http_port, self.https_port = (int(listener.getsockname()[1]) for listener in listeners)
         self.ports = {"80": self.http_port, "443": self.https_port}
         self.certificate, self.key = folder / "fullchain.pem", folder / "privkey.pem"
-        request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN={HOST} -addext subjectAltName=DNS:{HOST}"
+        request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN={HOST} -addext subjectAltName=DNS:{HOST},IP:127.0.0.1"
+        request += " -addext basicConstraints=CA:FALSE"
         files = ("-out", self.certificate, "-keyout", self.key)
         subprocess.run(["openssl", *request.split(), *files], check=True, capture_output=True)
 

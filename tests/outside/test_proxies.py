@@ -13,6 +13,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import pytest
+from conftest import BINARY
 from phone import invent_plays
 from proxies import HOST, UPSTREAM, running
 
@@ -153,6 +154,34 @@ def test_the_naive_configuration_loses_batches(program, start, server):
         "caddy": {"unrouted path": 200, "unrouted host": 200, "control character in the token": 400},
     }
     assert losses(proxy, server).items() >= (in_both | in_each[program]).items()
+
+
+def doctors_findings(server, proxy, url):
+    command = [BINARY, "doctor", "--json", "--public-url", url]
+    doctor = subprocess.run(command, env=server.env | {"SSL_CERT_FILE": proxy.certificate}, capture_output=True)
+    findings = json.loads(doctor.stdout)["findings"]
+    return [f"{it['status']}: {it['message'].partition(',')[0]}" for it in findings if it["check"] == "proxy"]
+
+
+@pytest.mark.parametrize("program", ["nginx"])
+def test_the_doctor_passes_our_file_and_names_what_the_naive_one_loses(start, proxy, server):
+    url = f"https://127.0.0.1:{proxy.https_port}"
+    assert doctors_findings(server, proxy, url) == [f"ok: {url} reaches spinslip"]
+    naive = start(NAIVE, server.url)
+    assert doctors_findings(server, naive, f"https://127.0.0.1:{naive.https_port}") == [
+        "problem: A batch of 4 MB gets a 413",
+        "problem: A batch to a mistyped path gets a 404",
+        "warning: A batch with a stray % in its URL gets a 400",
+        "warning: A batch by http:// to the HTTPS port gets a 400",
+    ]
+
+
+@pytest.mark.parametrize("program", ["caddy"])
+def test_the_doctor_notices_caddys_empty_200(start, server):
+    naive = start(NAIVE, server.url)
+    assert doctors_findings(server, naive, f"http://127.0.0.1:{naive.http_port}") == [
+        "problem: Every batch gets a 200 that is not spinslip's"
+    ]
 
 
 @both

@@ -10,8 +10,8 @@ const LEFT_OUT: [&[&str]; 4] = [
     // Counting makes these again. Only the first release has the last two.
     &["changed_days", "day_counts", "entities", "histogram", "placements", "sender_days"],
     &["spelling_years", "spellings", "counted_days", "totals"],
-    // These are about one database, or about the present moment.
-    &["backup_status", "covers", "jobs", "migrations", "now_playing", "submissions"],
+    // These are about one database and the work under way in it.
+    &["backup_status", "jobs", "migrations", "submissions"],
     // A session or a link that has been ended must not come back.
     &["approvals", "invitations", "owner_passes", "sessions"],
 ];

@@ -11,7 +11,7 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use url::Url;
 use uuid::Uuid;
 
-use super::{scratch_dir, until};
+use super::{Finished, Process, scratch_dir, spinslip, until};
 
 /// Runs the server until its standard input ends, as it does when the tests exit, and tidies up.
 const HOST_SCRIPT: &str = r#"
@@ -87,6 +87,11 @@ impl Database {
 
     pub fn name(&self) -> &str {
         self.url.path().trim_start_matches('/')
+    }
+
+    /// Runs a command on it.
+    pub async fn run(&self, arguments: &[&str]) -> Finished {
+        Process::run(spinslip(arguments).env("DATABASE_URL", self.url.as_str())).await
     }
 
     pub async fn connect(&self) -> PgConnection {

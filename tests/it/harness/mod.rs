@@ -26,7 +26,7 @@ pub use link::{Link, LinkState};
 pub use musicbrainz::MusicBrainz;
 pub use owner::Owner;
 pub use page::{Form, Page};
-pub use process::{Finished, Process, as_owner_of, is_alive, scratch_dir, spinslip};
+pub use process::{Finished, Process, as_owner_of, is_alive, run_in, scratch_dir, spinslip};
 pub use samples::{listen, play, play_at, plays, stat, stats, with};
 pub use server::{Fixture, JWT_SECRET, Server, jwt};
 pub use snapshot::snapshot_filters;

@@ -32,6 +32,11 @@ pub fn spinslip(arguments: &[&str]) -> Command {
     command
 }
 
+/// Runs a command on the private PostgreSQL of a data folder.
+pub async fn run_in(data_dir: &Path, arguments: &[&str]) -> Finished {
+    Process::run(spinslip(arguments).env("SPINSLIP_DATA_DIR", data_dir)).await
+}
+
 /// Under root, the owner of a data folder is PostgreSQL's user.
 pub fn as_owner_of<'a>(path: &Path, command: &'a mut Command) -> &'a mut Command {
     command.uid(path.metadata().unwrap().uid())
@@ -66,9 +71,12 @@ impl Process {
 
     /// Runs a command to its end.
     pub async fn run(command: &mut Command) -> Finished {
-        let mut process = Self::spawn(command);
-        let status = process.wait().await;
-        Finished { status, stdout: process.stdout(), stderr: process.stderr() }
+        Self::spawn(command).finish().await
+    }
+
+    pub async fn finish(&mut self) -> Finished {
+        let status = self.wait().await;
+        Finished { status, stdout: self.stdout(), stderr: self.stderr() }
     }
 
     pub fn stdout(&self) -> String {

@@ -123,7 +123,7 @@ impl Fixture {
 
     /// Runs a command on the same database.
     pub async fn run(&self, arguments: &[&str]) -> Finished {
-        Process::run(spinslip(arguments).env("DATABASE_URL", self.database.url.as_str())).await
+        self.database.run(arguments).await
     }
 
     /// The rejected batches of `me`, newest first.

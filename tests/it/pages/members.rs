@@ -24,7 +24,7 @@ fn routed_pages() -> BTreeSet<String> {
 }
 
 /// An account in which every page has something to show, and every name holds `Hush`.
-async fn account_with_secrets() -> (Account, Page) {
+pub async fn account_with_secrets() -> (Account, Page) {
     let me = Account::start().await;
     me.send(&hourly(
         ["Hush Harbor", "Hush Harbor", "Hush Harbour"].map(|it| song(it, "Hush").on("Hush")),
@@ -140,6 +140,10 @@ async fn no_form_lets_a_member_change_another_account() {
         page("password").await.form("Save").set("password", "the spy's own password"),
         page("members").await.form("Invite"),
         page("members").await.form("Create without").set("name", "spy"),
+        Form {
+            url: album.url.join("backups?account=me").unwrap(),
+            ..page("members").await.form("Invite")
+        },
         batch.form("Rescue"),
         batch.form("Mend").set("artist", "Spy"),
         batch.form("Yes, delete"),

@@ -7,7 +7,7 @@ mod entities;
 mod errors;
 mod forms;
 mod history;
-mod members;
+pub mod members;
 mod passwords;
 mod previews;
 mod rejected;
@@ -18,7 +18,7 @@ mod visitors;
 
 use crate::harness::{Fixture, Owner, Page};
 
-const PASSWORD: &str = "a long way by sea";
+pub const PASSWORD: &str = "a long way by sea";
 
 /// One of the owner's pages.
 pub async fn open(app: &Fixture, page: &str) -> Page {

@@ -2,6 +2,7 @@
 //!
 //! The files are in `tests/it/releases`, with the script that makes them.
 
+mod backup;
 mod database;
 mod export;
 mod release;
@@ -54,6 +55,24 @@ fn released_migrations_never_change() {
         ),
         ("0016_members.sql", "c43a477fa462207b9abd13bb2aa06783efdf63bc5a38100d7141a89c5ab70dcf"),
         ("0017_pages.sql", "4be1ede8d6e3d0c792f9ec6fab5bd6d30e458d1e066f0d79ec5e5846e183c69a"),
+        (
+            "0018_connections.sql",
+            "9d16a757c44cbceffefb768c2934c12c3f0da193c9038f2cfa11c4942415fdde",
+        ),
+        ("0019_alerts.sql", "49e082cf495ef0c1906c4c9c08721108817b55fa413c80a20866febfa7a4921e"),
+        (
+            "0020_import_records.sql",
+            "4394dacd494ddff517b08a4c092bb28d4aacf85a77957a0170a86782cd0b718d",
+        ),
+        ("0021_loves.sql", "9cf6f83a82c5e7c1518324f688cb6ed5ff34bb684b98d1be0ea35620de4b8248"),
+        (
+            "0022_player_sign_ins.sql",
+            "45e358f7c259c7014bec9161f6a8d8c5fde91402fe1e2a829f66a61151dbbf42",
+        ),
+        (
+            "0023_resubmissions.sql",
+            "6f711d95f62f6deb15b72ac4c12f7b737b0c5227ec3ce2bdc1e6bc2c813fb00c",
+        ),
     ] {
         let sql = std::fs::read(format!("{}/migrations/{name}", env!("CARGO_MANIFEST_DIR")));
         let found = hex::encode(Sha256::digest(sql.unwrap()));

@@ -92,6 +92,10 @@ impl Upgraded {
     pub async fn start() -> Self {
         let release = Release::open();
         let database = release.database().await;
+        Self::on(release, database).await
+    }
+
+    pub async fn on(release: Release, database: Database) -> Self {
         let mut command = Server::command();
         // Without this setting, admin tokens are checked against the secret in the database.
         command.env_remove("SPINSLIP_JWT_SECRET").env("DATABASE_URL", database.url.as_str());
@@ -115,7 +119,7 @@ impl Upgraded {
     }
 
     pub async fn run(&self, arguments: &[&str]) -> Finished {
-        Process::run(spinslip(arguments).env("DATABASE_URL", self.database.url.as_str())).await
+        self.database.run(arguments).await
     }
 
     /// Asserts that every request which the release answered gets the same answer.
