@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use chrono::{TimeDelta, Utc};
 use tokio::runtime::Handle;
 use tokio::sync::Mutex;
@@ -58,13 +58,16 @@ impl DailyBackups {
     /// Makes a backup now. A failure is an alert until one succeeds.
     pub async fn back_up(&self) -> Result<()> {
         let _turn = self.one_at_a_time.lock().await;
-        let this = self.clone();
-        let outcome = spawn_blocking(move || {
-            let attempt = this.stop.run_until_cancelled(timeout(TIME_LIMIT, this.add_and_thin()));
-            Handle::current().block_on(attempt)
+        // The time limit is kept out here, since a disk that hangs blocks the thread.
+        let (this, stop) = (self.clone(), self.stop.child_token());
+        let _ends_the_attempt = stop.clone().drop_guard();
+        let attempt = spawn_blocking(move || {
+            Handle::current().block_on(stop.run_until_cancelled(this.add_and_thin()))
         });
-        let outcome = outcome.await?.context("the server is stopping")?;
-        let outcome = outcome.context("it took too long").flatten();
+        let outcome = match timeout(TIME_LIMIT, attempt).await {
+            Ok(ended) => ended?.context("the server is stopping")?,
+            Err(_) => Err(anyhow!("it took too long")),
+        };
         let failure = outcome.as_ref().err().map(|error| format!("{error:#}"));
         if let Some(reason) = &failure {
             tracing::error!(folder = %self.folder, "the backup failed: {reason}");
@@ -85,8 +88,13 @@ impl DailyBackups {
 
     /// An empty database gets none, so the newest backup after a loss is still the one to restore.
     async fn is_due(&self) -> bool {
-        let is_recent =
-            |it: &StoredBackup| it.plays.is_some() && (Utc::now() - it.made_at).abs() < INTERVAL;
+        let listens = self.store.counted_listens().await.unwrap_or_default();
+        // A history that has just begun, or just been imported, must not wait a day.
+        let is_recent = |it: &StoredBackup| {
+            !it.is_from_the_future()
+                && Utc::now() - it.made_at < INTERVAL
+                && it.plays.is_some_and(|plays| plays >= listens - listens / 10)
+        };
         let Ok(status) = self.store.backup_status().await else { return false };
         let folder = self.folder.to_string();
         // A restore leaves no folder on record.
@@ -100,8 +108,8 @@ impl DailyBackups {
 
     async fn add_and_thin(&self) -> Result<()> {
         let (path, manifest) = self.folder.add(&self.store).await?;
+        self.folder.thin().context("cannot remove old backups")?;
         self.key.copy_into(self.folder.path()).context("cannot copy the key to connections")?;
-        self.folder.thin(&path).context("cannot remove old backups")?;
         tracing::info!(path = %path.display(), plays = manifest.contents.plays, "made a backup");
         Ok(())
     }

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use chrono::{DateTime, NaiveDateTime, Utc};
+use chrono::{DateTime, NaiveDateTime, TimeDelta, Utc};
 use nix::sys::statvfs::statvfs;
 
-use super::file::{Manifest, write};
+use super::file::{CheckedBackup, Manifest, write};
 use super::retention::{Candidate, kept};
-use crate::draft_file::{DRAFT_PREFIX, DraftFile};
+use crate::draft_file::{DRAFT_PREFIX, DraftFile, give_to_owner_of};
 use crate::store::Store;
 use crate::words::Size;
 
@@ -44,16 +44,20 @@ impl BackupFolder {
         &self.0
     }
 
-    /// Newest first.
+    /// Newest first, and then any that a wrong clock has dated in the future.
     pub fn list(&self) -> std::io::Result<Vec<StoredBackup>> {
         let mut backups: Vec<_> = self.entries()?.iter().filter_map(StoredBackup::of).collect();
-        backups.sort_by_key(|backup| std::cmp::Reverse(backup.made_at));
+        backups
+            .sort_by_key(|backup| (backup.is_from_the_future(), std::cmp::Reverse(backup.made_at)));
         Ok(backups)
     }
 
     /// Makes a backup, and returns its path. It blocks.
     pub async fn add(&self, store: &Store) -> Result<(PathBuf, Manifest)> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+        if !self.0.exists() {
+            DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+            give_to_owner_of(&self.0.join(".."), &File::open(&self.0)?)?;
+        }
         self.remove_abandoned_drafts()?;
         // The database may be on this disk too, and takes no plays once it is full.
         let last_size = self.list()?.first().map_or(0, |last| last.size.0);
@@ -67,14 +71,18 @@ impl BackupFolder {
         Ok((path, manifest))
     }
 
-    /// Removes the backups that others of about their age make needless. `newest` always stays,
-    /// even if a wrong clock has dated it before the others.
-    pub(super) fn thin(&self, newest: &Path) -> std::io::Result<()> {
+    /// Removes the backups that others of about their age make needless.
+    pub(super) fn thin(&self) -> std::io::Result<()> {
         let (backups, candidates): (Vec<_>, Vec<_>) = (self.list()?.into_iter())
+            .filter(|it| !it.is_from_the_future())
             .filter_map(|it| Some((it.path, Candidate { made_at: it.made_at, plays: it.plays? })))
             .unzip();
-        for (path, is_kept) in backups.iter().zip(kept(&candidates)) {
-            if !is_kept && path != newest {
+        let marked: Vec<_> = backups.iter().zip(kept(&candidates)).collect();
+        // Each run is a backup that is kept, and the older ones that it stands for.
+        for run in marked.chunk_by(|_, (_, is_kept)| !is_kept).filter(|run| run.len() > 1) {
+            let is_whole =
+                |path| File::open(path).is_ok_and(|file| CheckedBackup::new(&file).is_ok());
+            for (path, _) in run.iter().skip_while(|(path, _)| !is_whole(path)).skip(1) {
                 fs::remove_file(path)?;
             }
         }
@@ -108,6 +116,10 @@ impl fmt::Display for BackupFolder {
 }
 
 impl StoredBackup {
+    pub fn is_from_the_future(&self) -> bool {
+        self.made_at > Utc::now() + TimeDelta::hours(1)
+    }
+
     fn of(entry: &DirEntry) -> Option<Self> {
         let (name, path) = (entry.file_name().into_string().ok()?, entry.path());
         let made_at = NaiveDateTime::parse_from_str(&name, FILE_NAME).ok()?.and_utc();

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 
 /// The newest backup of each of so many periods is kept; a period is what its times format alike
-/// as. Only periods that have a backup count, so a long pause or a wrong clock removes nothing.
+/// as. Only periods that have a backup count, so a long pause removes nothing.
 const PERIODS: [(&str, usize); 5] =
     [("%s", 3), ("%F", 7), ("%G-%V", 4), ("%Y-%m", 12), ("%Y", usize::MAX)];
 
@@ -21,9 +21,12 @@ pub fn kept(backups: &[Candidate]) -> Vec<bool> {
         newest.dedup_by(|(_, older), (_, newer)| older == newer);
         newest.into_iter().take(periods).for_each(|(index, _)| is_kept[index] = true);
     }
-    // The last backup before a tenth of the plays went may be their only copy.
+    // The last backup before a tenth of the plays went may be their only copy. The first one after
+    // stays too, since it is what shows the loss.
     for (index, pair) in backups.windows(2).enumerate() {
-        is_kept[index + 1] |= pair[0].plays < pair[1].plays - pair[1].plays / 10;
+        if pair[0].plays < pair[1].plays - pair[1].plays / 10 {
+            is_kept[index..index + 2].fill(true);
+        }
     }
     is_kept
 }
@@ -61,8 +64,11 @@ mod tests {
     #[test]
     fn the_last_backup_before_a_loss_stays_and_one_before_a_few_deletions_does_not() {
         let is_kept = |plays_after| {
-            left_after(800, |day| if day < 10 { 1000 } else { plays_after })
-                .contains(&"2020-01-10".to_owned())
+            left_after(
+                800,
+                |day| if day < 10 { 1000 } else { plays_after + 50 * (day as i64 - 10) },
+            )
+            .contains(&"2020-01-10".to_owned())
         };
         assert!(is_kept(0) && is_kept(899));
         assert!(!is_kept(900));

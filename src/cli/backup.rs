@@ -4,13 +4,14 @@ use std::fs::{File, OpenOptions};
 use std::io::{IsTerminal, Seek, Write, stdout};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
+use super::backup_folder::BackupFolderArg;
 use super::database::{DatabaseArgs, Purpose};
 use super::output::Output;
 use super::signals::unless_interrupted;
-use crate::backup::{self, BackupFolder, Manifest};
+use crate::backup::{self, BackupFolder, Fault, Manifest, is_under_half};
 use crate::draft_file::DraftFile;
 use crate::store::Store;
 
@@ -20,12 +21,14 @@ pub struct Args {
     #[arg(value_name = "FILE")]
     target: PathBuf,
     #[command(flatten)]
+    backups: BackupFolderArg,
+    #[command(flatten)]
     output: Output,
     #[command(flatten)]
     database: DatabaseArgs,
 }
 
-pub async fn run(Args { target, output, database }: Args) -> Result<()> {
+pub async fn run(Args { target, backups, output, database }: Args) -> Result<()> {
     let is_stdout = target == Path::new("-");
     ensure!(!is_stdout || !stdout().is_terminal(), "a backup cannot be shown here; name a file");
     let key = database.key_source()?;
@@ -40,7 +43,12 @@ pub async fn run(Args { target, output, database }: Args) -> Result<()> {
         let result = json!({"file": path.to_string_lossy(), "plays": contents.plays, "accounts": contents.accounts()});
         output.print(&result, format!("Backed up {contents} to {}.", path.display()))?;
     }
-    if !manifest.contents.key_ids.is_empty() {
+    let own_folder = backups.find(&database)?.and_then(|it| it.path().canonicalize().ok());
+    let own_folder =
+        own_folder.filter(|folder| path.canonicalize().is_ok_and(|it| it.parent() == Some(folder)));
+    if let Some(folder) = own_folder.filter(|_| key.file().is_some()) {
+        key.copy_into(&folder).context("cannot copy the key to connections")?;
+    } else if !manifest.contents.key_ids.is_empty() {
         let key =
             key.file().map_or("SPINSLIP_SECRET_KEY".to_owned(), |it| it.display().to_string());
         output.note(format!(
@@ -67,13 +75,16 @@ async fn to_file(store: &Store, path: &Path) -> Result<Manifest> {
     let draft = DraftFile::new(path)?;
     let manifest = backup::write(store, draft.file()).await?;
     // A nightly backup must not put the empty database that follows a loss over the last good one.
-    if let Some(earlier) = File::open(path).ok().and_then(|file| Manifest::of(&file).ok()) {
-        ensure!(
-            manifest.contents.plays >= earlier.contents.plays - earlier.contents.plays / 2,
+    match File::open(path).map(|file| Manifest::of(&file)) {
+        Ok(Ok(earlier)) if is_under_half(manifest.contents.plays, earlier.contents.plays) => bail!(
             "that backup holds {}, and the database only {}; if that is right, name another file",
             earlier.contents,
             manifest.contents
-        );
+        ),
+        Ok(Err(Fault::FromTheFuture)) => {
+            bail!("a newer spinslip made that backup; name another file")
+        }
+        _ => {}
     }
     draft.replace()?;
     Ok(manifest)

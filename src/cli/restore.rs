@@ -5,14 +5,20 @@ use std::io::{IsTerminal, stdin};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use chrono::TimeDelta;
 use serde_json::json;
 
 use super::backup_folder::BackupFolderArg;
 use super::database::{DatabaseArgs, Purpose};
 use super::output::{Output, progress_bar, show_progress, time};
-use crate::backup::{BackupFolder, CheckedBackup, Manifest};
+use crate::backup::{BackupFolder, CheckedBackup, Manifest, StoredBackup, is_under_half};
 use crate::connections::KeySource;
 use crate::store::{BackupError, Store};
+
+const MAKE_ROOM: &str = "to go back to the backup, stop the server, move the folder `postgres` out of the data folder, and restore again";
+
+/// A loss is noticed well within this. An older, larger backup is from before an undo or the like.
+const RECENT: TimeDelta = TimeDelta::days(60);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,7 +49,8 @@ pub async fn run(Args { source, backups, output, database }: Args) -> Result<()>
     let restore = async |store: &Store| {
         match backup.restore(store).await {
             Err(error @ BackupError::HoldsData(_)) => bail!(
-                "{error}, and was left as it is; restore into an empty one, with another --data-dir or DATABASE_URL"
+                "{error}, and was left as it is; {}",
+                if database.is_private() { MAKE_ROOM } else { "name an empty one in DATABASE_URL" }
             ),
             outcome => outcome?,
         }
@@ -64,7 +71,7 @@ pub async fn run(Args { source, backups, output, database }: Args) -> Result<()>
     output.print(&result, format!("Restored {contents}, as they were at {}.", time(*made_at)))?;
     if !has_key {
         output.note(
-            "The key to your connections was not found. Put secret.key back in the data folder, set \
+            "The key to your connections is missing, or is another. Put secret.key back in the data folder, set \
              SPINSLIP_SECRET_KEY as it was, or sign each in again. Their listens wait meanwhile.",
         );
     }
@@ -77,8 +84,20 @@ fn newest_in(folder: &Path) -> Result<PathBuf> {
     let backups = backups.with_context(|| format!("cannot read {}", folder.display()))?;
     let newest =
         backups.first().with_context(|| format!("there is no backup in {}", folder.display()))?;
-    let is_far_larger = |plays| newest.plays.is_some_and(|newest| plays > 2 * newest);
-    if let Some(larger) = backups.iter().find(|it| it.plays.is_some_and(is_far_larger)) {
+    if let Some(other) = backups[1..].iter().find(|it| it.is_from_the_future()) {
+        bail!(
+            "{} is dated in the future, so the clock is or was wrong; name the backup that you want",
+            other.path.display()
+        );
+    }
+    let is_far_larger = |it: &&StoredBackup| {
+        newest.made_at - it.made_at < RECENT
+            && newest
+                .plays
+                .zip(it.plays)
+                .is_some_and(|(newest, older)| is_under_half(newest, older))
+    };
+    if let Some(larger) = backups.iter().find(is_far_larger) {
         bail!(
             "the newest backup, {}, holds far fewer plays than {}; name the one that you want",
             newest.path.display(),

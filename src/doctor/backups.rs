@@ -7,8 +7,8 @@ use std::path::Path;
 use chrono::Utc;
 
 use super::{Findings, Installation, Status};
-use crate::backup::{BackupFolder, CheckedBackup, INTERVAL, StoredBackup};
-use crate::words::{sentence, time_span};
+use crate::backup::{BackupFolder, CheckedBackup, INTERVAL, StoredBackup, is_under_half};
+use crate::words::{Count, sentence, time_span};
 
 pub(super) fn check(installation: &Installation) -> Findings {
     let mut findings = Findings::of("backups");
@@ -30,7 +30,11 @@ pub(super) fn check(installation: &Installation) -> Findings {
             "Check that it is a folder, and run this as the server's user.",
         ),
         Some((folder, Ok(backups))) if !backups.is_empty() => {
-            check_last(&backups[0], folder, installation.data_folder.as_deref(), &mut findings);
+            if let Some(early) = backups.iter().find(|it| it.is_from_the_future()) {
+                let advice = "If the clock is right now, move that file out of the folder.";
+                findings.add(Status::Warning, format!("{} is dated in the future.", early.path.display()), advice);
+            }
+            check_last(&backups[0], folder, installation, &mut findings);
         }
         Some((folder, _)) if !is_off => {
             let message = format!("There is no backup in {folder}.");
@@ -53,7 +57,7 @@ pub(super) fn check(installation: &Installation) -> Findings {
 fn check_last(
     last: &StoredBackup,
     folder: &BackupFolder,
-    data_folder: Option<&Path>,
+    installation: &Installation,
     findings: &mut Findings,
 ) {
     let read = || anyhow::Ok(CheckedBackup::new(&File::open(&last.path)?)?.manifest);
@@ -73,7 +77,21 @@ fn check_last(
         time_span(age.abs())
     );
     let disk_of = |path: &Path| path.metadata().ok().map(|it| it.dev());
-    if age > INTERVAL * 2 {
+    let data_folder = installation.data_folder.as_deref();
+    let plays = installation.checkup.as_ref().ok().and_then(|it| Some(it.history.as_ref()?.plays));
+    if let Some(plays) = plays.filter(|plays| is_under_half(*plays, contents.plays)) {
+        findings.add(
+            Status::Problem,
+            format!(
+                "The database holds {}, and the last backup {contents}.",
+                Count(plays).of("play")
+            ),
+            format!("If you did not remove them yourself, run `spinslip restore {path}`."),
+        );
+    } else if plays.is_some_and(|plays| is_under_half(contents.plays, plays)) {
+        let advice = format!("Most of your plays came after it. Run `spinslip backup {folder}`.");
+        findings.add(Status::Warning, message, advice);
+    } else if age.abs() > INTERVAL * 2 {
         let advice =
             "One should be made every day. Check that the server is running, without --no-backups.";
         findings.add(Status::Problem, message, advice);

@@ -33,7 +33,7 @@ fn check_schema(checkup: &Checkup, findings: &mut Findings) {
         None => findings.add(
             Status::Problem,
             "No spinslip has ever used this database.",
-            "Start the server, or check that DATABASE_URL is the server's.",
+            "If a restore was cut short, run it again. If not, start the server, or check that DATABASE_URL is the server's.",
         ),
         Some(version) if version > latest_schema_version() => findings.add(
             Status::Problem,

@@ -33,7 +33,7 @@ pub struct BegunImport {
 pub struct ImportLock(#[expect(dead_code)] LongSession);
 
 impl Store {
-    /// Waits a few seconds for another import into the account to end.
+    /// Once it has a connection, it waits a few seconds for another import into the account to end.
     pub async fn lock_imports(&self, account: AccountId) -> Result<ImportLock> {
         let mut session = self.pools.long_session().await?;
         // The key is the negative of the account's own lock, which ingest must still be able to take.

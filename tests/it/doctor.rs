@@ -114,6 +114,10 @@ async fn backups_that_are_off_missing_old_damaged_or_failing_are_found() {
     );
     server.stop().await;
     assert_finds(database, &[], "backups", "ok: The last backup").await;
+    let emptied = Database::create().await;
+    emptied.run(&["account", "list"]).await.success();
+    let flags = ["--backup-dir", folder.path().to_str().unwrap()];
+    assert_finds(&emptied, &flags, "backups", "problem: The database holds 0 plays").await;
     fs::rename(backup, &old).unwrap();
     assert_finds(database, &[], "backups", "problem: The last backup is").await;
     fs::File::options()

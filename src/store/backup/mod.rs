@@ -22,7 +22,7 @@ pub struct Contents {
     pub schema_version: i64,
     /// Those that were deleted are not counted.
     pub plays: i64,
-    /// The keys that the connections' credentials are encrypted with.
+    /// The keys that the connections' credentials are encrypted with, the last used first.
     pub key_ids: Vec<i64>,
     /// Each table comes after those that it refers to.
     pub tables: Vec<Table>,

@@ -6,9 +6,9 @@
 use std::io::{BufRead, ErrorKind};
 
 use sqlx::migrate::Migrate;
-use sqlx::{Connection, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
-use super::tables::{kept_tables, tables_with_data};
+use super::tables::{kept_tables, quoted, tables_with_data};
 use super::{BackupError, Contents, Table};
 use crate::store::Store;
 use crate::store::changed_days::mark_every_day;
@@ -36,6 +36,12 @@ const DROP_EVERYTHING: &str = "DO $$ BEGIN EXECUTE (
       AND type IN ('table', 'view', 'function', 'type')
 ); END $$";
 
+/// A running server's caches go by these numbers, so none that was given out since the backup may
+/// be given out again.
+const SKIP_USED_NUMBERS: &str = "
+    SELECT setval(name, greatest(nextval(name), (extract(epoch FROM clock_timestamp()) * 1000)::bigint))
+    FROM unnest('{spinslip.corrections_number_seq, spinslip.loves_revision_seq}'::regclass[]) name";
+
 impl Store {
     /// `rows` is what `Snapshot::write_rows` wrote. It is read to its end before the commit.
     pub async fn restore(
@@ -60,6 +66,7 @@ impl Store {
         load(db, contents, rows).await?;
         migrate_to(db, latest_schema_version()).await.map_err(OpenError::from)?;
         keep_for_running_server(db, installation).await?;
+        sqlx::raw_sql(SKIP_USED_NUMBERS).execute(&mut *db).await?;
         let accounts = sqlx::query_scalar("SELECT id FROM spinslip.accounts");
         for account in accounts.fetch_all(&mut *db).await? {
             mark_every_day(db, account).await?;
@@ -116,8 +123,21 @@ async fn load(
     sqlx::raw_sql(seeded).execute(&mut *db).await?;
     let known = kept_tables(db).await?;
     for table in &contents.tables {
-        if known.iter().any(|it| it.name == table.name) {
+        if let Some(known) = known.iter().find(|it| it.name == table.name) {
+            let added: Vec<_> =
+                table.columns.iter().filter(|it| !known.columns.contains(it)).collect();
+            for column in &added {
+                tracing::warn!(
+                    table = table.name,
+                    column,
+                    "leaving out a column that is not spinslip's"
+                );
+                alter(db, table, &format!("ADD {} text", quoted(column))).await?;
+            }
             load_table(db, table, rows).await?;
+            for column in added {
+                alter(db, table, &format!("DROP {}", quoted(column))).await?;
+            }
         } else {
             tracing::warn!(table = table.name, "leaving out a table that is not spinslip's");
             (0..table.rows).try_for_each(|_| rows.skip_until(b'\n').map(drop))?;
@@ -133,6 +153,11 @@ async fn load(
     let (names, values): (Vec<String>, Vec<i64>) = contents.sequences.clone().into_iter().unzip();
     set_sequences.bind(names).bind(values).execute(db).await?;
     Ok(())
+}
+
+async fn alter(db: &mut PgConnection, table: &Table, change: &str) -> sqlx::Result<()> {
+    let statement = format!("ALTER TABLE {} {change}", table.sql_name());
+    sqlx::raw_sql(AssertSqlSafe(statement)).execute(db).await.map(drop)
 }
 
 async fn load_table(

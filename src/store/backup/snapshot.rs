@@ -33,6 +33,14 @@ impl Store {
         Ok(Snapshot { session, contents })
     }
 
+    /// Of all accounts. It is never more than their plays, and is far quicker to find.
+    pub async fn counted_listens(&self) -> Result<i64> {
+        let query = sqlx::query_scalar(
+            "SELECT coalesce(sum(listens), 0) FROM spinslip.day_counts WHERE days = 1",
+        );
+        self.background(async |db| query.fetch_one(db).await).await
+    }
+
     /// Whether there is anything that a backup would save.
     pub async fn holds_data(&self) -> Result<bool> {
         Ok(!self.background(async |db| tables_with_data(db).await).await?.is_empty())
@@ -64,7 +72,9 @@ async fn contents(db: &mut PgConnection, schema_version: i64) -> sqlx::Result<Co
     let plays = plays.fetch_one(&mut *db).await?;
     let mut key_ids = Vec::new();
     if tables.iter().any(|table| table.name == "connections") {
-        let query = sqlx::query_scalar("SELECT DISTINCT key_id FROM spinslip.connections");
+        let query = sqlx::query_scalar(
+            "SELECT key_id FROM spinslip.connections GROUP BY 1 ORDER BY max(coalesce(worked_at, created_at)) DESC",
+        );
         key_ids = query.fetch_all(&mut *db).await?;
     }
     // Sequences are outside the snapshot, so these values are past every number in it.

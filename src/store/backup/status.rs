@@ -26,12 +26,15 @@ impl Store {
         Ok(BackupStatus { folder, failure })
     }
 
-    /// Backups are the owner's business, so a member's account is told of no failure.
+    /// Backups are the owner's business, so only the account that the owner signs in to is told.
+    /// Until there is one, that is the oldest which is no member's.
     pub async fn backup_failure_for(&self, account: AccountId) -> Result<Option<BackupFailure>> {
         let query = sqlx::query_as(
             "SELECT failure AS reason, failing_since AS since FROM spinslip.backup_status
-             WHERE failure IS NOT NULL
-               AND NOT EXISTS (SELECT FROM spinslip.logins WHERE account_id = $1 AND NOT is_owner)",
+             WHERE failure IS NOT NULL AND $1 = (
+                 SELECT id FROM spinslip.accounts LEFT JOIN spinslip.logins ON account_id = id
+                 WHERE is_owner IS NOT FALSE ORDER BY is_owner, id LIMIT 1
+             )",
         );
         self.read(async |db| query.bind(account).fetch_optional(db).await).await
     }

@@ -9,7 +9,7 @@ use crate::store::tokens::FIRST_START_LABEL;
 const LEFT_OUT: [&[&str]; 4] = [
     // Counting makes these again. Only the first release has the last two.
     &["changed_days", "day_counts", "entities", "histogram", "placements", "sender_days"],
-    &["spelling_years", "spellings", "counted_days", "totals"],
+    &["count_revisions", "spelling_years", "spellings", "counted_days", "totals"],
     // These are about one database and the work under way in it.
     &["backup_status", "jobs", "migrations", "submissions"],
     // A session or a link that has been ended must not come back.
@@ -69,6 +69,6 @@ impl Table {
     }
 }
 
-fn quoted(identifier: &str) -> String {
+pub(super) fn quoted(identifier: &str) -> String {
     format!("\"{}\"", identifier.replace('"', "\"\""))
 }

@@ -110,11 +110,42 @@ async fn a_failure_is_an_alert_for_the_owner_until_one_succeeds() {
     let post = eventually("the alert is posted", async || ntfy.calls().pop()).await;
     assert_eq!(post.header("title"), "spinslip (me): The last backup failed");
     assert_eq!(problems(&app, "me").await[0]["kind"], "backup");
-    assert_eq!(problems(&app, "bo").await, json!([]));
+    app.server.new_account("friend").await;
+    assert_eq!(
+        [problems(&app, "bo").await, problems(&app, "friend").await],
+        [json!([]), json!([])]
+    );
     let page = open(&app, "home").await.click("Have a look").await;
     assert!(page.text().contains("Backups have been failing since"));
 
     fs::remove_file(&blocked).unwrap();
     assert!(!page.press("Back up now").await.text().contains("failing"));
     assert_eq!(problems(&app, "me").await, json!([]));
+}
+
+#[tokio::test]
+async fn neither_a_damaged_backup_nor_one_from_the_future_displaces_a_good_one() {
+    let (app, folder) = (with_plays(3).await, scratch_dir());
+    let good = fs::read(Backup::of(&app.database).await.path).unwrap();
+    let future = (1..=9).map(|day| format!("spinslip-2999-01-0{day}-000000.backup"));
+    let days_of_2020 = [29, 30, 31].map(|day| format!("spinslip-2020-03-{day}-000000.backup"));
+    for name in future.chain((2..40).map(name_of)).chain(days_of_2020.clone()) {
+        let length = good.len() - usize::from(name == days_of_2020[2]);
+        fs::write(folder.path().join(name), &good[..length]).unwrap();
+    }
+    let app = backing_up_to(app, folder.path()).await;
+    until("it is made", async || app.server.process.stderr().contains("made a backup")).await;
+    let names = names_in(folder.path());
+    assert_eq!(names[..2], days_of_2020[1..]);
+    assert!((2..8).all(|days_ago| names.contains(&name_of(days_ago))), "{names:?}");
+}
+
+#[tokio::test]
+async fn a_history_that_has_grown_by_a_tenth_does_not_wait_a_day() {
+    let (app, folder) = (with_plays(20).await, scratch_dir());
+    fs::copy(Backup::of(&app.database).await.path, folder.path().join(name_of(0))).unwrap();
+    app.phone.send_plays(&plays(20..30)).await.json(200);
+    app.phone.get("/v1/summary").await.json(200);
+    let app = backing_up_to(app, folder.path()).await;
+    until("it is made", async || app.server.process.stderr().contains(r#""plays":30"#)).await;
 }

@@ -34,6 +34,11 @@ async fn the_file_is_private_and_a_failed_backup_leaves_the_last_one() {
     assert_kept(empty.run(&arguments).await, "has never used this database");
     empty.run(&["account", "list"]).await.success();
     assert_kept(empty.run(&arguments).await, "holds 4 plays of 1 account, and the database only 0");
+    let newer = repacked(&good, |text| text.replacen("backup\":1", "backup\":2", 1));
+    fs::write(&backup.path, &newer).unwrap();
+    app.run(&arguments).await.assert_error("a newer spinslip made that backup");
+    assert_eq!(fs::read(&backup.path).unwrap(), newer);
+    fs::write(&backup.path, &good).unwrap();
     let mistyped = scratch_dir().path().join("data");
     assert_kept(run_in(&mistyped, &arguments).await, "there is no database in");
     assert!(!mistyped.exists());
@@ -172,7 +177,13 @@ async fn a_folder_stands_for_its_newest_backup_unless_that_has_lost_the_history(
     app.run(&["backup", name]).await.success();
     assert_eq!(restore().await.json()["plays"], 6);
 
-    let after_a_loss = folder.path().join("spinslip-2999-01-01-000000.backup");
-    with_plays(1).await.run(&["backup", after_a_loss.to_str().unwrap()]).await.success();
-    restore().await.assert_error("far fewer plays than");
+    let (after_a_loss, soon) =
+        (with_plays(1).await, chrono::Utc::now() + chrono::TimeDelta::minutes(5));
+    for (name, reason) in [
+        (soon.format("spinslip-%F-%H%M%S.backup").to_string(), "far fewer plays than"),
+        ("spinslip-2999-01-01-000000.backup".to_owned(), "is dated in the future"),
+    ] {
+        after_a_loss.run(&["backup", folder.path().join(name).to_str().unwrap()]).await.success();
+        restore().await.assert_error(reason);
+    }
 }

@@ -153,3 +153,29 @@ async fn what_a_restore_makes_belongs_to_the_owner_of_the_data_folder() {
         assert_eq!(owner(home.path("data").join(&name)), owner(home.path("data")), "{name}");
     }
 }
+
+#[tokio::test]
+async fn a_running_server_forgets_the_corrections_that_were_made_since_the_backup() {
+    let (home, server) = Home::start().await;
+    let phone = server.visitor.with_token(&home.token);
+    for artist in ["First", "Second"] {
+        let correction = json!({"match": {"artist": play(1)["artist"]}, "set": {"artist": artist}});
+        server.admin.post("/admin/v1/accounts/me/corrections", correction).await.json(201);
+        assert_eq!(phone.get("/v1/top/artists").await.json(200)["top"][0]["name"], artist);
+        fs::rename(home.path("data"), home.path(artist)).unwrap();
+        until("it notices", async || phone.get("/readyz").await.status == 503).await;
+        home.restore().await.success();
+        until("it is back", async || phone.get("/readyz").await.status == 200).await;
+    }
+    server.stop().await;
+}
+
+#[tokio::test]
+async fn a_backup_by_hand_into_the_backup_folder_has_the_key_beside_it() {
+    let (home, server) = Home::start().await;
+    server.stop().await;
+    fs::remove_dir_all(home.path("backups")).unwrap();
+    home.run(&["backup", home.path("backups/").to_str().unwrap()]).await.success();
+    fs::remove_dir_all(home.path("data")).unwrap();
+    assert_eq!(home.restore().await.stderr, "");
+}

@@ -23,7 +23,8 @@ const NOT_RESTORED: [&str; 9] = [
 ];
 
 /// Counting makes these again, with numbers of its own.
-const DERIVED: [&str; 10] = [
+const DERIVED: [&str; 11] = [
+    "count_revisions",
     "changed_days",
     "day_counts",
     "entities",
@@ -207,8 +208,8 @@ async fn a_role_that_owns_only_the_schema_can_restore_and_back_up() {
 }
 
 #[tokio::test]
-async fn a_table_that_somebody_added_does_not_spoil_the_backup() {
+async fn a_table_or_column_that_somebody_added_does_not_spoil_the_backup() {
     let app = with_plays(3).await;
-    app.database.execute("CREATE TABLE spinslip.\"my \"\"copy\" AS TABLE spinslip.plays").await;
+    app.database.execute("CREATE TABLE spinslip.\"my \"\"copy\" AS TABLE spinslip.plays; ALTER TABLE spinslip.plays ADD note int DEFAULT 1").await;
     assert_eq!(Backup::of(&app.database).await.restored().await.count("spinslip.plays").await, 3);
 }
