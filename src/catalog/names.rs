@@ -48,6 +48,10 @@ impl Names {
         names.chain(artists.iter().flatten()).map(|name| size_of::<String>() + name.len()).sum()
     }
 
+    pub fn artist_key(&self) -> i64 {
+        self.artist.exact
+    }
+
     /// Only plays for which this is equal can be one listen.
     pub fn title_key(&self) -> i64 {
         self.title.loose

@@ -115,7 +115,7 @@ impl Counter {
 
     /// Brings the totals in line with the placements written so far. It must precede the commit.
     pub async fn flush(&mut self, db: &mut PgConnection) -> sqlx::Result<()> {
-        std::mem::replace(&mut self.totals, Totals::new(self.account)).write(db).await
+        self.totals.write(db).await
     }
 
     async fn replace(
@@ -151,9 +151,6 @@ impl Counter {
         placements::remove(db, self.account, &removed).await?;
         placements::add(db, self.account, &added).await?;
         self.changes += removed.len() + added.len();
-        if self.totals.is_full() {
-            self.flush(db).await?;
-        }
-        Ok(())
+        self.totals.write_if_full(db).await
     }
 }

@@ -50,13 +50,13 @@ fn block_of(day: NaiveDate) -> NaiveDate {
     day - Days::new(day.num_days_from_ce().rem_euclid(BLOCK_DAYS.into()) as u64)
 }
 
+/// The changes must be in the order of their days.
 pub async fn apply(
     db: &mut PgConnection,
     account: AccountId,
-    mut changes: Vec<DayChange>,
+    changes: &[DayChange],
     numbers: &Numbers,
 ) -> sqlx::Result<()> {
-    changes.sort_unstable_by_key(|change| change.day);
     for changes in changes.chunk_by(|a, b| block_of(a.day) == block_of(b.day)) {
         let block = (BLOCK_DAYS, block_of(changes[0].day));
         let days = changes.chunk_by(|a, b| a.day == b.day).map(|same| (1, same[0].day));

@@ -17,6 +17,10 @@ use crate::store::AccountId;
 use crate::store::accounts::groups_editions;
 
 const MAX_BYTES: usize = 20 << 20;
+
+/// Names take far more room than counts, so they are stored early and read back for the write.
+const MAX_NAME_BYTES: usize = 4 << 20;
+
 const SPELLINGS_AT_ONCE: usize = 2000;
 
 pub struct Totals {
@@ -24,29 +28,29 @@ pub struct Totals {
     spellings: HashMap<i64, SpellingChange>,
     days: Vec<DayChange>,
     bytes: usize,
+    /// The names of the spellings that have lately gained their first play here.
+    names: HashMap<i64, Arc<Names>>,
+    name_bytes: usize,
 }
 
 #[derive(Default)]
 struct SpellingChange {
-    /// Only a spelling that has gained a play has them at hand.
-    names: Option<Arc<Names>>,
+    /// Only a spelling that has gained a play has it.
+    artist_key: Option<i64>,
     has_lost_a_play: bool,
     listens: ListenChange,
 }
 
 impl Totals {
     pub fn new(account: AccountId) -> Self {
-        Self { account, spellings: HashMap::new(), days: Vec::new(), bytes: 0 }
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.bytes > MAX_BYTES
+        let (spellings, days, bytes, names, name_bytes) = Default::default();
+        Self { account, spellings, days, bytes, names, name_bytes }
     }
 
     pub fn add(&mut self, row: &StoredPlacement, names: Arc<Names>) {
-        let bytes = size_of::<Names>() + names.text_bytes();
-        if self.change(row, 1).names.replace(names).is_none() {
-            self.bytes += bytes;
+        if self.change(row, 1).artist_key.replace(names.artist_key()).is_none() {
+            self.name_bytes += size_of::<Names>() + names.text_bytes();
+            self.names.insert(row.spelling, names);
         }
     }
 
@@ -71,19 +75,37 @@ impl Totals {
         change
     }
 
-    pub async fn write(self, db: &mut PgConnection) -> sqlx::Result<()> {
-        let Self { account, spellings: changes, days, .. } = self;
+    /// Writes as much as it must to stay within its memory.
+    pub async fn write_if_full(&mut self, db: &mut PgConnection) -> sqlx::Result<()> {
+        if self.bytes > MAX_BYTES {
+            return self.write(db).await;
+        }
+        if self.name_bytes > MAX_NAME_BYTES {
+            self.name_bytes = 0;
+            let wanted = self.names.drain().map(|(key, names)| (key, Some(names))).collect();
+            let found = spellings::find(db, self.account, wanted).await?;
+            let group_editions = groups_editions(db, self.account).await?;
+            let mentions: Vec<_> =
+                found.iter().map(|it| it.names.mentions(group_editions)).collect();
+            spellings::add(db, self.account, found.iter().zip(&mentions)).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn write(&mut self, db: &mut PgConnection) -> sqlx::Result<()> {
+        let Self { account, spellings: changes, mut days, mut names, .. } =
+            std::mem::replace(self, Self::new(self.account));
         if changes.is_empty() {
             return Ok(());
         }
         let group_editions = groups_editions(db, account).await?;
         let mut changes = Vec::from_iter(changes);
         // An artist's spellings then come together, and its rows are written once.
-        changes.sort_unstable_by(|(_, a), (_, b)| a.artist().cmp(&b.artist()));
+        changes.sort_unstable_by_key(|(_, change)| change.artist_key);
 
         let (mut entities, mut numbers) = (Entities::new(account), HashMap::new());
         for changes in changes.chunks(SPELLINGS_AT_ONCE) {
-            let wanted = changes.iter().map(|(key, change)| (*key, change.names.clone()));
+            let wanted = changes.iter().map(|(key, _)| (*key, names.remove(key)));
             let stored = spellings::find(db, account, wanted.collect()).await?;
             let mentions: Vec<_> =
                 stored.iter().map(|it| it.names.mentions(group_editions)).collect();
@@ -104,15 +126,12 @@ impl Totals {
             let lost = changes.iter().filter(|(_, change)| change.has_lost_a_play);
             spellings::remove_unused(db, account, lost.map(|(key, _)| *key).collect()).await?;
         }
-        let by_year =
-            days.iter().map(|change| (change.spelling, change.day.year(), change.listens));
-        SPELLING_YEARS.add(db, account, by_year.collect()).await?;
-        days::apply(db, account, days, &numbers).await
-    }
-}
-
-impl SpellingChange {
-    fn artist(&self) -> Option<&str> {
-        self.names.as_ref().map(|names| names.spelling.artist.as_str())
+        days.sort_unstable_by_key(|change| change.day);
+        for year in days.chunk_by(|a, b| a.day.year() == b.day.year()) {
+            let changes =
+                year.iter().map(|change| (change.spelling, change.day.year(), change.listens));
+            SPELLING_YEARS.add(db, account, changes.collect()).await?;
+        }
+        days::apply(db, account, &days, &numbers).await
     }
 }
