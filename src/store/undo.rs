@@ -1,10 +1,11 @@
 //! Undoing an import. It withdraws its own claims, and a play goes only with its last claim.
 
 use serde::Serialize;
-use sqlx::{Connection, PgConnection};
+use sqlx::PgConnection;
 
-use super::account_id::lock_exclusively;
 use super::changed_days::{mark_changed_days, mark_every_day};
+use super::counting::begin_counting;
+use super::error::lost_a_lock;
 use super::restored::withdraw_restored;
 use super::{AccountId, Result, Store, StoreError};
 
@@ -26,6 +27,9 @@ fn is_zero(count: &i64) -> bool {
     *count == 0
 }
 
+/// An undo can deadlock with a batch of the same plays.
+const ATTEMPTS: usize = 3;
+
 /// Claims are recorded since migration 7.
 const LATER_FILES_WITHOUT_CLAIMS: &str = "
     SELECT file_name FROM spinslip.imports WHERE account_id = $1 AND id > $2
@@ -34,7 +38,27 @@ const LATER_FILES_WITHOUT_CLAIMS: &str = "
 
 const FORGET_IMPORT: &str = "DELETE FROM spinslip.imports WHERE account_id = $1 AND id = $2";
 
-/// The oldest claim that is left becomes the row's own.
+/// A batch that claims one of these plays meanwhile either comes first, and then the condition is
+/// tested again on the row that it left, or waits for the commit and stores the play anew.
+const REMOVE_UNCLAIMED: &str = concat!(
+    "WITH changed AS (
+         DELETE FROM spinslip.plays WHERE account_id = $1 AND import_id = $2 AND (
+             other_claims IS NULL
+             OR NOT EXISTS (SELECT FROM unnest(other_claims) claim WHERE claim.import_id IS DISTINCT FROM $2)
+         )
+         RETURNING id, seen_at, deleted
+     ),
+     tombstones AS (
+         DELETE FROM spinslip.tombstones
+         WHERE account_id = $1 AND play_id IN (SELECT id FROM changed WHERE deleted)
+     ),
+     marks AS (",
+    mark_changed_days!(),
+    ") SELECT count(*) FROM changed WHERE NOT deleted"
+);
+
+/// The oldest claim that is left becomes the row's own. `FOR UPDATE` reads a claim that a batch has
+/// just added.
 const WITHDRAW_SHARED_CLAIMS: &str = concat!(
     "WITH shared AS (
         SELECT id, import_id = $2 AND NOT deleted AS was_added, ARRAY(
@@ -45,29 +69,17 @@ const WITHDRAW_SHARED_CLAIMS: &str = concat!(
         FROM spinslip.plays
         WHERE account_id = $1 AND other_claims IS NOT NULL
           AND (import_id = $2 OR $2 IN (SELECT claim.import_id FROM unnest(other_claims) claim))
+        FOR UPDATE
     ),
     changed AS (
         UPDATE spinslip.plays play
         SET sender = (rest[1]).sender, import_id = (rest[1]).import_id, other_claims = nullif(rest[2:], '{}')
-        FROM shared WHERE account_id = $1 AND play.id = shared.id AND rest <> '{}'
+        FROM shared WHERE account_id = $1 AND play.id = shared.id
         RETURNING was_added, seen_at
     ),
     marks AS (",
     mark_changed_days!(),
     ") SELECT count(*) FROM changed WHERE was_added"
-);
-
-const REMOVE_UNCLAIMED: &str = concat!(
-    "WITH changed AS (
-         DELETE FROM spinslip.plays WHERE account_id = $1 AND import_id = $2 RETURNING id, seen_at, deleted
-     ),
-     tombstones AS (
-         DELETE FROM spinslip.tombstones
-         WHERE account_id = $1 AND play_id IN (SELECT id FROM changed WHERE deleted)
-     ),
-     marks AS (",
-    mark_changed_days!(),
-    ") SELECT count(*) FROM changed WHERE NOT deleted"
 );
 
 /// The import's own counts have gone with its record.
@@ -102,12 +114,14 @@ impl Store {
     /// Leaves no trace that would stop the import from being run again.
     pub async fn undo_import(&self, account: AccountId, import: i64) -> Result<Undone> {
         let _alone = self.lock_imports(account).await?;
-        let undone = self.background(async |db| {
-            let mut transaction = db.begin().await?;
-            lock_exclusively(&mut transaction, account).await?;
-            let undone = undo(&mut transaction, account, import).await?;
-            transaction.commit().await?;
-            Ok(undone)
+        let undone = self.counting(account, async |db| {
+            for _ in 1..ATTEMPTS {
+                match undo_and_commit(db, account, import).await {
+                    Err(error) if lost_a_lock(&error) => {}
+                    outcome => return outcome,
+                }
+            }
+            undo_and_commit(db, account, import).await
         });
         let undone = self.invalidating_cards(account, undone).await?;
         let undone = undone
@@ -115,6 +129,19 @@ impl Store {
         self.try_to_count(account, &|_, _| {}).await;
         Ok(undone)
     }
+}
+
+/// Batches go on meanwhile. Deletions wait, and so does counting, which would otherwise count a new
+/// play by corrections that are about to go.
+async fn undo_and_commit(
+    db: &mut PgConnection,
+    account: AccountId,
+    import: i64,
+) -> sqlx::Result<Option<Undone>> {
+    let mut transaction = begin_counting(db, account).await?;
+    sqlx::query("SELECT spinslip.admit($1, NULL)").bind(account).execute(&mut *transaction).await?;
+    let undone = undo(&mut transaction, account, import).await?;
+    transaction.commit().await.map(|()| undone)
 }
 
 async fn undo(
@@ -128,9 +155,11 @@ async fn undo(
         return Ok(None);
     }
     // After a large import the statistics are stale, so the planner would pick nested loops.
-    sqlx::raw_sql("SET LOCAL enable_nestloop = off").execute(&mut *db).await?;
-    let kept = count(WITHDRAW_SHARED_CLAIMS).fetch_one(&mut *db).await?;
+    sqlx::raw_sql("SET LOCAL enable_nestloop = off; SET LOCAL enable_seqscan = on")
+        .execute(&mut *db)
+        .await?;
     let removed = count(REMOVE_UNCLAIMED).fetch_one(&mut *db).await?;
+    let kept = count(WITHDRAW_SHARED_CLAIMS).fetch_one(&mut *db).await?;
     statement(SHOW_HIGHEST_COUNTS_LEFT).execute(&mut *db).await?;
     let removed_song_stats = count(REMOVE_SONG_STATS).fetch_one(&mut *db).await?;
     statement(FORGET_MATCHES).execute(&mut *db).await?;

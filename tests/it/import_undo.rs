@@ -176,3 +176,38 @@ async fn a_killed_import_is_finished_under_its_own_id() {
     assert_eq!(finished["import_id"], interrupted["id"]);
     assert_eq!(app.undo(&finished).await["removed"], 5000);
 }
+
+/// The undo is stopped at the middle play. One play before it has gone by then, and one is still to go.
+#[tokio::test]
+async fn plays_go_on_during_an_undo_and_those_that_a_player_claims_meanwhile_stay() {
+    let app = Fixture::start().await;
+    let report = app.import(history(3), &[]).await;
+    let in_scan_order = app.database.column("SELECT id FROM spinslip.plays ORDER BY ctid").await;
+    let stored = app.phone.stored_plays().await;
+    let resent = |place: usize| {
+        let it = stored.iter().find(|it| it["id"] == in_scan_order[place]).unwrap();
+        [
+            json!({"id": it["id"], "title": it["title"], "artist": it["artist"], "seen_at": it["seen_at"]}),
+        ]
+    };
+    let middle = format!("SELECT FROM spinslip.plays WHERE id = '{}' FOR UPDATE", in_scan_order[1]);
+    let lock = app.database.hold(&middle).await;
+    let meanwhile = async {
+        app.database.until_sessions_wait_for_locks(1).await;
+        assert_eq!(app.phone.send_plays(&[play(7)]).await.summary(), "1 new, 0 dup");
+        assert_eq!(app.phone.send_plays(&resent(2)).await.summary(), "0 new, 1 dup");
+        let release = async {
+            app.database.until_sessions_wait_for_locks(2).await;
+            drop(lock);
+        };
+        let gone = resent(0);
+        assert_eq!(tokio::join!(app.phone.send_plays(&gone), release).0.summary(), "1 new, 0 dup");
+    };
+    let (undone, ()) = tokio::join!(app.undo(&report), meanwhile);
+    assert_eq!(undone, json!({"removed": 2, "kept": 1, "import_again": []}));
+    assert_eq!(app.database.count("spinslip.plays WHERE import_id IS NULL").await, 3);
+    assert_eq!(
+        app.phone.get("/v1/listens").await.json(200)["listens"].as_array().unwrap().len(),
+        3
+    );
+}
