@@ -49,6 +49,7 @@ pub async fn serve(
         connection::serve(listener, routing::router(&app), &app, stop),
         jobs::run(app.store.clone(), covers, public_url.as_deref(), app.stopping.clone()),
         OptionFuture::from(app.backups.as_ref().map(DailyBackups::run)),
+        card::changes::watch(&app),
         app.connector.run(&app.stopping),
         app.health.watch(public_url.as_deref(), &app.stopping),
     );

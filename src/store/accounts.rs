@@ -218,6 +218,7 @@ impl Store {
                   batches AS (DELETE FROM spinslip.outbox_batches WHERE account_id = $1),
                   outbox AS (DELETE FROM spinslip.outbox WHERE account_id = $1),
                   remote_listens AS (DELETE FROM spinslip.remote_listens WHERE account_id = $1),
+                  revision AS (DELETE FROM spinslip.count_revisions WHERE account_id = $1),
                   marks AS (DELETE FROM spinslip.changed_days WHERE account_id = $1)
              DELETE FROM spinslip.accounts WHERE id = $1",
         );

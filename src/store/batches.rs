@@ -15,7 +15,7 @@ use super::json_column::to_json;
 use super::pools::{HeldConnection, Work};
 use super::senders::claims_after_conflict;
 use super::song_stats::{last_of_each_track, raise_counts};
-use super::{Result, Store, StoreError, Writer};
+use super::{AccountId, Result, Store, StoreError, Writer};
 use crate::json::known_fields;
 use crate::model::{COLLAPSE_WINDOW, Checked, Play, Provenance, SongStat, deleted_again};
 
@@ -44,7 +44,7 @@ macro_rules! enriched {
 }
 
 /// `xmax = 0` tells an inserted row from one that `ON CONFLICT` updated.
-const ON_DUPLICATE_PLAY: &str = concat!(
+pub(super) const ON_DUPLICATE_PLAY: &str = concat!(
     "ON CONFLICT (account_id, id) DO UPDATE SET (isrc, details, other_claims) = ",
     enriched!(),
     " WHERE NOT stored.deleted AND (stored.isrc, stored.details, stored.other_claims) IS DISTINCT FROM ",
@@ -64,8 +64,9 @@ pub(super) enum Outcome {
 }
 
 /// The first play with an id, enriched by any later ones in the same write.
-struct MergedPlay<'a> {
-    play: &'a Play,
+pub(super) struct MergedPlay<'a> {
+    account: AccountId,
+    pub(super) play: &'a Play,
     provenance: &'a Provenance,
     isrc: Option<&'a str>,
     details: Map<String, Value>,
@@ -112,7 +113,7 @@ impl BatchWrite<'_> {
         let rows = self.rows();
         let times = binds.bind(rows.iter().map(|row| row.play.seen_at).collect::<Vec<_>>());
         let marks = mark_changed_days!();
-        let plays = self.insert_plays(&rows, &account, &times, &mut binds);
+        let plays = insert_plays(&rows, &times, self.import_id, &mut binds);
         let stats = self.insert_stats(&account, &mut binds);
         let relays = self.queue_for_relays(&account, &mut binds);
         let sql = format!(
@@ -167,19 +168,20 @@ impl BatchWrite<'_> {
     }
 
     /// The times between which a tombstone could collapse with one of the plays.
-    fn tombstone_range(&self) -> Option<(DateTime<Utc>, DateTime<Utc>)> {
+    pub(super) fn tombstone_range(&self) -> Option<(DateTime<Utc>, DateTime<Utc>)> {
         let times = || self.plays.iter().map(|(play, _)| play.seen_at);
         Some((times().min()? - COLLAPSE_WINDOW, times().max()? + COLLAPSE_WINDOW))
     }
 
     /// Rows go in once each and in key order, or two overlapping batches could deadlock.
-    fn rows(&self) -> Vec<MergedPlay<'_>> {
+    pub(super) fn rows(&self) -> Vec<MergedPlay<'_>> {
         let mut plays = self.plays.clone();
         plays.sort_by_key(|(play, _)| play.id);
         let rows = plays.chunk_by(|(a, _), (b, _)| a.id == b.id).map(|versions| {
             let tracks = || versions.iter().map(|&(play, _)| &play.track);
             let details = tracks().rev().map(|track| &track.details).filter(|it| !it.is_empty());
             MergedPlay {
+                account: self.writer.account,
                 play: versions[0].0,
                 provenance: versions[0].1,
                 isrc: tracks().find_map(|track| track.isrc.as_deref()),
@@ -187,44 +189,6 @@ impl BatchWrite<'_> {
             }
         });
         rows.collect()
-    }
-
-    fn insert_plays(
-        &self,
-        rows: &[MergedPlay<'_>],
-        account: &str,
-        times: &str,
-        binds: &mut Binds,
-    ) -> String {
-        let import = binds.bind(self.import_id);
-        let details =
-            |row: &MergedPlay<'_>| (!row.details.is_empty()).then(|| to_json(&row.details));
-        let other_senders = |row: &MergedPlay<'_>| {
-            Some(&row.provenance.other_senders).filter(|senders| !senders.is_empty()).map(to_json)
-        };
-        Insert::new(rows, binds)
-            .expression("account_id", account)
-            .expression("import_id", &import)
-            .column("id", |row| row.play.id)
-            .expression("seen_at", format!("unnest({times})"))
-            .column("track_key", |row| row.play.track.key())
-            .column("title", |row| row.play.track.title.as_str())
-            .column("artist", |row| row.play.track.artist.as_str())
-            .optional("album", |row| row.play.track.album.as_deref())
-            .optional("track_id", |row| row.play.track.track_id.as_deref())
-            .optional("duration_ms", |row| row.play.track.duration_ms)
-            .optional("artwork_url", |row| row.play.track.artwork_url.as_deref())
-            .optional("url", |row| row.play.track.url.as_deref())
-            .optional("isrc", |row| row.isrc)
-            .cast("details", "jsonb", details)
-            .shared("source", |row| row.provenance.source.as_str())
-            .shared("sender", |row| row.provenance.sender.as_deref())
-            .shared("received_at", |row| row.provenance.received_at)
-            .optional("played_ms", |row| row.provenance.played_ms)
-            .converted("other_claims", other_senders, |json| {
-                format!("spinslip.claims_of({json}::jsonb, {import})")
-            })
-            .sql("plays")
     }
 
     /// Returns the CTE that upserts the song stats, if any. An import's are only added here.
@@ -257,4 +221,41 @@ impl BatchWrite<'_> {
              ),"
         )
     }
+}
+
+/// The statement up to its `WHERE`. `times` is the placeholder of the rows' times.
+pub(super) fn insert_plays(
+    rows: &[MergedPlay<'_>],
+    times: &str,
+    import_id: Option<i64>,
+    binds: &mut Binds,
+) -> String {
+    let import = binds.bind(import_id);
+    let details = |row: &MergedPlay<'_>| (!row.details.is_empty()).then(|| to_json(&row.details));
+    let other_senders = |row: &MergedPlay<'_>| {
+        Some(&row.provenance.other_senders).filter(|senders| !senders.is_empty()).map(to_json)
+    };
+    Insert::new(rows, binds)
+        .shared("account_id", |row| row.account)
+        .expression("import_id", &import)
+        .column("id", |row| row.play.id)
+        .expression("seen_at", format!("unnest({times})"))
+        .column("track_key", |row| row.play.track.key())
+        .column("title", |row| row.play.track.title.as_str())
+        .column("artist", |row| row.play.track.artist.as_str())
+        .optional("album", |row| row.play.track.album.as_deref())
+        .optional("track_id", |row| row.play.track.track_id.as_deref())
+        .optional("duration_ms", |row| row.play.track.duration_ms)
+        .optional("artwork_url", |row| row.play.track.artwork_url.as_deref())
+        .optional("url", |row| row.play.track.url.as_deref())
+        .optional("isrc", |row| row.isrc)
+        .cast("details", "jsonb", details)
+        .shared("source", |row| row.provenance.source.as_str())
+        .shared("sender", |row| row.provenance.sender.as_deref())
+        .shared("received_at", |row| row.provenance.received_at)
+        .optional("played_ms", |row| row.provenance.played_ms)
+        .converted("other_claims", other_senders, |json| {
+            format!("spinslip.claims_of({json}::jsonb, {import})")
+        })
+        .sql("plays")
 }

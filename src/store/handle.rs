@@ -67,7 +67,12 @@ impl Store {
 
     /// Whether data read at `read_at` is fresh enough for a request that arrived at `asked_at`.
     pub fn is_current(&self, account: AccountId, read_at: Instant, asked_at: Instant) -> bool {
-        asked_at < read_at + STALE_AFTER && !self.last_writes.has_changed_since(account, read_at)
+        asked_at < read_at + STALE_AFTER && !self.has_written_since(account, read_at)
+    }
+
+    /// Whether this process may have changed the account's cards.
+    pub fn has_written_since(&self, account: AccountId, instant: Instant) -> bool {
+        self.last_writes.has_changed_since(account, instant)
     }
 
     /// Closes the connections, unless that would mean waiting for the database. Once this returns,

@@ -7,6 +7,7 @@ mod album_covers;
 mod approvals;
 mod backup;
 mod batches;
+mod card_versions;
 mod changed_days;
 mod checkup;
 mod collapse;
@@ -48,6 +49,7 @@ mod scan;
 mod senders;
 mod sessions;
 mod setup;
+mod shared_batches;
 mod song_stats;
 mod submissions;
 mod suggestions;
@@ -65,6 +67,7 @@ pub use album_covers::{AlbumCover, CoverSize, Lookup, WantedAlbum, album_id};
 pub use approvals::RequestToken;
 pub use backup::{BackupError, BackupFailure, Contents};
 pub use batches::BatchWrite;
+pub use card_versions::CardVersion;
 pub use checkup::Checkup;
 pub use connections::{
     Connection, ConnectionLease, ConnectionSettings, FailureStreak, LeasedConnection, Queued,

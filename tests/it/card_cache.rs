@@ -52,3 +52,19 @@ async fn one_visitors_validator_does_not_empty_anothers_reply() {
         assert_eq!(app.server.visitor.get("/now.json").await.text, first.text);
     }
 }
+
+#[tokio::test]
+async fn urls_that_mean_the_same_share_a_card_and_others_do_not() {
+    let app = Fixture::start().await;
+    app.phone.send_plays(&plays(0..3)).await.json(200);
+    let queries = ["limit=1&t=1", "t=2&limit=1", "limit=1&_=3&%74=4", "t=5&%6cimit=2", "t=6"];
+    let cards = futures_util::future::join_all(queries.map(async |query| {
+        app.server.visitor.card(&format!("/now.json?{query}"), "title").await.len()
+    }));
+    assert_eq!(cards.await, [1, 1, 1, 2, 3]);
+    until("a card is reused", async || {
+        app.server.visitor.get(&format!("/now.json?t={}", uuid::Uuid::new_v4())).await;
+        app.server.metric("reused_cards_total").await > 2.0
+    })
+    .await;
+}

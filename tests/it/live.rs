@@ -157,3 +157,33 @@ async fn one_stream_names_each_account_that_changes_and_tells_nothing_of_a_priva
     }
     assert!(!app.server.stop().await.stderr().contains("cutting"));
 }
+
+/// Each change is counted at once, which leaves no mark for a poll to see.
+#[tokio::test]
+async fn a_viewer_sees_what_another_instance_has_already_counted_and_a_play_whose_time_comes() {
+    let app = Fixture::start().await;
+    let other = Server::on(&app.database, &[]).await;
+    app.phone.send_plays(&plays(0..3)).await.json(200);
+    app.phone.get("/v1/summary").await.json(200);
+    let mut events = Events::at(&other, "/now.events?limit=5").await;
+    // A change that the poll missed would show after a minute.
+    let mut next_plays = async || {
+        let card = tokio::time::timeout(PATIENCE / 2, events.next()).await;
+        card.unwrap().unwrap()["plays"].as_array().unwrap().clone()
+    };
+    assert_eq!(next_plays().await.len(), 3);
+    for n in 0..2 {
+        assert_eq!(app.delete_play(&play(n)).await, 204);
+        app.phone.get("/v1/summary").await;
+        assert_eq!(next_plays().await.len(), 2 - n);
+    }
+    app.run(&["correction", "add", "--artist", "The Harbour Lights", "--set-artist", "Ana"])
+        .await
+        .success();
+    assert_eq!(next_plays().await[0]["artist"], "Ana");
+
+    let soon = with(play(9), "seen_at", (Utc::now() + TimeDelta::seconds(303)).to_rfc3339());
+    app.phone.send_plays(&[soon]).await.json(200);
+    app.phone.get("/v1/summary").await.json(200);
+    assert_eq!(next_plays().await.len(), 2);
+}

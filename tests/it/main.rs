@@ -56,6 +56,7 @@ mod reads;
 mod rejected;
 mod scopes;
 mod senders;
+mod shared_commits;
 mod shortcut;
 mod start_up;
 mod suggestions;

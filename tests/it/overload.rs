@@ -66,7 +66,7 @@ async fn too_many_requests_of_one_account_get_503_and_spare_the_others() {
     let app = Fixture::with_flags(&["--stall-timeout", "60"]).await;
     let other = app.server.new_account("other").await;
     let mut uploads = Vec::new();
-    for _ in 0..384 {
+    for _ in 0..64 {
         uploads.push(RawRequest::ingest_awaiting_body(&app.server, &app.token, 10).await);
     }
     assert!(app.phone.send_plays(&[play(1)]).await.error(503).contains("overloaded"));

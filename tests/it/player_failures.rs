@@ -43,7 +43,7 @@ async fn a_wrong_token_a_rate_limit_and_a_failing_database() {
 async fn overload() {
     let app = Fixture::with_flags(&["--stall-timeout", "60"]).await;
     let mut uploads = Vec::new();
-    for _ in 0..384 {
+    for _ in 0..64 {
         let head = format!(
             "POST /1/submit-listens HTTP/1.1\r\nHost: test\r\nAuthorization: Token {}\r\n",
             app.token

@@ -50,7 +50,7 @@ async fn upload_cover(
     Path(OfAlbum { id }): Path<OfAlbum>,
     body: Body,
 ) -> Result<StatusCode, ApiError> {
-    let mut reservation = app.body_budget.reserve(Holder::Account(account.id))?;
+    let mut reservation = app.body_budget.reserve(Holder::Account(account.id)).await?;
     let original =
         read_body(body, Some(&mut reservation), MAX_IMAGE_BYTES, app.settings.stall_timeout)
             .await?;

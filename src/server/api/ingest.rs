@@ -94,7 +94,7 @@ async fn store_body(app: &App, token: TokenHash, body: Body) -> Result<Receipt, 
     let bearer = app.token_auth.verify_cached(token).await?;
     app.token_auth.check_rate(&bearer)?;
 
-    let mut reservation = app.body_budget.reserve(Holder::Account(bearer.account_id))?;
+    let mut reservation = app.body_budget.reserve(Holder::Account(bearer.account_id)).await?;
     let Some(body) =
         read_body(body, Some(&mut reservation), MAX_BODY_BYTES, app.settings.stall_timeout).await?
     else {

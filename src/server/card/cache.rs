@@ -9,21 +9,15 @@ use std::time::{Duration, Instant};
 use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::Request;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, IF_NONE_MATCH};
-use axum::http::{HeaderMap, Method, StatusCode};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
 use moka::sync::Cache;
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::RwLock;
 
-use super::reply::setting;
-use crate::card::Setting;
-use crate::server::http::error::accepts_html;
+use super::key::Key;
 use crate::server::http::revalidate::is_unchanged;
 use crate::store::{AccountId, Store};
-
-/// The feed is not among them, since its links depend on the `Host` that was asked for.
-const CARD_NAMES: [&str; 7] =
-    ["now", "now.json", "now.svg", "top", "top.json", "top.svg", "top.jpg"];
 
 const MAX_KEPT_BYTES: u64 = 8 * 1024 * 1024;
 
@@ -36,36 +30,6 @@ const TIME_TO_LIVE: Duration = Duration::from_secs(10);
 /// A handler puts this among its reply's extensions, to say whose writes invalidate it.
 #[derive(Clone, Copy)]
 pub struct CardOwner(pub AccountId);
-
-/// Everything that a card's reply depends on.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Key {
-    url: Box<str>,
-    setting: Setting,
-    accepts_html: bool,
-}
-
-impl Key {
-    /// `None` unless the request is for a card.
-    pub fn of<B>(request: &Request<B>) -> Option<Self> {
-        card_name(request)?;
-        Some(Self {
-            url: request.uri().path_and_query()?.as_str().into(),
-            setting: setting(request.headers()),
-            accepts_html: accepts_html(request.headers()),
-        })
-    }
-}
-
-/// The last part of the path, if the request is for a card.
-pub fn card_name<B>(request: &Request<B>) -> Option<&str> {
-    let (prefix, name) = request.uri().path().rsplit_once('/')?;
-    let account = prefix.strip_prefix("/u/");
-    let is_card = request.method() == Method::GET
-        && CARD_NAMES.contains(&name)
-        && (prefix.is_empty() || account.is_some_and(|name| !name.contains('/')));
-    is_card.then_some(name)
-}
 
 struct Reply {
     status: StatusCode,
@@ -119,6 +83,7 @@ impl CardCache {
         // `If-None-Match` is removed so that the cache gets a full body, not this visitor's 304.
         let headers = request.headers().clone();
         request.headers_mut().remove(IF_NONE_MATCH);
+        *request.uri_mut() = key.uri();
         let reply = kept.insert(Reply::read(route(request)).await);
         if weight(&key, &reply.body) != recorded_weight {
             self.slots.insert(key.clone(), (slot.clone(), weight(&key, &reply.body)));

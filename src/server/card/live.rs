@@ -1,7 +1,4 @@
-//! Live updates. One task per watched account polls the database for all its viewers.
-//!
-//! Polling sees every kind of change alike: a batch on another instance, a command, a cover that
-//! has arrived, a track that has ended. There is no notification to miss.
+//! Live updates. One task for each watched account reads its card for all its viewers.
 
 use std::future::ready;
 use std::sync::Arc;
@@ -10,18 +7,20 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::json;
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio::time::sleep;
 
+use super::changes::POLL_INTERVAL;
 use super::covers::CoversAs;
 use super::load::load_card;
-use super::viewers::Latest;
+use super::viewers::{Latest, WatchedCard};
 use crate::card::{Card, MAX_LIMIT};
 use crate::mutex::lock;
 use crate::server::App;
 use crate::store::{AccountName, STALE_AFTER};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// Only this shows a cover that another process has stored.
+const REREAD_AFTER: Duration = Duration::from_secs(60);
 
 /// How soon a card that is private or unknown is asked for again.
 pub const RECHECK_HIDDEN_AFTER: Duration = Duration::from_secs(15);
@@ -50,10 +49,11 @@ fn watch(app: &App, name: AccountName) -> impl Stream<Item = Arc<Card>> + use<> 
     let mut latest = lock(&app.viewers.watched)
         .entry(name.clone())
         .or_insert_with(|| {
-            let sender = watch::Sender::new(None);
-            tokio::spawn(poll(app.clone(), name, sender.clone()));
-            sender
+            let card = WatchedCard::default();
+            tokio::spawn(follow(app.clone(), name, card.latest.clone(), card.has_changed.clone()));
+            card
         })
+        .latest
         .subscribe();
     latest.mark_changed();
     let polled = stream::unfold(latest, |mut latest| async move {
@@ -64,11 +64,17 @@ fn watch(app: &App, name: AccountName) -> impl Stream<Item = Arc<Card>> + use<> 
     polled.filter_map(ready)
 }
 
-async fn poll(app: App, name: AccountName, sender: watch::Sender<Latest>) {
+async fn follow(
+    app: App,
+    name: AccountName,
+    sender: watch::Sender<Latest>,
+    has_changed: Arc<Notify>,
+) {
     let mut published = None;
     loop {
         let loaded = load_card(&app, &name, MAX_LIMIT, CoversAs::Links).await;
         let is_hidden = loaded.as_ref().is_err_and(|error| error.status() == StatusCode::NOT_FOUND);
+        let pause = if loaded.is_ok() { REREAD_AFTER } else { POLL_INTERVAL };
         // The settings decide whether a chart is shown, and what it counts.
         let loaded =
             loaded.map(|(account, card)| ((json!(account), card.to_json(MAX_LIMIT)), card));
@@ -81,14 +87,18 @@ async fn poll(app: App, name: AccountName, sender: watch::Sender<Latest>) {
             published = Some(state);
             sender.send_replace(Some(Arc::new(card)));
         }
-        {
-            // Under the lock, so that no viewer joins a poller that is leaving.
-            let mut watched = lock(&app.viewers.watched);
-            if is_hidden || sender.is_closed() || app.stopping.is_cancelled() {
-                watched.remove(&name);
-                return;
+        if !is_hidden {
+            tokio::select! {
+                () = has_changed.notified() => {}
+                () = sleep(pause) => {}
+                () = app.stopping.cancelled() => {}
             }
         }
-        app.stopping.run_until_cancelled(sleep(POLL_INTERVAL)).await;
+        // Under the lock, so that no viewer joins a task that is leaving.
+        let mut watched = lock(&app.viewers.watched);
+        if is_hidden || sender.is_closed() || app.stopping.is_cancelled() {
+            watched.remove(&name);
+            return;
+        }
     }
 }

@@ -1,8 +1,10 @@
 //! The cards' routes, which need no credential.
 
 pub mod cache;
+pub mod changes;
 pub mod covers;
 mod events;
+pub mod key;
 mod live;
 mod load;
 mod now;

@@ -6,7 +6,7 @@ use axum::http::{StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 
-use super::cache::card_name;
+use super::key::card_name;
 use super::live::RECHECK_HIDDEN_AFTER;
 use super::reply::{POLICY, setting};
 use crate::card::{Content, Look};

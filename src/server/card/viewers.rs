@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Notify, Semaphore, watch};
 
 use crate::card::Card;
 use crate::store::AccountName;
@@ -11,8 +11,15 @@ use crate::store::AccountName;
 /// `None` until the first poll.
 pub(super) type Latest = Option<Arc<Card>>;
 
+#[derive(Default)]
+pub(super) struct WatchedCard {
+    pub(super) latest: watch::Sender<Latest>,
+    pub(super) version: Option<i64>,
+    pub(super) has_changed: Arc<Notify>,
+}
+
 pub struct Viewers {
-    pub(super) watched: Mutex<HashMap<AccountName, watch::Sender<Latest>>>,
+    pub(super) watched: Mutex<HashMap<AccountName, WatchedCard>>,
     pub(super) permits: Arc<Semaphore>,
     max_viewers: usize,
 }

@@ -101,7 +101,7 @@ async fn handshake(
     if parameters.get("p").is_some_and(|version| !version.starts_with("1.2")) {
         return Err(Refusal::Word("FAILED this server speaks version 1.2 of the protocol"));
     }
-    let _reservation = app.body_budget.reserve(Holder::Reader)?;
+    let _reservation = app.body_budget.reserve(Holder::Reader).await?;
     let Some((key, time)) = proven_key(&app, &parameters).await? else {
         return Err(Refusal::Word("BADAUTH"));
     };

@@ -35,7 +35,7 @@ impl Parameters {
     ) -> Result<(Self, Option<Reservation<'a>>), ApiError> {
         let is_usual = body.size_hint().upper().is_some_and(|bytes| bytes <= USUAL_BODY_BYTES);
         let mut reservation =
-            (!is_usual).then(|| app.body_budget.reserve(Holder::NotYetKnown)).transpose()?;
+            if is_usual { None } else { Some(app.body_budget.reserve(Holder::NotYetKnown).await?) };
         let body =
             read_body(body, reservation.as_mut(), MAX_BODY_BYTES, app.settings.stall_timeout)
                 .await?;

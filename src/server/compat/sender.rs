@@ -21,7 +21,7 @@ pub async fn authenticate_sender(
     token: TokenHash,
 ) -> Result<(Bearer, Reservation<'_>), Retryable> {
     let account = app.token_auth.verify_cached(token).await?.account_id;
-    let reservation = app.body_budget.reserve(Holder::Account(account))?;
+    let reservation = app.body_budget.reserve(Holder::Account(account)).await?;
     let bearer = app.token_auth.verify(token, Access::Send).await?;
     match app.token_auth.check_rate(&bearer) {
         Err(Retryable::RateLimited { retry_after }) if retry_after <= MAX_WAIT_FOR_RATE => {

@@ -6,7 +6,7 @@
 use std::io;
 use std::pin::Pin;
 use std::sync::Mutex;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -17,6 +17,9 @@ use crate::mutex::lock;
 
 /// A read that is quicker than this is answered even if its client has stopped sending.
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);
+
+/// A read that fills hyper's 8 KiB makes it double that, for as long as the connection lasts.
+const MAX_READ_BYTES: usize = 8000;
 
 /// The receiving side of a socket, which hyper reads from while a request watches it.
 pub struct WatchedReader(Mutex<OwnedReadHalf>);
@@ -43,6 +46,11 @@ impl AsyncRead for &WatchedReader {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        Pin::new(&mut *lock(&self.0)).poll_read(context, buffer)
+        let room = buffer.remaining().min(MAX_READ_BYTES);
+        let mut part = ReadBuf::new(buffer.initialize_unfilled_to(room));
+        ready!(Pin::new(&mut *lock(&self.0)).poll_read(context, &mut part))?;
+        let read = part.filled().len();
+        buffer.advance(read);
+        Poll::Ready(Ok(()))
     }
 }

@@ -31,7 +31,7 @@ use self::parse_errors::ParseErrorRewriter;
 pub use self::tls::load_tls;
 use self::writer::TimedWriter;
 use crate::server::App;
-use crate::server::card::cache;
+use crate::server::card::key::Key;
 use crate::server::http::error::{ApiError, Retryable};
 use crate::server::http::paths;
 use crate::server::routing::aliases::resolve_alias;
@@ -41,8 +41,12 @@ const MAX_CONNECTIONS: rlim_t = 10_000;
 /// Clients cannot take these file descriptors, so that the database can still be reached.
 const RESERVED_FILES: rlim_t = 128;
 
-/// This bounds a request's head, and each read of its body.
+/// This bounds a request's head.
 const MAX_BUFFER_BYTES: usize = 64 * 1024;
+
+/// With more connections than this, requests for cards take turns.
+const CROWD: usize = 128;
+const CARDS_AT_ONCE: usize = 16;
 
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -70,6 +74,7 @@ struct Service {
     stall_timeout: Duration,
     /// With more connections than this, none is kept alive, so that newcomers get their turn.
     keep_alive_limit: usize,
+    card_turns: Semaphore,
 }
 
 pub async fn serve(
@@ -83,6 +88,7 @@ pub async fn serve(
         app: app.clone(),
         stall_timeout: app.settings.stall_timeout,
         keep_alive_limit: limit() / 4 * 3,
+        card_turns: Semaphore::new(CARDS_AT_ONCE),
     };
     let connections = &app.connections;
     tokio::select! {
@@ -188,8 +194,11 @@ impl Service {
             let Ok(response) = self.router.clone().oneshot(request).await;
             response
         };
-        let mut response = match cache::Key::of(&request) {
-            Some(key) => self.app.card_cache.cached_or(key, request, route).await,
+        let mut response = match Key::of(&request) {
+            Some(key) => {
+                self.let_other_requests_pass().await;
+                self.app.card_cache.cached_or(key, request, route).await
+            }
             None => {
                 let request = resolve_alias(request);
                 // A read ends when its client leaves. A Last.fm POST may be a read too, and if it
@@ -213,6 +222,15 @@ impl Service {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         Ok(response)
+    }
+
+    /// Tasks run in the order in which they become ready, so at each step a play would wait behind
+    /// a whole crowd of visitors. They queue here instead, and only a few are ready at a time.
+    async fn let_other_requests_pass(&self) {
+        if self.app.connections.len() > CROWD {
+            let _turn = self.card_turns.acquire().await;
+            tokio::task::yield_now().await;
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use axum::response::{Html, IntoResponse, Response};
 use super::SECURITY_HEADERS;
 use super::access::NO_SUCH_ACCOUNT;
 use super::link::Link;
-use crate::server::card::cache::card_name;
+use crate::server::card::key::card_name;
 use crate::server::http::credentials::is_from_a_player;
 use crate::server::http::error::{accepts_html, take_message};
 use crate::words::sentence;

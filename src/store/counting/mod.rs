@@ -26,7 +26,7 @@ use super::{AccountId, Result, Store};
 const DAYS_AT_ONCE: usize = 64;
 
 /// A transaction ends after this many plays, which bounds what an interruption wastes.
-const PLAYS_PER_TRANSACTION: usize = 200_000;
+const PLAYS_PER_TRANSACTION: usize = 500_000;
 
 /// After this many changes the planner's statistics are brought up to date.
 const CHANGES_WORTH_ANALYZING: usize = 10_000;
@@ -139,7 +139,11 @@ pub(super) async fn begin_counting(
     let begin = "BEGIN; SET LOCAL lock_timeout = 0; SET LOCAL enable_seqscan = off";
     let mut transaction = db.begin_with(begin).await?;
     let lock = sqlx::query(
-        "SELECT pg_advisory_xact_lock(spinslip.counting_lock($1)), set_config('lock_timeout', '4s', true)",
+        "WITH locked AS (
+             SELECT pg_advisory_xact_lock(spinslip.counting_lock($1)), set_config('lock_timeout', '4s', true)
+         )
+         INSERT INTO spinslip.count_revisions (account_id) SELECT $1 FROM locked
+         ON CONFLICT (account_id) DO UPDATE SET revision = DEFAULT",
     );
     lock.bind(account).execute(&mut *transaction).await?;
     Ok(transaction)

@@ -91,7 +91,7 @@ async fn dispatch(
                 authenticate_sender(app, session::presented_key(parameters)?).await?;
             (Some(Bearer { origin, ..bearer }), reservation)
         }
-        _ => (None, app.body_budget.reserve(Holder::Reader)?),
+        _ => (None, app.body_budget.reserve(Holder::Reader).await?),
     };
     drop(anonymous);
     reservation.grow(parameters.bytes())?;
