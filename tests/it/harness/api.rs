@@ -23,8 +23,14 @@ pub struct Reply {
 
 impl Api {
     /// Trusts no certificate authority; loading the system's would take most of a test's time.
+    /// It drops an idle connection before the server would, which could be just as it is reused.
     pub fn client_builder() -> ClientBuilder {
-        Client::builder().no_proxy().redirect(Policy::none()).timeout(PATIENCE).tls_certs_only([])
+        Client::builder()
+            .pool_idle_timeout(std::time::Duration::from_secs(5))
+            .no_proxy()
+            .redirect(Policy::none())
+            .timeout(PATIENCE)
+            .tls_certs_only([])
     }
 
     pub fn new(base_url: String, client: ClientBuilder) -> Self {

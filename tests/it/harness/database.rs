@@ -104,8 +104,13 @@ impl Database {
 
     /// A query's one column, as text.
     pub async fn column(&self, sql: &str) -> Vec<String> {
+        self.try_column(sql).await.unwrap()
+    }
+
+    pub async fn try_column(&self, sql: &str) -> sqlx::Result<Vec<String>> {
         let sql = format!("SELECT value::text FROM ({sql}) AS query (value)");
-        sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&mut self.connect().await).await.unwrap()
+        let mut connection = PgConnection::connect(self.url.as_str()).await?;
+        sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&mut connection).await
     }
 
     pub async fn count(&self, table: &str) -> usize {

@@ -101,17 +101,21 @@ async fn listenbrainz_is_read_from_the_connection_on_page_by_page() {
     service.recover();
     assert_eq!(sorted(until_stored(&app, 250).await), sorted(tracks(0..250)));
 
-    // Only the look back gets past two pages of old listens.
+    let set_polls = async |polls: u32| {
+        let bookmark =
+            format!(r#"(bookmark::jsonb || '{{"polls": {polls}, "unfinished": null}}')::text"#);
+        let update = format!(
+            "UPDATE spinslip.connections SET bookmark = {bookmark}, lease = NULL, run_at = now()"
+        );
+        app.database.execute(&update).await;
+    };
+    // Only the look back gets past two pages of old listens. On a slow machine one may be due by now.
+    set_polls(0).await;
     (0..200).for_each(|n| service.add("From before", before - 1 - n, before));
     service.add("Late", now - 13 * 86_400, now + 5);
     service.until_more_calls(4).await;
     assert_eq!(app.phone.stored_plays().await.len(), 250);
-    let look_back = r#"bookmark = (bookmark::jsonb || '{"polls": 29, "unfinished": null}')::text"#;
-    app.database
-        .execute(&format!(
-            "UPDATE spinslip.connections SET {look_back}, lease = NULL, run_at = now()"
-        ))
-        .await;
+    set_polls(29).await;
     assert_eq!(until_stored(&app, 251).await[..1], ["Late"]);
 }
 

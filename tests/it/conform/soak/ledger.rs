@@ -10,6 +10,8 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
+use super::owner::IMPORTED_ARTIST;
+
 const NAMES: [&str; 5] = ["Salt", "Åsa & Bjørn", "音の海", "\"50%\" <off> +1", "🌊 \\ שלום"];
 
 /// Its title is its own, and so stands in for an id where the sender has none.
@@ -27,6 +29,15 @@ impl Heard {
     fn description(&self) -> Value {
         let Self { title, artist, album, duration_seconds, .. } = self;
         json!({"title": title, "artist": artist, "album": album, "duration_ms": duration_seconds * 1000})
+    }
+
+    pub fn as_listen(&self) -> Value {
+        json!({"listened_at": self.unix_time, "track_metadata": {
+            "track_name": self.title,
+            "artist_name": self.artist,
+            "release_name": self.album,
+            "additional_info": {"duration": self.duration_seconds},
+        }})
     }
 
     pub fn seen_at(&self) -> String {
@@ -63,6 +74,11 @@ impl Ledger {
             heard
         };
         (0..count).map(play).collect()
+    }
+
+    pub fn expect(&self, plays: &[Heard]) {
+        let entry = |it: &Heard| (it.title.clone(), Entry { fields: it.description(), way: None });
+        self.0.borrow_mut().extend(plays.iter().map(entry));
     }
 
     /// `known` holds the fields that this way in fixes, beyond the description.
@@ -115,11 +131,12 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// The destination must hold exactly the descriptions of the stored plays.
+    /// The destination must hold exactly the descriptions of the stored plays that were not imported.
     pub fn with_relay(mut self, stored: &[Value], relayed: &[Value]) -> Self {
         let describe =
             |play: &Value| json!(["title", "artist", "album", "duration_ms"].map(|it| &play[it]));
-        let mut expected: HashSet<_> = stored.iter().map(describe).collect();
+        let mut expected: HashSet<_> =
+            stored.iter().filter(|it| it["artist"] != IMPORTED_ARTIST).map(describe).collect();
         self.wrongly_relayed =
             relayed.iter().map(describe).filter(|it| !expected.remove(it)).collect();
         Self { not_relayed: expected.into_iter().collect(), ..self }

@@ -1,16 +1,18 @@
-//! Real clients and players send to two instances on one database while seeded faults strike.
+//! Real clients and players send to two instances on one database while seeded faults strike,
+//! and the owner imports, undoes and corrects.
 //! Every acknowledged play must end up stored once, unaltered, and relayed once.
 
 mod balancer;
 mod clients;
 mod ledger;
+mod owner;
 mod players;
 mod services;
 mod site;
 
 use std::time::{Duration, Instant};
 
-use futures_util::future::{join, join_all};
+use futures_util::future::{join, join_all, join3};
 use nix::sys::signal::Signal;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
@@ -21,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 use self::balancer::{Balancer, Link, Timing};
 use self::clients::Client;
 use self::ledger::{Audit, Ledger};
+use self::owner::OwnerCommands;
 use self::players::{Player, Protocol};
 use self::services::Services;
 use self::site::Site;
@@ -32,6 +35,7 @@ enum Fault {
     Calm,
     KillSyncs,
     KillFlushes,
+    KillCommands,
     SignalInstance(usize, Signal),
     KillBothInstances,
     SignalPostgres(Signal),
@@ -43,7 +47,8 @@ enum Fault {
     ChangeCredentials,
 }
 
-const CYCLE: [Fault; 14] = [
+const CYCLE: [Fault; 15] = [
+    Fault::KillCommands,
     Fault::KillSyncs,
     Fault::KillFlushes,
     Fault::SignalInstance(0, Signal::SIGKILL),
@@ -65,6 +70,7 @@ struct Soak {
     ledger: Ledger,
     clients: [Client; 2],
     players: [Player; 2],
+    owner: OwnerCommands,
     balancer: Balancer,
     services: Services,
     site: Site,
@@ -80,6 +86,7 @@ impl Soak {
             clients: [Client::new(&balancer.url), Client::new(&balancer.url)],
             players: [Protocol::ListenBrainz, Protocol::LastFm]
                 .map(|protocol| Player::new(protocol, &balancer.url)),
+            owner: OwnerCommands::new(site.database.clone(), setting("SOAK_IMPORT", 200) as usize),
             services: Services::start(&site.instances[0]).await,
             site,
             balancer,
@@ -98,7 +105,9 @@ impl Soak {
     /// Everybody queues plays and then flushes. The fault strikes as one of the batches arrives.
     async fn round(&mut self, fault: Fault) {
         self.queue(fault).await;
-        let Self { random, ledger, clients, players, balancer, services, site } = self;
+        let Self { random, ledger, clients, players, owner, balancer, services, site } = self;
+        owner.kill_after = (fault == Fault::KillCommands)
+            .then(|| Duration::from_millis(random.random_range(50..400)));
         let (batch, delay_ms) = (random.random_range(1..=6), random.random_range(0..15));
         let arrival = balancer.arrival_of_batch(batch);
         let (kill, flushed) = (CancellationToken::new(), CancellationToken::new());
@@ -111,7 +120,7 @@ impl Soak {
             flushed.run_until_cancelled(arrival).await;
             sleep(Duration::from_millis(delay_ms)).await;
             match fault {
-                Fault::Calm | Fault::KillSyncs => {}
+                Fault::Calm | Fault::KillSyncs | Fault::KillCommands => {}
                 Fault::KillFlushes => kill.cancel(),
                 Fault::SignalInstance(index, signal) => site.signal_instance(index, signal),
                 Fault::KillBothInstances => {
@@ -126,7 +135,7 @@ impl Soak {
                 Fault::ChangeCredentials => services.change_credentials().await,
             }
         };
-        join(flush, strike).await;
+        join3(flush, strike, owner.round(ledger)).await;
 
         self.balancer.set_link(Link::Up);
         self.site.recover().await;
@@ -172,9 +181,12 @@ impl Soak {
     }
 }
 
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |it| it.parse().expect(name))
+}
+
 #[tokio::test]
 async fn every_acknowledged_play_is_stored_once_and_unaltered() {
-    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().expect(name));
     let (seed, cycles) = (setting("SOAK_SEED", 1), setting("SOAK_CYCLES", 1));
     println!("SOAK_SEED={seed} SOAK_CYCLES={cycles}");
     let started = Instant::now();
@@ -193,8 +205,10 @@ async fn every_acknowledged_play_is_stored_once_and_unaltered() {
     let (audit, answers) = (soak.audit().await, soak.balancer.answers());
     println!("{} faults in {:.0?}\nbatches: {answers:?}\n{audit}", faults.len(), started.elapsed());
     assert!(audit.is_clean(), "{audit}");
-    assert!(audit.acknowledged.len() == 5 && audit.stored > 300 * faults.len(), "too few plays");
+    assert!(audit.acknowledged.len() == 6 && audit.stored > 300 * faults.len(), "too few plays");
     assert!(answers.len() > 2, "the faults met no traffic");
+    let phone = soak.site.instances[0].visitor.with_token(&soak.site.token);
+    soak.owner.assert_counts_equal_a_rebuild(&phone).await;
     soak.site.stop().await;
 }
 

@@ -65,15 +65,7 @@ impl Player {
     }
 
     fn submit_listens(&self, batch: &[Heard]) -> RequestBuilder {
-        let listen = |play: &Heard| {
-            json!({"listened_at": play.unix_time, "track_metadata": {
-                "track_name": play.title,
-                "artist_name": play.artist,
-                "release_name": play.album,
-                "additional_info": {"duration": play.duration_seconds},
-            }})
-        };
-        let payload: Vec<_> = batch.iter().map(listen).collect();
+        let payload: Vec<_> = batch.iter().map(Heard::as_listen).collect();
         let server = self.server.as_player(&self.credential);
         let request = server.request(Method::POST, "/1/submit-listens");
         request.json(&json!({"listen_type": "import", "payload": payload}))

@@ -30,13 +30,7 @@ impl Services {
         let soon = Utc::now().timestamp() + 1;
         for (place, mut heard) in plays.into_iter().enumerate() {
             heard.unix_time = soon + place as i64 / 50;
-            let metadata = json!({
-                "artist_name": heard.artist, "track_name": heard.title, "release_name": heard.album,
-                "additional_info": {"duration": heard.duration_seconds},
-            });
-            self.source.with(|it| {
-                it.listens.push(json!({"listened_at": heard.unix_time, "track_metadata": metadata}))
-            });
+            self.source.with(|it| it.listens.push(heard.as_listen()));
             ledger.acknowledge("connection", &heard, &[("seen_at", &heard.seen_at())]);
         }
     }
