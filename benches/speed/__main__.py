@@ -22,6 +22,9 @@ def main() -> None:
     parser.add_argument("--plays", type=int, default=1_000_000, help="how many are stored (default: %(default)s)")
     parser.add_argument("--rounds", type=int, default=5, help="turns for each side (default: %(default)s)")
     parser.add_argument("--seconds", type=int, default=3, help="the length of a turn (default: %(default)s)")
+    parser.add_argument(
+        "--history", type=Path, help="for `listener`: a CSV of artist, album, title and time, with no header"
+    )
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):
         parser.error(f"no such group: {', '.join(unknown)}")
@@ -36,7 +39,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as cleanup:
         scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="spinslip-bench-", dir="/tmp")))
-        rig = Rig(binary, scratch, options.plays, options.seconds, cleanup)
+        rig = Rig(binary, scratch, options.plays, options.seconds, options.history, cleanup)
         report = Report(options.rounds, rig.describe())
         for name in options.groups or GROUPS:
             GROUPS[name](rig, report)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from history import ENDS_AT, SECONDS_APART
+from history import ENDS_AT, seconds_apart
 from load import pgbench
 from processes import fetch, peak_megabytes, timed
 from report import Report
@@ -36,16 +36,16 @@ def top(rig: Rig, report: Report) -> None:
         return READS_IN_A_TURN / seconds
 
     def baseline(kind: str) -> float:
-        return pgbench(rig, "bare", group_by(kind), 1, rig.seconds)
+        return pgbench(rig, rig.bare, group_by(kind), 1, rig.seconds)
 
     # The longest period that the totals of all time cannot answer.
-    second_day = datetime.fromtimestamp(ENDS_AT - rig.plays * SECONDS_APART, UTC) + timedelta(days=1)
+    second_day = datetime.fromtimestamp(ENDS_AT - rig.plays * seconds_apart(rig.plays), UTC) + timedelta(days=1)
     nearly_all = f"from={second_day:%FT%TZ}"
     with rig.server("full") as server:
         for kind in NAMES:
             for period, query, since in (("all time", "", None), ("all but the first day", nearly_all, second_day)):
                 path = f"/v1/top/{kind}?{query}"
-                check_top(server.get(path), rig.sql("bare", group_by(kind, since)))
+                check_top(server.get(path), rig.sql(rig.bare, group_by(kind, since)))
                 ours = partial(reads_a_second, server, path)
                 report.compare(f"Top ten {kind} of {period}", "reads/s", ours, "`GROUP BY`", partial(baseline, kind))
         for work, path, before_each in (
@@ -80,12 +80,12 @@ def counting(rig: Rig, report: Report) -> None:
             return seconds * 1e6 / plays
 
     def correction_milliseconds(stock: str, plays: int, is_spread: bool) -> float:
-        """The artist's plays are all over the history, or else over as much time as the smaller one has."""
-        among = plays if is_spread else rig.plays // 10
+        """The artist's plays are all over the history, or else over its last 347 days."""
+        span = plays * seconds_apart(plays) if is_spread else 347 * 86_400
         with rig.server(stock) as server:
             for first in range(0, CORRECTED_PLAYS, 100):
-                places = (n * among // CORRECTED_PLAYS for n in range(first, first + 100))
-                send(server, [("Artsit", ENDS_AT - place * SECONDS_APART - 150) for place in places])
+                ages = (n * span // CORRECTED_PLAYS for n in range(first, first + 100))
+                send(server, [("Artsit", ENDS_AT - age - 150) for age in ages])
             server.get("/v1/summary")
             admin = {"Authorization": f"Bearer {rig.spinslip(server.database, 'admin-token').strip()}"}
             url = f"{server.url}/admin/v1/accounts/me/corrections"

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 ARTISTS = 5000
-SECONDS_APART = 300
 DURATION_MS = 215_000
 ENDS_AT = int(time.time()) - 86_400
 
@@ -25,12 +24,17 @@ class Play(NamedTuple):
     album: str
 
 
+def seconds_apart(plays: int) -> int:
+    """More than a million come closer together, so that the history stays within ten years."""
+    return min(300, 300_000_000 // plays)
+
+
 def history(plays: int, artists: int = ARTISTS) -> Iterator[Play]:
     chance = random.Random(1)
     weights = list(accumulate(1 / rank for rank in range(1, artists + 1)))
     for index, artist in enumerate(chance.choices(range(artists), cum_weights=weights, k=plays)):
         track = chance.randrange(20)
-        at = datetime.fromtimestamp(ENDS_AT - (plays - index) * SECONDS_APART, UTC)
+        at = datetime.fromtimestamp(ENDS_AT - (plays - index) * seconds_apart(plays), UTC)
         yield Play(at, f"i.{artist}.{track}", f"Track {track} of {artist}", f"Artist {artist}", f"Album {track % 2}")
 
 

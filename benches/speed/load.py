@@ -1,14 +1,16 @@
 """The load generators: wrk for HTTP, and pgbench for the baselines."""
 
 import os
+import signal
+import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from history import DURATION_MS
 from processes import number_after, run
-from rig import Rig
+from rig import Rig, Server
 
 SCRIPT = Path(__file__).with_name("requests.lua")
 
@@ -40,6 +42,31 @@ def wrk(url: str, connections: int, seconds: int, *script: str | int, tokens: Se
     output = run("wrk", *flags, url, "--", *map(str, script), env=os.environ | {"TOKENS": " ".join(tokens)})
     answered, refused, elapsed = (number_after(label, output) for label in ("answered:", "refused:", "seconds:"))
     return Load(int(answered), int(refused), elapsed)
+
+
+@dataclass
+class Latency:
+    """In milliseconds."""
+
+    mean: float
+    longest: float
+
+
+def paced_plays(server: Server, work: Callable[[], object]) -> Latency:
+    """Sends a play every 20 ms for as long as the work takes."""
+    command = ("wrk", "-t1", "-c1", "-d1h", "--timeout=60s", f"-s{SCRIPT}", f"{server.url}/v1/ingest", "--", "paced")
+    server.get("/v1/me")
+    with subprocess.Popen(
+        command, env=os.environ | {"TOKENS": server.token}, stdout=subprocess.PIPE, text=True
+    ) as load:
+        try:
+            work()
+        finally:
+            load.send_signal(signal.SIGINT)
+        output = load.communicate()[0]
+    if number_after("refused:", output):
+        sys.exit(f"plays were refused: {output}")
+    return Latency(number_after("mean ms:", output), number_after("longest ms:", output))
 
 
 def pgbench(rig: Rig, database: str, sql: str, connections: int, seconds: int, *variables: str) -> float:

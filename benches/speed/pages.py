@@ -59,15 +59,19 @@ class Browser:
         self.ids = {name: json.loads(server.get(f"/v1/top/{top}"))["top"][0]["id"] for name, top in tops.items()}
 
     def milliseconds(self, path: str) -> float:
-        connection = HTTPConnection(self.address)
+        return view_milliseconds(self.address, path.format(**self.ids), {"Cookie": self.cookie})
 
-        def view() -> None:
-            connection.request("GET", path.format(**self.ids), headers={"Cookie": self.cookie})
-            reply = connection.getresponse()
-            if not reply.read() or reply.status != 200:
-                sys.exit(f"{path} gave {reply.status}")
 
-        return 1000 * median(timed(view) for _ in range(VIEWS_IN_A_TURN))
+def view_milliseconds(address: str, path: str, headers: dict[str, str]) -> float:
+    connection = HTTPConnection(address)
+
+    def view() -> None:
+        connection.request("GET", path, headers=headers)
+        reply = connection.getresponse()
+        if not reply.read() or reply.status != 200:
+            sys.exit(f"{path} gave {reply.status}")
+
+    return 1000 * median(timed(view) for _ in range(VIEWS_IN_A_TURN))
 
 
 def pages(rig: Rig, report: Report) -> None:

@@ -7,14 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count
 
+from chores import backups, chores
 from counting import counting, top
+from history import write_lastfm_rows
+from listener import listener
 from load import bare_inserts, wrk
 from pages import pages
 from peers import MALOJA_PLAYS, MALOJA_VERSION, Maloja, nginx
-from processes import number_after, peak_megabytes, run, timed
+from processes import measured, peak_megabytes, timed
 from relay import relay
 from report import Report
 from rig import BARE_TABLE, Rig, Server
+from viewers import viewers
 
 WARM_UP_SECONDS = 1
 
@@ -37,7 +41,7 @@ def ingest(rig: Rig, report: Report) -> None:
             return size * load.rate()
 
     def theirs(size: int, connections: int) -> float:
-        with rig.copy_of("bare") as database:
+        with rig.copy_of(rig.bare) as database:
             bare_inserts(rig, database, size, connections, WARM_UP_SECONDS)
             rig.count(database, "plays")
             return bare_inserts(rig, database, size, connections, rig.seconds)
@@ -59,16 +63,23 @@ def cards(rig: Rig, report: Report) -> None:
 
     with rig.server("full") as server:
         report.at_most("Memory, idle", "MB", [peak_megabytes(server.pid)])
-        for path, script in (("/now.json", ()), ("/now", ()), ("/now.svg", ()), ("/now.json", ("uncached",))):
+        for path, how, script in (
+            ("/now.json", "", ()),
+            ("/now", "", ()),
+            ("/now.svg", "", ()),
+            ("/now.json", ", a new `?t=` each time", ("stamped",)),
+            ("/now.json", ", a new colour each time", ("uncached",)),
+        ):
             with nginx(rig.scratch, server.get(path)) as file_url:
-                work = f"`{path}`, 64 connections" + (", no URL twice" if script else "")
-                ours = partial(rate, server.url + path, *script)
-                report.compare(work, "requests/s", ours, "nginx", partial(rate, file_url))
+                ours, theirs = partial(rate, server.url + path, *script), partial(rate, file_url, *script)
+                report.compare(f"`{path}`, 64 connections{how}", "requests/s", ours, "nginx", theirs)
         report.at_most("Memory, serving cards", "MB", [peak_megabytes(server.pid)])
 
 
 def listenbrainz(rig: Rig, report: Report) -> None:
     maloja = Maloja(rig.scratch / "maloja")
+    write_lastfm_rows(maloja.folder / "lastfm.csv", MALOJA_PLAYS)
+    maloja.load(maloja.folder / "lastfm.csv")
 
     def ours() -> float:
         with rig.server("full") as server:
@@ -123,7 +134,8 @@ def flood(rig: Rig, report: Report) -> None:
                 return milliseconds()
 
         for what, measure in (
-            ("reading cards", partial(during, "/u/flooder/now.json", "uncached")),
+            ("reading a card", partial(during, "/u/flooder/now.json", "stamped")),
+            ("reading cards of new colours", partial(during, "/u/flooder/now.json", "uncached")),
             ("of another account's batches", partial(during, "/v1/ingest", "plays", 100)),
         ):
             report.compare(f"A play, beside 900 connections {what}", "ms", measure, "itself alone", milliseconds)
@@ -135,10 +147,10 @@ def imports(rig: Rig, report: Report) -> None:
 
     def ours() -> float:
         with rig.copy_of("template0") as database:
-            usage = rig.scratch / "usage"
-            command = ("time", "--format=kilobytes: %M", f"--output={usage}", rig.binary, "import", rig.listens)
-            seconds = timed(partial(run, *command, env=rig.environment(database)))
-            peaks.append(number_after("kilobytes:", usage.read_text()) * 1024 / 1e6)
+            seconds, peak = measured(
+                rig.binary, "import", rig.listens, env=rig.environment(database), folder=rig.scratch
+            )
+            peaks.append(peak)
             check_stored(rig.count(database, "spinslip.plays"), rig.plays)
             return seconds
 
@@ -150,7 +162,25 @@ def imports(rig: Rig, report: Report) -> None:
     report.at_most("Memory, importing", "MB", peaks)
 
 
-GROUPS = {it.__name__: it for it in (ingest, cards, top, counting, pages, listenbrainz, growth, flood, imports, relay)}
+GROUPS = {
+    it.__name__: it
+    for it in (
+        ingest,
+        cards,
+        top,
+        counting,
+        pages,
+        listenbrainz,
+        listener,
+        growth,
+        flood,
+        chores,
+        viewers,
+        imports,
+        backups,
+        relay,
+    )
+}
 
 
 def new_account(rig: Rig, server: Server, name: str) -> str:

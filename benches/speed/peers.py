@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
-from history import write_lastfm_rows
 from processes import free_port, run, serving
 from rig import PROJECT
 
@@ -50,9 +49,12 @@ class Maloja:
         settings |= dict.fromkeys(("send_stats", "proxy_images", "scrobble_lastfm"), False)
         lines = "".join(f"{name} = {value}\n" for name, value in settings.items())
         (folder / "settings.ini").write_text(f"[MALOJA]\n{lines}")
+        # Its first start makes its database.
         with self.running():
-            write_lastfm_rows(folder / "lastfm.csv", MALOJA_PLAYS)
-        run(self.program, "import", folder / "lastfm.csv", env=self.env)
+            pass
+
+    def load(self, history: Path) -> None:
+        run(self.program, "import", history, env=self.env)
 
     def running(self) -> AbstractContextManager[int]:
         ready_at = f"{self.url}/apis/mlj_1/scrobbles?perpage=10"

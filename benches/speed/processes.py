@@ -1,14 +1,17 @@
 """Running programs, and reading their memory."""
 
+import os
 import re
 import socket
 import subprocess
 import sys
 import time
 import urllib.request
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 
 def run(*command: str | Path, env: Mapping[str, str] | None = None) -> str:
@@ -62,6 +65,22 @@ def answers(url: str) -> bool:
 def peak_megabytes(pid: int) -> float:
     """The most resident memory that the process has had."""
     return number_after("VmHWM:", Path(f"/proc/{pid}/status").read_text()) * 1024 / 1e6
+
+
+def cpu_seconds(pids: Iterable[int]) -> float:
+    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids)
+    return sum(int(it[11]) + int(it[12]) for it in fields) / os.sysconf("SC_CLK_TCK")
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measured(*command: str | Path, env: Mapping[str, str], folder: Path) -> Usage:
+    file = folder / "usage"
+    seconds = timed(partial(run, "time", "--format=kilobytes: %M", f"--output={file}", *command, env=env))
+    return Usage(seconds, number_after("kilobytes:", file.read_text()) * 1024 / 1e6)
 
 
 def number_after(label: str, text: str) -> float:

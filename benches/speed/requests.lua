@@ -1,4 +1,5 @@
--- wrk's requests. Arguments: none for the URL as it is; "uncached"; "plays SIZE"; "listens SIZE FIRST_TIME".
+-- wrk's requests. Arguments: none for the URL as it is; "stamped"; "uncached"; "paced"; "plays SIZE";
+-- "listens SIZE FIRST_TIME".
 -- The tokens in the variable TOKENS are used in turn.
 
 local threads = 0
@@ -48,9 +49,19 @@ local function listens(size, time)
   end
 end
 
--- The server reuses a card only for the same URL.
+-- Each URL is new, and means the same card.
+local function stamped()
+  local before, after = wrk.format(nil, wrk.path .. "?t=STAMP"):match("(.*)STAMP(.*)")
+  local stamp = thread_number * 1e12
+  return function()
+    stamp = stamp + 1
+    return before .. stamp .. after
+  end
+end
+
+-- Each is a card of another colour, which the server cannot reuse.
 local function uncached()
-  return wrk.format(nil, ("%s?visitor=%d.%d"):format(wrk.path, thread_number, math.random(2 ^ 31)))
+  return wrk.format(nil, ("%s?accent=%06x"):format(wrk.path, math.random(2 ^ 24 - 1)))
 end
 
 function init(args)
@@ -63,6 +74,11 @@ function init(args)
     request = plays(tonumber(args[2]))
   elseif args[1] == "listens" then
     request = listens(tonumber(args[2]), args[3] + thread_number)
+  elseif args[1] == "paced" then
+    request = plays(1)
+    delay = function() return 20 end
+  elseif args[1] == "stamped" then
+    request = stamped()
   elseif args[1] == "uncached" then
     request = uncached
   else
@@ -70,9 +86,11 @@ function init(args)
   end
 end
 
-function done(summary)
+function done(summary, latency)
   local errors = summary.errors
   print("answered: " .. summary.requests - errors.status)
   print("refused: " .. errors.status + errors.connect + errors.read + errors.write + errors.timeout)
+  print("mean ms: " .. latency.mean / 1e3)
+  print("longest ms: " .. latency.max / 1e3)
   print("seconds: " .. summary.duration / 1e6)
 end

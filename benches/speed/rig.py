@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from history import write_bare_rows, write_listens
@@ -34,16 +35,16 @@ class Server:
 class Rig:
     """The stocks are `bare` for the baselines, `full` with all the plays, and `tenth` with a tenth of them."""
 
-    def __init__(self, binary: Path, scratch: Path, plays: int, seconds: int, cleanup: ExitStack) -> None:
+    def __init__(
+        self, binary: Path, scratch: Path, plays: int, seconds: int, history: Path | None, cleanup: ExitStack
+    ) -> None:
         self.binary, self.scratch, self.plays, self.seconds = binary, scratch, plays, seconds
+        self.history = history
         # PostgreSQL and nginx's workers may run as other users.
         scratch.chmod(0o755)
         cleanup.enter_context(self.serve({"SPINSLIP_DATA_DIR": str(scratch / "host")}))
 
-        self.bare_rows, self.listens = scratch / "bare.csv", scratch / "full.jsonl"
-        write_bare_rows(self.bare_rows, plays)
-        self.sql("postgres", "CREATE DATABASE bare")
-        self.sql("bare", BARE_TABLE, self.copy_command(), "VACUUM ANALYZE")
+        self.listens = scratch / "full.jsonl"
         for stock, size in (("full", plays), ("tenth", plays // 10)):
             write_listens(scratch / f"{stock}.jsonl", size)
             self.sql("postgres", f'CREATE DATABASE "{stock}"')
@@ -51,6 +52,17 @@ class Rig:
             if self.count(stock, "spinslip.plays") != size:
                 sys.exit(f"the import did not store {size} plays")
             self.sql(stock, "VACUUM ANALYZE")
+
+    @cached_property
+    def bare_rows(self) -> Path:
+        write_bare_rows(self.scratch / "bare.csv", self.plays)
+        return self.scratch / "bare.csv"
+
+    @cached_property
+    def bare(self) -> str:
+        self.sql("postgres", "CREATE DATABASE bare")
+        self.sql("bare", BARE_TABLE, self.copy_command(), "VACUUM ANALYZE")
+        return "bare"
 
     def describe(self) -> str:
         names = ("server_version", "fsync", "synchronous_commit", "shared_buffers")
@@ -92,7 +104,17 @@ class Rig:
     @contextmanager
     def serve(self, settings: dict[str, str]) -> Iterator[tuple[str, int]]:
         address = f"127.0.0.1:{free_port()}"
-        flags = ("--listen", address, "--rate-limit", "0", "--cover-hosts", "none", "--log-level", "warn")
+        flags = (
+            "--listen",
+            address,
+            "--rate-limit",
+            "0",
+            "--cover-hosts",
+            "none",
+            "--log-level",
+            "warn",
+            "--no-backups",
+        )
         log, env = self.scratch / f"{address}.log", {"PATH": os.environ["PATH"]} | settings
         with serving(self.binary, "serve", *flags, ready_at=f"http://{address}/readyz", log=log, env=env) as pid:
             yield f"http://{address}", pid
