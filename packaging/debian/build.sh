@@ -34,12 +34,6 @@ install -D -m 0644 "$here/apt.conf" "$tree/etc/apt/apt.conf.d/50spinslip"
 install -D -m 0644 "$checkout/docs/installing.md" "$tree/usr/share/doc/spinslip/installing.md"
 "$binary" completions bash | install -D -m 0644 /dev/stdin "$tree/usr/share/bash-completion/completions/spinslip"
 
-for script in postinst prerm postrm; do
-  install -D "$here/$script.sh" "$tree/DEBIAN/$script"
-done
-(cd "$tree" && find etc -type f -printf '/%p\n' | sort >DEBIAN/conffiles)
-(cd "$tree" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
-
 cp "$here/control" "$work/debian"
 cat >"$work/debian/changelog" <<END
 spinslip ($version) unstable; urgency=medium
@@ -49,6 +43,12 @@ spinslip ($version) unstable; urgency=medium
  -- $(sed -n 's/^Maintainer: //p' "$here/control")  $(date -u -R -d "@$SOURCE_DATE_EPOCH")
 END
 gzip -9n <"$work/debian/changelog" >"$tree/usr/share/doc/spinslip/changelog.gz"
+
+for script in postinst prerm postrm; do
+  install -D "$here/$script.sh" "$tree/DEBIAN/$script"
+done
+(cd "$tree" && find etc -type f -printf '/%p\n' | sort >DEBIAN/conffiles)
+(cd "$tree" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 (cd "$work" && dpkg-shlibdeps "$tree/usr/libexec/spinslip/spinslip" && dpkg-gencontrol -P"$tree")
 
 package="$folder/spinslip_${version}_$architecture.deb"
