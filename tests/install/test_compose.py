@@ -103,7 +103,9 @@ def test_a_listener_gets_in_plays_and_recovers(compose: Compose) -> None:
 
     # The manual's way to start again restores before the server is up.
     compose.spinslip("backup", journey.BACKUPS)
-    compose.destroy_data()
+    compose.run("down")
+    database = f"{journey.DATA}/postgres"
+    compose.run("run", "--rm", "-T", "--entrypoint=mv", "spinslip", database, f"{database}.old")
     compose.run("run", "--rm", "-T", "spinslip", "restore", journey.BACKUPS)
     compose.start()
     compose.visitor().wait_for_card("Landfall")
