@@ -186,3 +186,23 @@ async fn no_table_keeps_a_deleted_plays_names() {
     app.delete_play(&secret).await;
     assert_eq!(tables().await, [""; 0]);
 }
+
+#[tokio::test]
+async fn counting_into_a_table_that_was_vacuumed_empty_reads_each_row_only_a_few_times() {
+    let database = Database::create().await;
+    let (folder, tracks) = (scratch_dir(), 5000);
+    let rows = (0..tracks).map(|n| format!("Ana,Track {n},{}\n", 1_704_067_200 + n * 300));
+    let file = folder.path().join("history.csv");
+    std::fs::write(&file, format!("artist,title,time\n{}", String::from_iter(rows))).unwrap();
+    database.run(&["import", file.to_str().unwrap()]).await.success();
+    database.execute("DELETE FROM spinslip.entities").await;
+    database.execute("VACUUM (ANALYZE, TRUNCATE false) spinslip.entities").await;
+    database.run(&["rebuild"]).await.success();
+
+    let query = format!(
+        "SELECT idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 'entities' AND n_tup_ins >= 2 * {tracks}"
+    );
+    let rows_read =
+        eventually("the session has reported", async || database.column(&query).await.pop()).await;
+    assert!(rows_read.parse::<usize>().unwrap() < 20 * tracks, "{rows_read}");
+}

@@ -13,6 +13,7 @@ mod sums;
 mod totals;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use chrono::NaiveDate;
 use sqlx::{Connection, PgConnection, PgTransaction};
@@ -25,8 +26,10 @@ use super::{AccountId, Result, Store};
 
 const DAYS_AT_ONCE: usize = 64;
 
-/// A transaction ends after this many plays, which bounds what an interruption wastes.
+/// A transaction ends after this many plays or this long, which bounds what an interruption wastes
+/// and keeps a slow machine within the time limit.
 const PLAYS_PER_TRANSACTION: usize = 500_000;
+const TIME_PER_TRANSACTION: Duration = Duration::from_secs(30);
 
 /// After this many changes the planner's statistics are brought up to date.
 const CHANGES_WORTH_ANALYZING: usize = 10_000;
@@ -111,7 +114,7 @@ impl Store {
         // A crash that loses this commit brings the marks back too.
         sqlx::raw_sql("SET LOCAL synchronous_commit = off").execute(&mut *transaction).await?;
         let mut counter = Counter::new(account, Arc::default());
-        let mut done = 0;
+        let (mut done, started) = (0, Instant::now());
         for days in days.chunks(DAYS_AT_ONCE) {
             let marked = take_marks(&mut transaction, account, days).await?;
             // Whatever changed the rules and left these marks has committed by now.
@@ -120,7 +123,7 @@ impl Store {
             sender_days::renew(&mut transaction, account, &marked).await?;
             done += days.len();
             progress(done);
-            if counter.plays >= PLAYS_PER_TRANSACTION {
+            if counter.plays >= PLAYS_PER_TRANSACTION || started.elapsed() > TIME_PER_TRANSACTION {
                 break;
             }
         }

@@ -23,6 +23,11 @@ const MAX_NAME_BYTES: usize = 4 << 20;
 
 const SPELLINGS_AT_ONCE: usize = 2000;
 
+/// Statistics that were taken while the table was empty make all its indexes look alike, and with the
+/// wrong one each look-up reads every row. So they are taken again as the rows double.
+const ANALYZE_ENTITIES: &str = "SET LOCAL default_statistics_target = 10;
+    ANALYZE (SKIP_LOCKED) spinslip.entities (account_id, id)";
+
 pub struct Totals {
     account: AccountId,
     spellings: HashMap<i64, SpellingChange>,
@@ -104,7 +109,10 @@ impl Totals {
         changes.sort_unstable_by_key(|(_, change)| change.artist_key);
 
         let (mut entities, mut numbers) = (Entities::new(account), HashMap::new());
-        for changes in changes.chunks(SPELLINGS_AT_ONCE) {
+        for (done, changes) in changes.chunks(SPELLINGS_AT_ONCE).enumerate() {
+            if done.is_power_of_two() {
+                sqlx::raw_sql(ANALYZE_ENTITIES).execute(&mut *db).await?;
+            }
             let wanted = changes.iter().map(|(key, _)| (*key, names.remove(key)));
             let stored = spellings::find(db, account, wanted.collect()).await?;
             let mentions: Vec<_> =

@@ -93,7 +93,16 @@ impl OwnerCommands {
             counts
         };
         let before = counts().await;
-        self.database.run(&["rebuild"]).await.success();
+        // A million plays take longer than `Process::run` waits.
+        let mut rebuild = tokio::process::Command::from(spinslip(&["rebuild"]));
+        assert!(
+            rebuild
+                .env("DATABASE_URL", self.database.url.as_str())
+                .status()
+                .await
+                .unwrap()
+                .success()
+        );
         assert_eq!(before, counts().await);
     }
 
