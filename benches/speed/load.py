@@ -64,8 +64,8 @@ def paced_plays(server: Server, work: Callable[[], object]) -> Latency:
         finally:
             load.send_signal(signal.SIGINT)
         output = load.communicate()[0]
-    if number_after("refused:", output):
-        sys.exit(f"plays were refused: {output}")
+    if number_after("refused:", output) or not number_after("answered:", output):
+        sys.exit(f"plays were not stored: {output}")
     return Latency(number_after("mean ms:", output), number_after("longest ms:", output))
 
 

@@ -123,13 +123,14 @@ def growth(rig: Rig, report: Report) -> None:
 def flood(rig: Rig, report: Report) -> None:
     with rig.server("full") as server:
         flooder = new_account(rig, server, "flooder")
+        tokens = [flooder, rig.spinslip(server.database, "token", "create", "--account", "flooder").strip()]
 
         def milliseconds() -> float:
             return 1000 / wrk(f"{server.url}/v1/ingest", 1, rig.seconds, "plays", 1, tokens=[server.token]).rate()
 
         def during(path: str, *script: str | int) -> float:
             with ThreadPoolExecutor() as pool:
-                pool.submit(wrk, server.url + path, 900, rig.seconds + 2, *script, tokens=[flooder])
+                pool.submit(wrk, server.url + path, 900, rig.seconds + 2, *script, tokens=tokens)
                 time.sleep(1)
                 return milliseconds()
 
@@ -137,6 +138,7 @@ def flood(rig: Rig, report: Report) -> None:
             ("reading a card", partial(during, "/u/flooder/now.json", "stamped")),
             ("reading cards of new colours", partial(during, "/u/flooder/now.json", "uncached")),
             ("of another account's batches", partial(during, "/v1/ingest", "plays", 100)),
+            ("of another account's single plays", partial(during, "/v1/ingest", "plays", 1)),
         ):
             report.compare(f"A play, beside 900 connections {what}", "ms", measure, "itself alone", milliseconds)
         report.at_most("Memory, flooded", "MB", [peak_megabytes(server.pid)])

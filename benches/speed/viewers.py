@@ -3,6 +3,7 @@
 import json
 import resource
 import socket
+import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -12,7 +13,7 @@ from urllib.parse import urlsplit
 
 from counting import send
 from history import ENDS_AT
-from processes import cpu_seconds, fetch
+from processes import cpu_seconds, fetch, number_after
 from report import Report
 from rig import Rig, Server
 
@@ -26,7 +27,8 @@ def viewers(rig: Rig, report: Report) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     with rig.server("full") as server:
         names = ["me", *(f"listener{n}" for n in range(1, ACCOUNTS))]
-        add_listeners(rig, server, names[1:])
+        admin = {"Authorization": f"Bearer {rig.spinslip(server.database, 'admin-token').strip()}"}
+        add_listeners(server, admin, names[1:])
 
         def cpu_used_by(work: Callable[[], object]) -> float:
             """By the server and its database sessions."""
@@ -41,7 +43,10 @@ def viewers(rig: Rig, report: Report) -> None:
                 for n in range(VIEWERS):
                     connections.enter_context(watch(server, names[n % ACCOUNTS]))
                 time.sleep(2)
-                return 100 * cpu_used_by(partial(time.sleep, WATCHED_SECONDS)) / WATCHED_SECONDS
+                seconds = cpu_used_by(partial(time.sleep, WATCHED_SECONDS))
+                if number_after("\nspinslip_live_viewers", fetch(f"{server.url}/metrics", admin).decode()) < VIEWERS:
+                    sys.exit("some viewers were disconnected")
+                return 100 * seconds / WATCHED_SECONDS
 
         def polled() -> float:
             """A second's worth of reads, however long they take."""
@@ -51,8 +56,7 @@ def viewers(rig: Rig, report: Report) -> None:
         report.compare(work, "% of a core", watched, "reading each card twice a second", polled)
 
 
-def add_listeners(rig: Rig, server: Server, names: list[str]) -> None:
-    admin = {"Authorization": f"Bearer {rig.spinslip(server.database, 'admin-token').strip()}"}
+def add_listeners(server: Server, admin: dict[str, str], names: list[str]) -> None:
     accounts = f"{server.url}/admin/v1/accounts"
     for name in names:
         fetch(accounts, admin, json.dumps({"name": name}).encode())

@@ -152,10 +152,10 @@ impl Queue {
             || self.waiting.iter().map(PendingBatch::items).sum::<usize>() >= WORTH_A_WORKER
     }
 
-    /// Takes the oldest batches, up to one from a second token or source of the same account. There
-    /// is then a group for each account, in the order of their ids.
+    /// Takes the oldest batches, as a group for each account in the order of their ids. Those of an
+    /// account's other tokens and sources stay at the front.
     fn take_groups(&mut self) -> Vec<Group> {
-        let (mut groups, mut items) = (Vec::<Group>::new(), 0);
+        let (mut groups, mut left, mut items) = (Vec::<Group>::new(), Vec::new(), 0);
         while let Some(next) = self.waiting.pop_front_if(|_| items < FULL_COMMIT) {
             items += next.items();
             match groups.binary_search_by_key(&next.writer.account, Group::account) {
@@ -163,12 +163,10 @@ impl Queue {
                 Ok(place) if groups[place].batches[0].origin() == next.origin() => {
                     groups[place].batches.push(next)
                 }
-                Ok(_) => {
-                    self.waiting.push_front(next);
-                    break;
-                }
+                Ok(_) => left.push(next),
             }
         }
+        left.into_iter().rev().for_each(|batch| self.waiting.push_front(batch));
         groups
     }
 }

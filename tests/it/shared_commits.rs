@@ -110,3 +110,18 @@ async fn an_account_that_waits_for_a_lock_holds_up_no_other() {
         );
     }
 }
+
+#[tokio::test]
+async fn an_accounts_second_token_does_not_split_the_commit_for_the_others() {
+    let (app, phones) = household().await;
+    let laptop = app.server.phone("a").await;
+    let senders =
+        [&phones[0], &laptop, &phones[1], &phones[0], &laptop, &phones[2], &laptop, &phones[3]];
+    let batches: Vec<_> =
+        senders.into_iter().zip(1..).map(|(sender, n)| (sender, vec![play(n)])).collect();
+    assert!(together(&app, &batches).await.iter().all(|reply| reply.summary() == "1 new, 0 dup"));
+    let new = "FROM spinslip.plays WHERE account_id > 1 AND title <> 'Track 0'";
+    assert_eq!(app.database.count(&format!("(SELECT DISTINCT xmin::text {new}) commits")).await, 2);
+    let by_sender = format!("SELECT count(*) {new} AND account_id = 2 GROUP BY sender ORDER BY 1");
+    assert_eq!(app.database.column(&by_sender).await, ["2", "3"]);
+}
