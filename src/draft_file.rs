@@ -1,7 +1,7 @@
 //! A file that appears whole or not at all, and that only its owner can read.
 
 use std::fs::File;
-use std::io::{ErrorKind, Result};
+use std::io::{Error, ErrorKind, Result};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
@@ -23,7 +23,12 @@ impl DraftFile {
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().ok_or(ErrorKind::IsADirectory)?.to_owned();
         // tempfile's own errors name the draft, which nobody has heard of.
-        let draft = NamedTempFile::with_prefix_in(DRAFT_PREFIX, &folder).map_err(|it| it.kind())?;
+        let draft = NamedTempFile::with_prefix_in(DRAFT_PREFIX, &folder).map_err(|error| {
+            match error.kind() {
+                kind @ ErrorKind::NotFound => Error::new(kind, "there is no such folder"),
+                kind => kind.into(),
+            }
+        })?;
         Ok(Self { draft, folder, path })
     }
 

@@ -32,8 +32,13 @@ pub async fn run(Args { target, backups, output, database }: Args) -> Result<()>
     let is_stdout = target == Path::new("-");
     ensure!(!is_stdout || !stdout().is_terminal(), "a backup cannot be shown here; name a file");
     let key = database.key_source()?;
+    let own_folder = backups.find(&database)?;
+    // A missing folder may be on a disk that is not mounted, so only the server's own is made.
+    let is_own = own_folder
+        .as_ref()
+        .is_some_and(|it| std::path::absolute(&target).is_ok_and(|path| path == it.path()));
     let back_up = async |store: &Store| {
-        let written = unless_interrupted(write_to(store, &target)).await;
+        let written = unless_interrupted(write_to(store, &target, is_own)).await;
         written.with_context(|| format!("cannot back up to {}", target.display()))
     };
     let (path, manifest) = database.with_store_for(Purpose::Inspect, back_up).await?;
@@ -43,7 +48,7 @@ pub async fn run(Args { target, backups, output, database }: Args) -> Result<()>
         let result = json!({"file": path.to_string_lossy(), "plays": contents.plays, "accounts": contents.accounts()});
         output.print(&result, format!("Backed up {contents} to {}.", path.display()))?;
     }
-    let own_folder = backups.find(&database)?.and_then(|it| it.path().canonicalize().ok());
+    let own_folder = own_folder.and_then(|it| it.path().canonicalize().ok());
     let own_folder =
         own_folder.filter(|folder| path.canonicalize().is_ok_and(|it| it.parent() == Some(folder)));
     if let Some(folder) = own_folder.filter(|_| key.file().is_some()) {
@@ -58,11 +63,17 @@ pub async fn run(Args { target, backups, output, database }: Args) -> Result<()>
     Ok(())
 }
 
-async fn write_to(store: &Store, target: &Path) -> Result<(PathBuf, Manifest)> {
+async fn write_to(
+    store: &Store,
+    target: &Path,
+    is_own_folder: bool,
+) -> Result<(PathBuf, Manifest)> {
     let manifest = if target == Path::new("-") {
         to_stream(store, stdout()).await?
-    } else if target.is_dir() || target.to_string_lossy().ends_with('/') {
+    } else if target.is_dir() || is_own_folder {
         return BackupFolder::new(target)?.add(store).await;
+    } else if target.to_string_lossy().ends_with('/') {
+        bail!("there is no such folder");
     } else if target.metadata().is_ok_and(|existing| !existing.is_file()) {
         to_stream(store, OpenOptions::new().write(true).open(target)?).await?
     } else {

@@ -15,7 +15,7 @@ use crate::backup::{BackupFolder, CheckedBackup, Manifest, StoredBackup, is_unde
 use crate::connections::KeySource;
 use crate::store::{BackupError, Store};
 
-const MAKE_ROOM: &str = "to go back to the backup, stop the server, move the folder `postgres` out of the data folder, and restore again";
+const MAKE_ROOM: &str = "to go back to the backup, and lose any newer plays, stop the server, move the folder `postgres` out of the data folder, and restore again";
 
 /// A loss is noticed well within this. An older, larger backup is from before an undo or the like.
 const RECENT: TimeDelta = TimeDelta::days(60);
@@ -68,7 +68,14 @@ pub async fn run(Args { source, backups, output, database }: Args) -> Result<()>
     let result = json!({
         "made_at": made_at, "plays": contents.plays, "accounts": contents.accounts(), "connections_need_sign_in": !has_key,
     });
-    output.print(&result, format!("Restored {contents}, as they were at {}.", time(*made_at)))?;
+    output.print(
+        &result,
+        format!(
+            "Restored {contents} into {}. Passwords and tokens too are as they were at {}.",
+            database.describe()?,
+            time(*made_at)
+        ),
+    )?;
     if !has_key {
         output.note(
             "The key to your connections is missing, or is another. Put secret.key back in the data folder, set \

@@ -54,8 +54,8 @@ impl fmt::Display for Contents {
 pub enum BackupError {
     #[error("spinslip has never used this database")]
     Unused,
-    #[error("the database already holds data ({})", .0.join(", ").replace('_', " "))]
-    HoldsData(Vec<String>),
+    #[error("the database already holds data, such as {}", .0.replace('_', " "))]
+    HoldsData(String),
     #[error(transparent)]
     File(#[from] std::io::Error),
     #[error(transparent)]

@@ -78,7 +78,8 @@ impl Store {
 
 async fn refuse_data(db: &mut PgConnection) -> Result<(), BackupError> {
     let tables = tables_with_data(db).await?;
-    if tables.is_empty() { Ok(()) } else { Err(BackupError::HoldsData(tables)) }
+    let plainest = tables.into_iter().min_by_key(|it| (it != "plays", it != "tokens"));
+    plainest.map_or(Ok(()), |table| Err(BackupError::HoldsData(table)))
 }
 
 async fn lock_everything(db: &mut PgConnection) -> sqlx::Result<()> {

@@ -39,6 +39,10 @@ async fn the_file_is_private_and_a_failed_backup_leaves_the_last_one() {
     app.run(&arguments).await.assert_error("a newer spinslip made that backup");
     assert_eq!(fs::read(&backup.path).unwrap(), newer);
     fs::write(&backup.path, &good).unwrap();
+    for missing in ["usb/", "usb/all.backup"] {
+        let path = format!("{}/{missing}", backup.folder.path().display());
+        assert_kept(app.run(&["backup", &path]).await, "there is no such folder");
+    }
     let mistyped = scratch_dir().path().join("data");
     assert_kept(run_in(&mistyped, &arguments).await, "there is no database in");
     assert!(!mistyped.exists());
@@ -118,7 +122,7 @@ async fn a_database_that_holds_data_is_refused() {
     let backup = Backup::of(&with_plays(5).await.database).await;
     let in_use = with_plays(1).await;
     let refused = in_use.run(&["restore", backup.name()]).await;
-    refused.assert_error("already holds data (plays");
+    refused.assert_error("already holds data, such as plays");
     assert_eq!((refused.status.code(), in_use.phone.stored_plays().await.len()), (Some(1), 1));
 
     for (command, table) in
