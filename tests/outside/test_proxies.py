@@ -158,7 +158,9 @@ def test_the_naive_configuration_loses_batches(program, start, server):
 
 def doctors_findings(server, proxy, url):
     command = [BINARY, "doctor", "--json", "--public-url", url]
-    doctor = subprocess.run(command, env=server.env | {"SSL_CERT_FILE": proxy.certificate}, capture_output=True)
+    doctor = subprocess.run(
+        command, env=server.env | {"SSL_CERT_FILE": proxy.certificate}, capture_output=True, check=False
+    )
     findings = json.loads(doctor.stdout)["findings"]
     return [f"{it['status']}: {it['message'].partition(',')[0]}" for it in findings if it["check"] == "proxy"]
 
@@ -178,9 +180,10 @@ def test_the_doctor_passes_our_file_and_names_what_the_naive_one_loses(start, pr
 
 @pytest.mark.parametrize("program", ["caddy"])
 def test_the_doctor_notices_caddys_empty_200(start, server):
-    naive = start(NAIVE, server.url)
+    naive = start({"caddy": NAIVE["caddy"].replace(f"http://{HOST}", "http://127.0.0.1")}, server.url)
     assert doctors_findings(server, naive, f"http://127.0.0.1:{naive.http_port}") == [
-        "problem: Every batch gets a 200 that is not spinslip's"
+        "problem: A batch to a mistyped path gets a 200",
+        "warning: A batch with a stray % in its URL gets a 400",
     ]
 
 
