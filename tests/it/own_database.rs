@@ -26,12 +26,7 @@ async fn instances_that_start_together_migrate_once_into_our_schema() {
 
 #[tokio::test]
 async fn a_role_that_owns_only_the_schema_is_enough() {
-    let mut database = Database::create().await;
-    let role = database.name().to_owned();
-    database
-        .execute(&format!("CREATE ROLE {role} LOGIN; CREATE SCHEMA spinslip AUTHORIZATION {role}"))
-        .await;
-    database.url.set_username(&role).unwrap();
+    let database = Database::create().await.as_schema_owner("").await;
     let server = Server::on(&database, &[]).await;
     assert_eq!(server.phone("me").await.send_plays(&[play(1)]).await.summary(), "1 new, 0 dup");
 }
@@ -87,13 +82,9 @@ async fn fsync_off_is_refused_unless_the_owner_vouches_for_it() {
 /// PostgreSQL itself refuses a connection past the role's limit, as Supabase's smallest pooler does.
 #[tokio::test]
 async fn a_busy_server_with_its_imports_and_a_backup_leaves_a_command_room_in_15_connections() {
-    let (mut database, folder) = (Database::create().await, scratch_dir());
-    let (role, superuser) = (database.name().to_owned(), database.clone());
-    let grant = format!(
-        "CREATE ROLE {role} LOGIN CONNECTION LIMIT 15; CREATE SCHEMA spinslip AUTHORIZATION {role}"
-    );
-    database.execute(&grant).await;
-    database.url.set_username(&role).unwrap();
+    let (superuser, folder) = (Database::create().await, scratch_dir());
+    let (role, database) =
+        (superuser.name(), superuser.as_schema_owner("CONNECTION LIMIT 15").await);
     let server = Server::on(&database, &["--backup-dir", folder.path().to_str().unwrap()]).await;
     let owner = Owner::by_link(&server, database.run(&["admin-link"]).await.success()).await;
     let (mut phones, mut forms) = (Vec::new(), Vec::new());

@@ -196,12 +196,7 @@ async fn under_load_it_holds_whole_batches_and_all_that_were_acknowledged_before
 #[tokio::test]
 async fn a_role_that_owns_only_the_schema_can_restore_and_back_up() {
     let backup = Backup::of(&with_plays(3).await.database).await;
-    let mut database = Database::create().await;
-    let role = database.name().to_owned();
-    database
-        .execute(&format!("CREATE ROLE {role} LOGIN; CREATE SCHEMA spinslip AUTHORIZATION {role}"))
-        .await;
-    database.url.set_username(&role).unwrap();
+    let database = Database::create().await.as_schema_owner("").await;
     database.run(&["account", "list"]).await.success();
     assert_eq!(database.run(&["restore", backup.name(), "--json"]).await.json()["plays"], 3);
     assert_eq!(database.run(&["backup", backup.name(), "--json"]).await.json()["plays"], 3);

@@ -77,6 +77,17 @@ impl Database {
         database
     }
 
+    /// The same database, as a new role of its name that owns only the schema. `options` follow `LOGIN`.
+    pub async fn as_schema_owner(&self, options: &str) -> Self {
+        let (role, mut url) = (self.name(), self.url.clone());
+        self.execute(&format!(
+            "CREATE ROLE {role} LOGIN {options}; CREATE SCHEMA spinslip AUTHORIZATION {role}"
+        ))
+        .await;
+        url.set_username(role).unwrap();
+        Self { url }
+    }
+
     pub fn host() -> Self {
         Self { url: private_database_url(&HOST.data_dir) }
     }
