@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, Postgres};
@@ -129,12 +129,15 @@ impl Pools {
         let turn = self.long_session_permits.clone().acquire_owned();
         let turn = timeout(Work::Background.time_limit(), turn).await;
         let permit = turn.ok().and_then(Result::ok).ok_or(StoreError::TimedOut)?;
-        let connection = CloseOnDrop(Some(self.for_long_sessions.acquire().await?));
+        let connection = CloseOnDrop(Some(acquire(&self.for_long_sessions).await?));
         Ok(LongSession { connection, _permit: permit })
     }
 
     /// Runs the statements on one connection. After an error they may or may not have committed.
     /// Dropping the future closes the connection, which ends the statement in the database.
+    ///
+    /// Connecting and the statements are boxed. Their state takes kilobytes, which would otherwise
+    /// be part of every request that could come to need it.
     pub(super) async fn run<T>(
         &self,
         work: Work,
@@ -145,10 +148,10 @@ impl Pools {
         let attempt = async {
             let connection = match held.0.take() {
                 Some(connection) => connection,
-                None => pool.acquire().await?,
+                None => acquire(pool).await?,
             };
             let mut guard = CloseOnDrop(None);
-            let value = statements(guard.0.insert(connection)).await?;
+            let value = Box::pin(statements(guard.0.insert(connection))).await?;
             let cleared = HeldConnection(guard.0.take());
             if busy_connections(pool) < self.size(work) {
                 *held = cleared;
@@ -157,6 +160,10 @@ impl Pools {
         };
         timeout(work.time_limit(), attempt).await.map_err(|_| StoreError::TimedOut)?
     }
+}
+
+fn acquire(pool: &PgPool) -> BoxFuture<'static, sqlx::Result<PoolConnection<Postgres>>> {
+    Box::pin(pool.acquire())
 }
 
 fn busy_connections(pool: &PgPool) -> usize {
