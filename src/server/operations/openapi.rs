@@ -1,11 +1,17 @@
 //! The parts of the OpenAPI document that no single handler can state.
 
+use std::sync::{Arc, LazyLock};
+
+use axum::body::Bytes;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::{MethodRouter, get};
 use utoipa::openapi::path::{Operation, ParameterIn};
 use utoipa::openapi::security::{
     ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityRequirement, SecurityScheme,
 };
 use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, Response, Schema, Server};
 
+use crate::server::App;
 use crate::server::card::ACCOUNT_PREFIX;
 
 const CARD_REPLIES: &[(&str, &str)] = &[
@@ -29,8 +35,17 @@ const ADMIN_REPLIES: &[(&str, &str)] = &[
     ("503", "Not now."),
 ];
 
+/// As a tree the whole document takes megabytes, so it is completed on demand and kept as text.
+pub fn route(generated: OpenApi, public_url: Option<String>) -> MethodRouter<App> {
+    let json = Arc::new(LazyLock::new(move || {
+        let document = complete(generated, public_url.as_deref());
+        Bytes::from(document.to_json().expect("the document is plain data"))
+    }));
+    get(async move || ([(CONTENT_TYPE, "application/json")], Bytes::clone(&json)))
+}
+
 /// Completes the document that the routes generated.
-pub fn complete(mut document: OpenApi, public_url: Option<&str>) -> OpenApi {
+fn complete(mut document: OpenApi, public_url: Option<&str>) -> OpenApi {
     document.info = Info::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
     document.info.description = Some(env!("CARGO_PKG_DESCRIPTION").to_owned());
     document.servers = public_url.map(|url| vec![Server::new(url)]);

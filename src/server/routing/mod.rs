@@ -12,7 +12,7 @@ use axum::http::{HeaderValue, Method, StatusCode};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::{BoxError, Json, Router};
+use axum::{BoxError, Router};
 use tower::ServiceBuilder;
 use tower::limit::GlobalConcurrencyLimitLayer;
 use tower_http::catch_panic::CatchPanicLayer;
@@ -54,7 +54,6 @@ pub fn router(app: &App) -> Router {
         .merge(group(pages::visitor_routes(app).into()))
         .merge(health::liveness())
         .split_for_parts();
-    let document = Json(openapi::complete(document, app.settings.public_url.as_deref()));
 
     let wrappers = ServiceBuilder::new()
         .layer(from_fn_with_state(app.clone(), log_request))
@@ -72,7 +71,7 @@ pub fn router(app: &App) -> Router {
     router
         .route("/", get(unrouted::root))
         .route(paths::LISTENBRAINZ, get(unrouted::listenbrainz_root))
-        .route("/openapi.json", get(document))
+        .route("/openapi.json", openapi::route(document, app.settings.public_url.clone()))
         .fallback(unrouted::unknown_path)
         .method_not_allowed_fallback(unrouted::unknown_method)
         .layer(wrappers)
