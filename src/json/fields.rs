@@ -38,14 +38,14 @@ impl<'a> Fields<'a> {
         name: &'static str,
         read: fn(&Self, &'static str) -> Result<Option<T>, Fault>,
     ) -> Result<T, Fault> {
-        let problem = if self.json(name).is_some() { "must not be empty" } else { "is required" };
-        read(self, name)?.ok_or_else(|| Fault::new(name, problem))
+        let problem = || if self.raw(name).is_some() { "must not be empty" } else { "is required" };
+        read(self, name)?.ok_or_else(|| Fault::new(name, problem()))
     }
 
     pub fn text(&self, name: &'static str) -> Result<Option<String>, Fault> {
-        let Some(json) = self.json(name) else { return Ok(None) };
+        let Some(value) = self.raw(name) else { return Ok(None) };
         let JsonString(text) =
-            serde_json::from_str(json).map_err(|_| Fault::new(name, "must be a string"))?;
+            JsonString::of(value).ok_or_else(|| Fault::new(name, "must be a string"))?;
         Ok(tidy_optional(Some(text.into_owned())))
     }
 

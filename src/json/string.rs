@@ -4,10 +4,23 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
+use serde_json::value::RawValue;
 
 /// A JSON string in which half a surrogate pair, left by a client that cut a title inside an
 /// emoji, reads as U+FFFD. `String` would refuse it, and cost the batch.
 pub struct JsonString<'a>(pub Cow<'a, str>);
+
+impl<'a> JsonString<'a> {
+    /// `None` unless the value is a string. Most have no escapes, and need no second parse.
+    pub fn of(value: &'a RawValue) -> Option<Self> {
+        let inside = value.get().strip_prefix('"')?.strip_suffix('"')?;
+        if inside.contains('\\') {
+            serde_json::from_str(value.get()).ok()
+        } else {
+            Some(Self(inside.into()))
+        }
+    }
+}
 
 impl<'de> Deserialize<'de> for JsonString<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

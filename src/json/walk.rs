@@ -22,7 +22,7 @@ pub fn one_or_many(value: &RawValue) -> impl Iterator<Item = &RawValue> + Clone 
 pub fn entries(object: &str) -> impl Iterator<Item = (Cow<'_, str>, &RawValue)> {
     let mut values = values(object.trim_start().strip_prefix('{').unwrap_or_default());
     std::iter::from_fn(move || {
-        let JsonString(name) = serde_json::from_str(values.next()?.get()).ok()?;
+        let JsonString(name) = JsonString::of(values.next()?)?;
         Some((name, values.next()?))
     })
 }
