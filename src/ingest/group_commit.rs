@@ -21,13 +21,15 @@ use crate::store::{
 };
 use crate::wire::Receipt;
 
-const MAX_WORKERS_PER_QUEUE: usize = 3;
+/// One commit is prepared while the other waits for the disk. More only delay the other accounts.
+const MAX_WORKERS_PER_QUEUE: usize = 2;
 
 /// Fewer items than this are stored sooner by waiting for the commit under way and sharing the next.
 const WORTH_A_WORKER: usize = 100;
 
-/// A commit takes no further batch once it has this many items.
-const FULL_COMMIT: usize = 1000;
+/// A commit takes no further batch once it has this many items. Every other account's commit waits
+/// for its log to reach the disk, and a larger one is no cheaper for each play.
+const FULL_COMMIT: usize = 200;
 
 /// A larger batch gains little from the shared queue, and would slow the others in it.
 const MAX_SHARED_PLAYS: usize = 10;
