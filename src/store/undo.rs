@@ -139,7 +139,8 @@ async fn undo_and_commit(
     import: i64,
 ) -> sqlx::Result<Option<Undone>> {
     let mut transaction = begin_counting(db, account).await?;
-    sqlx::query("SELECT spinslip.admit($1, NULL)").bind(account).execute(&mut *transaction).await?;
+    let lock = "SELECT pg_advisory_xact_lock(spinslip.undo_lock($1)), spinslip.admit($1, NULL)";
+    sqlx::query(lock).bind(account).execute(&mut *transaction).await?;
     let undone = undo(&mut transaction, account, import).await?;
     transaction.commit().await.map(|()| undone)
 }

@@ -177,6 +177,28 @@ async fn a_killed_import_is_finished_under_its_own_id() {
     assert_eq!(app.undo(&finished).await["removed"], 5000);
 }
 
+#[tokio::test]
+async fn plays_do_not_queue_behind_a_deletion_that_waits_for_an_undo() {
+    let app = Fixture::start().await;
+    let report = app.import(history(3), &[]).await;
+    app.phone.send_plays(&[play(1)]).await.json(200);
+    let imported = "SELECT FROM spinslip.plays WHERE import_id IS NOT NULL FOR UPDATE";
+    let lock = app.database.hold(imported).await;
+    let delete = async {
+        app.database.until_sessions_wait_for_locks(1).await;
+        app.delete_play(&play(1)).await
+    };
+    let send = async {
+        app.database.until_sessions_wait_for_locks(2).await;
+        assert_eq!(app.phone.send_plays(&[play(2)]).await.summary(), "1 new, 0 dup");
+        assert!(app.database.sessions_waiting_for_locks().await >= 2, "the deletion still waits");
+        drop(lock);
+    };
+    let (undone, deleted, ()) = tokio::join!(app.undo(&report), delete, send);
+    assert_eq!((&undone["removed"], deleted), (&json!(3), 204));
+    assert_eq!(app.phone.stored_plays().await[0]["id"], play(2)["id"]);
+}
+
 /// The undo is stopped at the middle play. One play before it has gone by then, and one is still to go.
 #[tokio::test]
 async fn plays_go_on_during_an_undo_and_those_that_a_player_claims_meanwhile_stay() {

@@ -73,6 +73,15 @@ fn released_migrations_never_change() {
             "0023_resubmissions.sql",
             "6f711d95f62f6deb15b72ac4c12f7b737b0c5227ec3ce2bdc1e6bc2c813fb00c",
         ),
+        ("0024_backups.sql", "1f19a810fb5b004f830a927ca6b9494b540e8c2435c6b544f66373f1a2e3313a"),
+        (
+            "0025_shared_commits.sql",
+            "1a5eded58ad5e617419b38fdf95cadb86f430db724c7c5aad3b7cab1ed51db03",
+        ),
+        (
+            "0026_count_revisions.sql",
+            "5a3f0262c8ac7911320ff7db6f80c460eeb5b3a3b850ba5929bacabcc157c73f",
+        ),
     ] {
         let sql = std::fs::read(format!("{}/migrations/{name}", env!("CARGO_MANIFEST_DIR")));
         let found = hex::encode(Sha256::digest(sql.unwrap()));
