@@ -26,7 +26,7 @@ pub struct Heard {
 
 impl Heard {
     /// The fields that every way in carries.
-    fn description(&self) -> Value {
+    pub fn description(&self) -> Value {
         let Self { title, artist, album, duration_seconds, .. } = self;
         json!({"title": title, "artist": artist, "album": album, "duration_ms": duration_seconds * 1000})
     }

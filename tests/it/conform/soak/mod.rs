@@ -4,6 +4,7 @@
 
 mod balancer;
 mod clients;
+mod household;
 mod ledger;
 mod owner;
 mod players;
@@ -12,7 +13,7 @@ mod site;
 
 use std::time::{Duration, Instant};
 
-use futures_util::future::{join, join_all, join3};
+use futures_util::future::{join, join_all, join4};
 use nix::sys::signal::Signal;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
@@ -22,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::balancer::{Balancer, Link, Timing};
 use self::clients::Client;
+use self::household::Household;
 use self::ledger::{Audit, Ledger};
 use self::owner::OwnerCommands;
 use self::players::{Player, Protocol};
@@ -70,6 +72,7 @@ struct Soak {
     ledger: Ledger,
     clients: [Client; 2],
     players: [Player; 2],
+    household: Household,
     owner: OwnerCommands,
     balancer: Balancer,
     services: Services,
@@ -86,6 +89,7 @@ impl Soak {
             clients: [Client::new(&balancer.url), Client::new(&balancer.url)],
             players: [Protocol::ListenBrainz, Protocol::LastFm]
                 .map(|protocol| Player::new(protocol, &balancer.url)),
+            household: Household::start(&site.instances[0]).await,
             owner: OwnerCommands::new(site.database.clone(), setting("SOAK_IMPORT", 200) as usize),
             services: Services::start(&site.instances[0]).await,
             site,
@@ -105,7 +109,9 @@ impl Soak {
     /// Everybody queues plays and then flushes. The fault strikes as one of the batches arrives.
     async fn round(&mut self, fault: Fault) {
         self.queue(fault).await;
-        let Self { random, ledger, clients, players, owner, balancer, services, site } = self;
+        let Self { random, ledger, clients, players, household, owner, balancer, services, site } =
+            self;
+        let instance = site.instances[random.random_range(0..2)].visitor.clone();
         owner.kill_after = (fault == Fault::KillCommands)
             .then(|| Duration::from_millis(random.random_range(50..400)));
         let (batch, delay_ms) = (random.random_range(1..=6), random.random_range(0..15));
@@ -135,7 +141,7 @@ impl Soak {
                 Fault::ChangeCredentials => services.change_credentials().await,
             }
         };
-        join3(flush, strike, owner.round(ledger)).await;
+        join4(flush, household.flush(&instance), strike, owner.round(ledger)).await;
 
         self.balancer.set_link(Link::Up);
         self.site.recover().await;
@@ -151,6 +157,7 @@ impl Soak {
     async fn queue(&mut self, fault: Fault) {
         let Self { random, ledger, .. } = self;
         self.services.queue(ledger.draw(random), ledger);
+        self.household.queue(random);
         for player in &mut self.players {
             player.queue(ledger.draw(random));
         }
@@ -170,6 +177,8 @@ impl Soak {
         for player in &mut self.players {
             until("a player has no backlog", async || player.flush(&self.ledger).await).await;
         }
+        let instance = &self.site.instances[0].visitor;
+        until("the household has no backlog", async || self.household.flush(instance).await).await;
     }
 
     async fn audit(&mut self) -> Audit {
@@ -207,7 +216,9 @@ async fn every_acknowledged_play_is_stored_once_and_unaltered() {
     assert!(audit.is_clean(), "{audit}");
     assert!(audit.acknowledged.len() == 6 && audit.stored > 300 * faults.len(), "too few plays");
     assert!(answers.len() > 2, "the faults met no traffic");
-    let phone = soak.site.instances[0].visitor.with_token(&soak.site.token);
+    let instance = &soak.site.instances[0].visitor;
+    println!("other accounts: {}", soak.household.assert_each_has_their_own_plays(instance).await);
+    let phone = instance.with_token(&soak.site.token);
     soak.owner.assert_counts_equal_a_rebuild(&phone).await;
     soak.site.stop().await;
 }
