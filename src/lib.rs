@@ -6,6 +6,7 @@
 
 mod artwork;
 mod backup;
+mod blocking;
 mod card;
 mod catalog;
 mod cli;

@@ -15,8 +15,11 @@ use super::json_column::from_json;
 use crate::catalog::{Names, Report};
 use crate::model::{Remains, Spelling, Track};
 
-/// A read stops after this much text, and the cache of names is emptied.
+/// A read stops after this much text.
 const MAX_BYTES: usize = 12 << 20;
+
+/// The cache of names is emptied at this size. A larger one saves hardly any time.
+const MAX_CACHED_BYTES: usize = 3 << 20;
 
 /// A place in the order of plays.
 pub(super) type Position = (DateTime<Utc>, Uuid);
@@ -165,7 +168,7 @@ impl ReportReader {
     }
 
     fn names_of(&mut self, spelling: Spelling) -> Arc<Names> {
-        if self.cached_bytes > MAX_BYTES {
+        if self.cached_bytes > MAX_CACHED_BYTES {
             (self.names, self.cached_bytes) = Default::default();
         }
         let names = self.names.entry(spelling).or_insert_with_key(|spelling| {

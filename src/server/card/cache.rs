@@ -21,8 +21,8 @@ use crate::store::{AccountId, Store};
 
 const MAX_KEPT_BYTES: u64 = 8 * 1024 * 1024;
 
-/// What a kept reply counts for beyond its URL and body.
-const OVERHEAD_BYTES: usize = 2048;
+/// What a kept reply counts for beyond its URL and body. Most of it is the map of its headers.
+const OVERHEAD_BYTES: usize = 5 * 1024;
 
 /// This only frees the memory. `Store::is_current` decides whether a reply may be reused.
 const TIME_TO_LIVE: Duration = Duration::from_secs(10);

@@ -1,6 +1,7 @@
 //! A play's first attempt: whether it is passed on at all, and as what.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use sqlx::PgConnection;
@@ -96,7 +97,7 @@ impl Store {
 async fn listens_to_send(
     db: &mut PgConnection,
     lease: ConnectionLease,
-    rules: &Rules,
+    rules: &Arc<Rules>,
     plays: &[Position],
 ) -> sqlx::Result<Vec<(Position, Option<Play>)>> {
     let (mut reader, mut leads) = (ReportReader::new(lease.account), Vec::new());

@@ -4,7 +4,7 @@ use sqlx::{AssertSqlSafe, PgConnection};
 
 use crate::store::AccountId;
 
-const ROWS_AT_ONCE: usize = 20_000;
+const ROWS_AT_ONCE: usize = 5000;
 
 pub struct Sums {
     table: &'static str,

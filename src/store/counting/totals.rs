@@ -19,7 +19,7 @@ use crate::store::accounts::groups_editions;
 const MAX_BYTES: usize = 20 << 20;
 
 /// Names take far more room than counts, so they are stored early and read back for the write.
-const MAX_NAME_BYTES: usize = 4 << 20;
+const MAX_NAME_BYTES: usize = 2 << 20;
 
 const SPELLINGS_AT_ONCE: usize = 2000;
 
