@@ -96,7 +96,12 @@ impl DailyBackups {
                 && it.plays.is_some_and(|plays| plays >= listens - listens / 10)
         };
         let Ok(status) = self.store.backup_status().await else { return false };
-        let has_failed = status.failure.is_some() && status.folder == Some(self.folder.to_string());
+        let folder = self.folder.to_string();
+        // A restore leaves no folder on record.
+        if status.folder.is_none() {
+            let _ = self.store.set_backup_folder(Some(&folder)).await;
+        }
+        let has_failed = status.failure.is_some() && status.folder == Some(folder);
         let has_recent = self.list().await.is_ok_and(|backups| backups.iter().any(is_recent));
         (has_failed || !has_recent) && self.store.holds_data().await.unwrap_or(true)
     }

@@ -18,8 +18,6 @@ use crate::store::setup::OpenError;
 
 const BYTES_AT_ONCE: usize = 256 * 1024;
 
-const FIRST_VERSION_WITH_BACKUPS: i64 = 24;
-
 /// A server that runs on the empty database can be in the way of a lock for a moment.
 const LOCK_ATTEMPTS: usize = 5;
 
@@ -61,13 +59,13 @@ impl Store {
         let db = &mut *transaction;
         lock_everything(db).await?;
         refuse_data(db).await?;
-        let server_settings = server_settings(db).await?;
+        let installation = installation(db).await?;
         sqlx::raw_sql(DROP_EVERYTHING).execute(&mut *db).await?;
 
         migrate_to(db, contents.schema_version).await.map_err(OpenError::from)?;
         load(db, contents, rows).await?;
         migrate_to(db, latest_schema_version()).await.map_err(OpenError::from)?;
-        keep_for_running_server(db, server_settings).await?;
+        keep_for_running_server(db, installation).await?;
         sqlx::raw_sql(SKIP_USED_NUMBERS).execute(&mut *db).await?;
         let accounts = sqlx::query_scalar("SELECT id FROM spinslip.accounts");
         for account in accounts.fetch_all(&mut *db).await? {
@@ -97,28 +95,24 @@ async fn lock_everything(db: &mut PgConnection) -> sqlx::Result<()> {
     }
 }
 
-/// What a server that has started on this database has recorded, as JSON without its nulls.
-async fn server_settings(db: &mut PgConnection) -> sqlx::Result<String> {
-    let tables = match schema_version(db).await? {
-        None => return Ok("{}".to_owned()),
-        Some(..FIRST_VERSION_WITH_BACKUPS) => "spinslip.installation",
-        Some(_) => "spinslip.installation, spinslip.backup_status",
-    };
-    let query =
-        format!("SELECT jsonb_strip_nulls(to_jsonb(it))::text FROM (SELECT * FROM {tables}) it");
-    sqlx::query_scalar(AssertSqlSafe(query)).fetch_one(db).await
+/// The row as JSON, without its nulls.
+async fn installation(db: &mut PgConnection) -> sqlx::Result<String> {
+    if schema_version(db).await?.is_none() {
+        return Ok("{}".to_owned());
+    }
+    let query = "SELECT jsonb_strip_nulls(to_jsonb(it))::text FROM spinslip.installation it";
+    sqlx::query_scalar(query).fetch_one(db).await
 }
 
-/// The server goes on with its own secret, address, key and backup folder.
-async fn keep_for_running_server(db: &mut PgConnection, settings: String) -> sqlx::Result<()> {
+/// A server that has started on this database goes on with its own secret, address and key.
+async fn keep_for_running_server(db: &mut PgConnection, installation: String) -> sqlx::Result<()> {
     let query = sqlx::query(
-        "WITH backups AS (UPDATE spinslip.backup_status SET folder = $1::jsonb->>'folder')
-         UPDATE spinslip.installation
+        "UPDATE spinslip.installation
          SET jwt_secret = coalesce(own->>'jwt_secret', jwt_secret),
              base_url = coalesce(own->>'base_url', base_url), key_id = (own->>'key_id')::bigint
          FROM CAST($1 AS jsonb) own",
     );
-    query.bind(settings).execute(db).await.map(drop)
+    query.bind(installation).execute(db).await.map(drop)
 }
 
 async fn load(

@@ -100,8 +100,6 @@ async fn a_server_that_started_afresh_says_so_and_is_restored_as_it_runs() {
     assert_eq!(page.form("Save").set("password", PASSWORD).submit().await.status, 200);
 
     home.restore().await.success();
-    let database = Database { url: private_database_url(&home.path("data")) };
-    assert_eq!(database.count("spinslip.backup_status WHERE folder IS NOT NULL").await, 1);
     assert_eq!(home.assert_back(&server).await, "ok");
     assert_eq!(names_in(&home.path("backups")), backups);
     Owner::by_link(&server, home.run(&["admin-link"]).await.success()).await;
