@@ -139,8 +139,11 @@ async fn undo_and_commit(
     import: i64,
 ) -> sqlx::Result<Option<Undone>> {
     let mut transaction = begin_counting(db, account).await?;
-    let lock = "SELECT pg_advisory_xact_lock(spinslip.undo_lock($1)), spinslip.admit($1, NULL)";
-    sqlx::query(lock).bind(account).execute(&mut *transaction).await?;
+    for lock in
+        ["SELECT pg_advisory_xact_lock(spinslip.undo_lock($1))", "SELECT spinslip.admit($1, NULL)"]
+    {
+        sqlx::query(lock).bind(account).execute(&mut *transaction).await?;
+    }
     let undone = undo(&mut transaction, account, import).await?;
     transaction.commit().await.map(|()| undone)
 }
