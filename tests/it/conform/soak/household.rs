@@ -2,6 +2,7 @@
 
 use futures_util::future::join_all;
 use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use reqwest::Method;
 use serde_json::json;
 use uuid::Uuid;
@@ -28,8 +29,12 @@ impl Household {
         Self(members)
     }
 
+    /// All get the same plays, so that one id meets itself in a commit.
     pub fn queue(&mut self, random: &mut StdRng) {
-        self.0.iter_mut().for_each(|member| member.backlog.extend(member.ledger.draw(random)));
+        let seed = random.random();
+        for member in &mut self.0 {
+            member.backlog.extend(member.ledger.draw(&mut StdRng::seed_from_u64(seed)));
+        }
     }
 
     /// Whether every backlog is empty afterwards.
@@ -54,7 +59,6 @@ impl Member {
     async fn flush(&mut self, instance: &Api) {
         let phone = instance.with_token(&self.token);
         while let Some(heard) = self.backlog.last() {
-            // Members draw titles alike, so their ids meet in one commit too.
             let id = Uuid::new_v5(&Uuid::NAMESPACE_OID, heard.title.as_bytes()).to_string();
             let mut play = heard.description();
             (play["id"], play["seen_at"]) = (json!(id), json!(heard.seen_at()));
