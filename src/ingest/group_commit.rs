@@ -27,8 +27,8 @@ const MAX_WORKERS_PER_QUEUE: usize = 2;
 /// Fewer items than this are stored sooner by waiting for the commit under way and sharing the next.
 const WORTH_A_WORKER: usize = 100;
 
-/// A commit takes no further batch once it has this many items. Every other account's commit waits
-/// for its log to reach the disk, and a larger one is no cheaper for each play.
+/// A commit takes no further batch once it has this many items. A larger one stores plays no
+/// faster, and other accounts' commits wait while its write-ahead log is flushed.
 const FULL_COMMIT: usize = 200;
 
 /// A larger batch gains little from the shared queue, and would slow the others in it.

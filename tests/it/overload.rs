@@ -25,15 +25,15 @@ async fn visitors_cannot_take_every_database_connection() {
 #[tokio::test]
 async fn one_accounts_batches_cannot_take_every_database_connection() {
     // Half of these are for writes.
-    let app = Fixture::with_flags(&["--pool-size", "8"]).await;
+    let app = Fixture::with_flags(&["--pool-size", "6"]).await;
     let other = app.server.new_account("other").await;
     let lock = app.database.hold_batches_on("2024-01-01").await;
     let flood =
         join_all((0..12).map(async |n| app.phone.send_plays(&plays(n * 100..n * 100 + 100)).await));
     let send = async {
-        app.database.until_sessions_wait_for_locks(3).await;
+        app.database.until_sessions_wait_for_locks(2).await;
         other.send_plays(&[play_at(1, "Another day", -60_000)]).await.json(200);
-        assert_eq!(app.database.sessions_waiting_for_locks().await, 3);
+        assert_eq!(app.database.sessions_waiting_for_locks().await, 2);
         drop(lock);
     };
     assert!(tokio::join!(flood, send).0.iter().all(|reply| reply.status == 200));
