@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default")
     parser.add_argument("--binary", type=Path, help="measure this one instead of building a release")
     parser.add_argument("--plays", type=int, default=1_000_000, help="how many are stored (default: %(default)s)")
-    parser.add_argument("--rounds", type=int, default=5, help="turns for each side (default: %(default)s)")
+    parser.add_argument("--rounds", type=int, default=3, help="turns for each side (default: %(default)s)")
     parser.add_argument("--seconds", type=int, default=3, help="the length of a turn (default: %(default)s)")
     parser.add_argument(
         "--history", type=Path, help="for `listener`: a CSV of artist, album, title and time, with no header"
@@ -38,7 +38,8 @@ def main() -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as cleanup:
-        scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="spinslip-bench-", dir="/tmp")))
+        # /tmp is often in memory, where a commit costs nothing.
+        scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="spinslip-bench-", dir="/var/tmp")))
         rig = Rig(binary, scratch, options.plays, options.seconds, options.history, cleanup)
         report = Report(options.rounds, rig.describe())
         for name in options.groups or GROUPS:

@@ -20,7 +20,7 @@ CORRECTED_PLAYS = 1000
 
 
 def group_by(kind: str, since: datetime | None = None) -> str:
-    names, period = NAMES[kind], f"AND seen_at >= '{since}'" if since else ""
+    names, period = NAMES[kind], f"AND seen_at >= to_timestamp({since.timestamp()})" if since else ""
     order = ", ".join(f'lower({name}) COLLATE "C"' for name in names.split(", "))
     return f"""SELECT {names}, count(*) FROM plays WHERE account_id = 1 {period}
         GROUP BY {names} ORDER BY count(*) DESC, {order} LIMIT 10"""
@@ -35,8 +35,8 @@ def top(rig: Rig, report: Report) -> None:
             seconds += timed(partial(server.get, path))
         return READS_IN_A_TURN / seconds
 
-    def baseline(kind: str) -> float:
-        return pgbench(rig, rig.bare, group_by(kind), 1, rig.seconds)
+    def baseline(kind: str, since: datetime | None = None) -> float:
+        return pgbench(rig, rig.bare, group_by(kind, since), 1, rig.seconds)
 
     # The longest period that the totals of all time cannot answer.
     second_day = datetime.fromtimestamp(ENDS_AT - rig.plays * seconds_apart(rig.plays), UTC) + timedelta(days=1)
@@ -48,12 +48,13 @@ def top(rig: Rig, report: Report) -> None:
                 check_top(server.get(path), rig.sql(rig.bare, group_by(kind, since)))
                 ours = partial(reads_a_second, server, path)
                 report.compare(f"Top ten {kind} of {period}", "reads/s", ours, "`GROUP BY`", partial(baseline, kind))
-        for work, path, before_each in (
-            ("Top ten artists of 365 days", "/v1/top/artists?period=365d", None),
-            ("Top ten artists of all time, just after a write", "/v1/top/artists", play_one),
+        a_year_ago = datetime.now(UTC) - timedelta(days=365)
+        for work, path, before_each, since in (
+            ("Top ten artists of 365 days", "/v1/top/artists?period=365d", None, a_year_ago),
+            ("Top ten artists of all time, just after a write", "/v1/top/artists", play_one, None),
         ):
             ours = partial(reads_a_second, server, path, before_each)
-            report.compare(work, "reads/s", ours, "`GROUP BY`", partial(baseline, "artists"))
+            report.compare(work, "reads/s", ours, "`GROUP BY`", partial(baseline, "artists", since))
 
     def first_after_import() -> float:
         with rig.copy_of("template0") as database, rig.serve(rig.environment(database)) as (url, pid):

@@ -4,12 +4,13 @@ import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
 from chores import backups, chores
-from counting import counting, top
-from history import write_lastfm_rows
+from counting import counting, send, top
+from history import ENDS_AT, write_lastfm_rows
 from listener import listener
 from load import bare_inserts, wrk
 from pages import pages
@@ -32,10 +33,10 @@ def ingest(rig: Rig, report: Report) -> None:
     def ours(size: int, connections: int, accounts: int) -> float:
         with rig.server("full") as server:
             tokens = [server.token, *(new_account(rig, server, f"other{n}") for n in range(1, accounts))]
-            send = partial(wrk, f"{server.url}/v1/ingest", connections, tokens=tokens)
-            send(WARM_UP_SECONDS, "plays", size)
+            load_for = partial(wrk, f"{server.url}/v1/ingest", connections, tokens=tokens)
+            load_for(WARM_UP_SECONDS, "plays", size)
             before = rig.count(server.database, "spinslip.plays")
-            load = send(rig.seconds, "plays", size)
+            load = load_for(rig.seconds, "plays", size)
             check_stored(rig.count(server.database, "spinslip.plays") - before, size * load.answered)
             peaks.append(peak_megabytes(server.pid))
             return size * load.rate()
@@ -105,9 +106,9 @@ def growth(rig: Rig, report: Report) -> None:
         with rig.server(stock) as server:
             # Reads the primary key into the cache, where a running server has it.
             rig.sql(server.database, "SET enable_seqscan = off", "SELECT count(id) FROM spinslip.plays")
-            send = partial(wrk, server.url + path, 1, 1, *script, tokens=[server.token])
-            send()
-            return 1000 / send().rate()
+            turn = partial(wrk, server.url + path, 1, 1, *script, tokens=[server.token])
+            turn()
+            return 1000 / turn().rate()
 
     beside = f"itself at {rig.plays // 10:,} plays"
     for work, path, script in (
@@ -124,15 +125,26 @@ def flood(rig: Rig, report: Report) -> None:
     with rig.server("full") as server:
         flooder = new_account(rig, server, "flooder")
         tokens = [flooder, rig.spinslip(server.database, "token", "create", "--account", "flooder").strip()]
+        send(replace(server, token=flooder), [(f"Artist {n}", ENDS_AT - 300 * n) for n in range(100)])
 
         def milliseconds() -> float:
             return 1000 / wrk(f"{server.url}/v1/ingest", 1, rig.seconds, "plays", 1, tokens=[server.token]).rate()
 
+        def alone() -> float:
+            """Counting and vacuuming what the last flood sent would slow it, and flatter the ratio."""
+            for token in (flooder, server.token):
+                replace(server, token=token).get("/v1/summary")
+            rig.sql(server.database, "VACUUM ANALYZE", "CHECKPOINT")
+            return milliseconds()
+
         def during(path: str, *script: str | int) -> float:
             with ThreadPoolExecutor() as pool:
-                pool.submit(wrk, server.url + path, 900, rig.seconds + 2, *script, tokens=tokens)
+                load = pool.submit(wrk, server.url + path, 900, rig.seconds + 2, *script, tokens=tokens)
                 time.sleep(1)
-                return milliseconds()
+                figure = milliseconds()
+            if not load.result().answered:
+                sys.exit(f"no request of the flood was answered: {load.result()}")
+            return figure
 
         for what, measure in (
             ("reading a card", partial(during, "/u/flooder/now.json", "stamped")),
@@ -140,7 +152,7 @@ def flood(rig: Rig, report: Report) -> None:
             ("of another account's batches", partial(during, "/v1/ingest", "plays", 100)),
             ("of another account's single plays", partial(during, "/v1/ingest", "plays", 1)),
         ):
-            report.compare(f"A play, beside 900 connections {what}", "ms", measure, "itself alone", milliseconds)
+            report.compare(f"A play, beside 900 connections {what}", "ms", measure, "itself alone", alone)
         report.at_most("Memory, flooded", "MB", [peak_megabytes(server.pid)])
 
 
