@@ -6,7 +6,6 @@
 
 mod artwork;
 mod backup;
-mod blocking;
 mod card;
 mod catalog;
 mod cli;

@@ -3,8 +3,6 @@
 //! A deleted play keeps its row, so that its id stays a duplicate. It also gets a tombstone, so
 //! that it stays away when it comes again under a new id or from another sender.
 
-use std::sync::Arc;
-
 use chrono::{DateTime, TimeDelta, Utc};
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
 use uuid::Uuid;
@@ -140,7 +138,7 @@ impl Store {
 async fn plays_of_listen(
     db: &mut PgConnection,
     account: AccountId,
-    rules: &Arc<Rules>,
+    rules: &Rules,
     (seen_at, id): Position,
 ) -> sqlx::Result<Vec<Uuid>> {
     let around = ((seen_at, id), start_of(seen_at + TimeDelta::microseconds(1)));

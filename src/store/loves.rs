@@ -7,13 +7,13 @@ use std::time::Duration;
 use moka::sync::Cache;
 use sqlx::postgres::PgRow;
 use sqlx::{Connection, FromRow, PgConnection, Row};
+use tokio::task::block_in_place;
 use uuid::Uuid;
 
 use super::json_column::{from_json, to_json};
 use super::plays::play_columns;
 use super::pools::SHORT_LIMIT;
 use super::{Account, AccountId, Result, Store, StoreError, Writer};
-use crate::blocking::compute;
 use crate::catalog::{Loves, Rules};
 use crate::model::{Love, Play, Score, Spelling, Track};
 
@@ -201,8 +201,7 @@ impl Store {
             return Ok(loves);
         }
         let stored = self.stored_loves(account.id).await?;
-        let (its_rules, group_editions) = (rules.clone(), account.group_editions);
-        let loves = Arc::new(compute(move || Loves::new(stored, &its_rules, group_editions)).await);
+        let loves = Arc::new(block_in_place(|| Loves::new(stored, &rules, account.group_editions)));
         self.loves_cache.loves.insert(account.id, (version, rules, loves.clone()));
         Ok(loves)
     }

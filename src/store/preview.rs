@@ -1,7 +1,6 @@
 //! Finding out, before they are stored, which plays another sender has already reported.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use chrono::TimeDelta;
 use uuid::Uuid;
@@ -37,7 +36,7 @@ impl Store {
             let (mut heard, mut rest) = (Vec::new(), plays);
             while let Some(next) = rest.first() {
                 let window = reader.window(db, &rules, (next.position(), end), &unstored).await?;
-                let shared = shared_ids(&window.placed, &ids, rules.clone()).await;
+                let shared = shared_ids(&window.placed, &ids, &rules);
                 let done;
                 (done, rest) = rest.split_at(rest.partition_point(|it| it.position() < window.end));
                 heard.extend(done.iter().map(|play| play.id).filter(|id| shared.contains(id)));
@@ -50,11 +49,7 @@ impl Store {
 
 /// A new play can join a listen and yet add one, by parting two stored plays. For each listen that
 /// a run gains so, one of its new plays does not count as shared.
-async fn shared_ids(
-    placed: &[(Report, Placement)],
-    new: &HashSet<Uuid>,
-    rules: Arc<Rules>,
-) -> HashSet<Uuid> {
+fn shared_ids(placed: &[(Report, Placement)], new: &HashSet<Uuid>, rules: &Rules) -> HashSet<Uuid> {
     // A file's play has one sender, and gains more only from a stored row with its id.
     let is_stored = |play: &Report| !new.contains(&play.id) || play.senders.len() > 1;
     let mut gains = HashMap::<_, i64>::new();
@@ -63,7 +58,7 @@ async fn shared_ids(
     }
     let stored = placed.iter().filter(|(play, _)| is_stored(play));
     let (stored, runs): (Vec<_>, Vec<_>) = stored.map(|(play, it)| (play.clone(), it.run)).unzip();
-    for ((play, before), run) in place_all(stored, rules).await.iter().zip(runs) {
+    for ((play, before), run) in stored.iter().zip(place_all(&stored, rules)).zip(runs) {
         *gains.entry(run).or_default() -= i64::from(before.lead == play.id);
     }
 

@@ -1,8 +1,6 @@
 //! The newest listens, for the card. It never waits for counting and never writes, so it also
 //! works during an upgrade or a rebuild, and on a read-only database.
 
-use std::sync::Arc;
-
 use chrono::{DateTime, Utc};
 use sqlx::PgConnection;
 
@@ -45,7 +43,7 @@ impl Store {
 async fn from_plays(
     db: &mut PgConnection,
     account: AccountId,
-    rules: &Arc<Rules>,
+    rules: &Rules,
     span: Span,
     limit: usize,
 ) -> sqlx::Result<(Vec<Lead>, Span)> {
@@ -55,7 +53,7 @@ async fn from_plays(
             reader.last(db, (start_of(span.start), start_of(span.end + GAP)), rows).await?;
         let cut_at = reports.cut_at.map(|(time, _)| time);
         let is_last_try = rows == PAGE_ROWS;
-        let placed = place_all(reports.rows, rules.clone()).await.into_iter().rev();
+        let placed = reports.rows.iter().zip(place_all(&reports.rows, rules)).rev();
         let leads: Vec<_> = placed
             .take_while(|(_, it)| is_last_try || cut_at.is_none_or(|cut| it.run.0 >= cut + GAP))
             .filter(|(play, it)| it.is_shown && it.lead == play.id && span.contains(play.seen_at))

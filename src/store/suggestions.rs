@@ -13,7 +13,6 @@ use uuid::Uuid;
 use super::json_column::to_array;
 use super::restored::claim_if_restored;
 use super::{AccountId, Result, Store, StoreError};
-use crate::blocking::compute;
 use crate::catalog::{
     Heard, Kind, Suggestion, compilation, lookup_keys, misspellings, shared_album_names,
 };
@@ -160,7 +159,7 @@ async fn find(db: &mut PgConnection, account: AccountId) -> sqlx::Result<Vec<Sug
                 found.extend(compilation(album, &listens_of_album(db, account, album).await?));
             }
         }
-        found.extend(compute(move || misspellings(kind, &heard)).await);
+        found.extend(tokio::task::block_in_place(|| misspellings(kind, &heard)));
     }
     Ok(found)
 }

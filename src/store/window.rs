@@ -1,12 +1,9 @@
 //! Placing the plays of a stretch of time, which takes as many of their neighbours as bear on them.
 
-use std::sync::Arc;
-
 use chrono::{DateTime, TimeDelta, Utc};
 use sqlx::PgConnection;
 
 use super::reports::{Position, ReportReader, Reports, start_of};
-use crate::blocking::compute;
 use crate::catalog::{MAX_REACH, Placement, Report, Rules, place};
 use crate::model::COLLAPSE_WINDOW;
 
@@ -56,7 +53,7 @@ impl ReportReader {
     pub(super) async fn window(
         &mut self,
         db: &mut PgConnection,
-        rules: &Arc<Rules>,
+        rules: &Rules,
         (start, end): (Position, Position),
         unstored: &[Report],
     ) -> sqlx::Result<Window> {
@@ -71,7 +68,8 @@ impl ReportReader {
                 (Edge::of(&before, start.0, earliest), Edge::of(&after, end.0, latest));
             let reports = merged([before, after], &page, unstored, (earliest, latest));
 
-            let mut placed = place_all(reports, rules.clone()).await;
+            let placements = place_all(&reports, rules);
+            let mut placed: Vec<_> = reports.into_iter().zip(placements).collect();
             placed.retain(|(_, it)| it.run.1 >= start.0 - GAP && it.run.0 <= end.0 + GAP);
             let may_begin_earlier = |it: &Placement| it.run.0 < older.trusted;
             let may_end_later = |it: &Placement| it.run.1 > newer.trusted;
@@ -91,14 +89,12 @@ impl ReportReader {
     }
 }
 
-/// Placing a flood can take a second, which other requests must not wait for.
-pub(super) async fn place_all(reports: Vec<Report>, rules: Arc<Rules>) -> Vec<(Report, Placement)> {
-    let is_quick = reports.len() <= MAX_QUICK_ROWS;
-    let work = move || {
-        let placements = place(&reports, &rules);
-        reports.into_iter().zip(placements).collect()
-    };
-    if is_quick { work() } else { compute(work).await }
+/// Placing a flood can take a second, so the thread's other requests move to another meanwhile.
+pub(super) fn place_all(reports: &[Report], rules: &Rules) -> Vec<Placement> {
+    match reports.len() {
+        ..=MAX_QUICK_ROWS => place(reports, rules),
+        _ => tokio::task::block_in_place(|| place(reports, rules)),
+    }
 }
 
 /// An unstored play under a stored one's id only adds its sender, as a duplicate does.

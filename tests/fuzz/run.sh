@@ -13,7 +13,7 @@ for target; do
         *) seeds=seeds/$target ;;
     esac
     mkdir -p "target/corpus/$target"
-    # The crate has no unsafe code for a sanitizer to watch, and without one stable Rust will do.
+    # The library has no unsafe code for a sanitizer to watch, and without one stable Rust will do.
     # shellcheck disable=SC2086 # There may be two folders of seeds.
     cargo fuzz run --fuzz-dir . --dev --sanitizer none "$target" "target/corpus/$target" $seeds -- \
         -max_total_time="${FUZZ_SECONDS:-60}" -max_len=8192 -timeout=10

@@ -19,7 +19,7 @@ use super::key::Key;
 use crate::server::http::revalidate::is_unchanged;
 use crate::store::{AccountId, Store};
 
-const MAX_KEPT_BYTES: u64 = 8 * 1024 * 1024;
+const MAX_KEPT_BYTES: u64 = 4 * 1024 * 1024;
 
 /// What a kept reply counts for beyond its URL and body. Most of it is the map of its headers.
 const OVERHEAD_BYTES: usize = 5 * 1024;

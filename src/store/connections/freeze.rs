@@ -1,7 +1,6 @@
 //! A play's first attempt: whether it is passed on at all, and as what.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use sqlx::PgConnection;
@@ -97,7 +96,7 @@ impl Store {
 async fn listens_to_send(
     db: &mut PgConnection,
     lease: ConnectionLease,
-    rules: &Arc<Rules>,
+    rules: &Rules,
     plays: &[Position],
 ) -> sqlx::Result<Vec<(Position, Option<Play>)>> {
     let (mut reader, mut leads) = (ReportReader::new(lease.account), Vec::new());
