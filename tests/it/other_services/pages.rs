@@ -35,6 +35,7 @@ async fn a_listener_connects_sees_what_was_set_aside_signs_in_again_and_removes_
         set_aside.text().contains("<b>Low</b> by Refused")
             && set_aside.text().contains("That artist is not allowed")
     );
+    until("the other play is relayed", async || service.titles() == ["Track 2"]).await;
     service.with(|it| it.token = "the-second-token".to_owned());
     set_aside.press("Try them again").await;
     let sign_in = shows("needs a sign-in").await.click("Sign in again").await;
