@@ -15,7 +15,7 @@ use tokio::process::{Child, ChildStdin};
 use tokio::time::{sleep, timeout};
 
 use super::cluster::Cluster;
-use super::folder::{PORT, open_for_append};
+use super::folder::{DataFolder, PORT, open_for_append};
 use super::{POLL_INTERVAL, leftovers};
 
 /// Forks a watchdog, then becomes PostgreSQL. The watchdog reads a pipe from us. The end of the
@@ -56,8 +56,9 @@ impl Postmaster {
     pub async fn start(cluster: &Cluster) -> Result<Self> {
         let mut postmaster = Self::spawn(cluster).await?;
         let options = cluster.folder.connect_options();
+        let pid = postmaster.process.id();
         let ready = async {
-            while !is_ready(&options).await {
+            while !is_ready(&options).await && !is_ready_without_socket(&cluster.folder, pid) {
                 sleep(POLL_INTERVAL).await;
             }
         };
@@ -125,6 +126,15 @@ pub async fn is_ready(options: &PgConnectOptions) -> bool {
         Ok(Err(sqlx::Error::Database(refusal))) => !refusal.is_transient_in_connect_phase(),
         _ => false,
     }
+}
+
+/// If its socket was removed as it started, no connection will ever tell. The supervisor sees to the rest.
+fn is_ready_without_socket(folder: &DataFolder, pid: Option<u32>) -> bool {
+    let pid_file = fs::read_to_string(folder.cluster().join("postmaster.pid")).unwrap_or_default();
+    let mut lines = pid_file.lines().map(str::trim);
+    lines.next().and_then(|line| line.parse().ok()) == pid
+        && lines.next_back() == Some("ready")
+        && !folder.socket().exists()
 }
 
 fn last_complaint(log: &Path, start: usize) -> Option<String> {

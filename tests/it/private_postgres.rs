@@ -97,6 +97,23 @@ async fn it_is_started_again_however_it_stops() {
 }
 
 #[tokio::test]
+async fn it_is_started_again_if_its_socket_goes_while_it_starts() {
+    let folder = scratch_dir();
+    let server = Server::in_folder(folder.path()).await;
+    let phone = server.phone("me").await;
+    let (pid, socket) = (postmaster(folder.path()), folder.path().join("postgres/.s.PGSQL.5432"));
+    kill(pid, Signal::SIGINT).unwrap();
+    until("it has stopped", async || !is_alive(pid)).await;
+    // Any pause here would let the server connect first.
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);
+    while fs::remove_file(&socket).is_err() {
+        assert!(std::time::Instant::now() < deadline, "no new socket appeared");
+    }
+    until("it is back", async || phone.send_plays(&[play(1)]).await.status == 200).await;
+    server.stop().await;
+}
+
+#[tokio::test]
 async fn a_stale_pid_file_neither_blocks_the_start_nor_gets_a_bystander_killed() {
     let folder = scratch_dir();
     let server = Server::in_folder(folder.path()).await;
