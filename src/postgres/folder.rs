@@ -72,6 +72,10 @@ impl DataFolder {
         self.cluster().join("PG_VERSION").exists()
     }
 
+    pub fn pid_file(&self) -> PathBuf {
+        self.cluster().join("postmaster.pid")
+    }
+
     pub fn downloads(&self) -> PathBuf {
         self.root.join("binaries")
     }

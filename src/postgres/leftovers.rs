@@ -21,7 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Returns the lock for the next PostgreSQL to inherit.
 pub async fn clear(folder: &DataFolder) -> Result<File> {
-    let pid_file = folder.cluster().join("postmaster.pid");
+    let pid_file = folder.pid_file();
     let lock = wait_for_earlier_processes(folder, &pid_file).await?;
     if let Some(pid) = answering_postmaster(&pid_file) {
         bail!(

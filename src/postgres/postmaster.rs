@@ -130,7 +130,7 @@ pub async fn is_ready(options: &PgConnectOptions) -> bool {
 
 /// If its socket was removed as it started, no connection will ever tell. The supervisor sees to the rest.
 fn is_ready_without_socket(folder: &DataFolder, pid: Option<u32>) -> bool {
-    let pid_file = fs::read_to_string(folder.cluster().join("postmaster.pid")).unwrap_or_default();
+    let pid_file = fs::read_to_string(folder.pid_file()).unwrap_or_default();
     let mut lines = pid_file.lines().map(str::trim);
     lines.next().and_then(|line| line.parse().ok()) == pid
         && lines.next_back() == Some("ready")
