@@ -130,6 +130,10 @@ def play_one(server: Server) -> None:
     send(server, [("Artist 0", time.time())], str(uuid.uuid4()))
 
 
+def fill_card(server: Server) -> None:
+    send(server, [(f"Artist {n}", ENDS_AT - 300 * n) for n in range(100)])
+
+
 def send(server: Server, artists_and_times: list[tuple[str, float]], title: str = "Low Tide") -> None:
     plays = [
         {

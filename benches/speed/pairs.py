@@ -9,8 +9,8 @@ from functools import partial
 from itertools import count
 
 from chores import backups, chores
-from counting import counting, send, top
-from history import ENDS_AT, write_lastfm_rows
+from counting import counting, fill_card, top
+from history import write_lastfm_rows
 from listener import listener
 from load import bare_inserts, wrk
 from pages import pages
@@ -125,7 +125,7 @@ def flood(rig: Rig, report: Report) -> None:
     with rig.server("full") as server:
         flooder = new_account(rig, server, "flooder")
         tokens = [flooder, rig.spinslip(server.database, "token", "create", "--account", "flooder").strip()]
-        send(replace(server, token=flooder), [(f"Artist {n}", ENDS_AT - 300 * n) for n in range(100)])
+        fill_card(replace(server, token=flooder))
 
         def milliseconds() -> float:
             return 1000 / wrk(f"{server.url}/v1/ingest", 1, rig.seconds, "plays", 1, tokens=[server.token]).rate()

@@ -11,8 +11,7 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
-from counting import send
-from history import ENDS_AT
+from counting import fill_card
 from processes import cpu_seconds, fetch, number_after
 from report import Report
 from rig import Rig, Server
@@ -61,7 +60,7 @@ def add_listeners(server: Server, admin: dict[str, str], names: list[str]) -> No
     for name in names:
         fetch(accounts, admin, json.dumps({"name": name}).encode())
         listener = replace(server, token=json.loads(fetch(f"{accounts}/{name}/tokens", admin, b"{}"))["token"])
-        send(listener, [(f"Artist {n}", ENDS_AT - 300 * n) for n in range(100)])
+        fill_card(listener)
         listener.get("/v1/summary")
 
 
