@@ -101,6 +101,8 @@ class Cmus(Player):
         sound_card = f"{sys.executable} {Path(__file__).with_name('sound_card.py')} {BYTES_A_SECOND}"
         machine.write(".asoundrc", f'pcm.!default {{ type file; slave.pcm null; file "|{sound_card}" }}')
         machine.write(".config/cmus/rc", "set output_plugin=alsa\nset softvol=true\nset mpris=false")
+        # cmus can exit with "File exists" while it makes this folder at its first start.
+        (machine.home / ".config/cmus/playlists").mkdir()
         screen, terminal = pty.openpty()
         machine.callback(os.close, screen)
         machine.start("cmus", stdin=terminal, stdout=terminal)
