@@ -18,6 +18,7 @@ mod export;
 mod health;
 mod import;
 mod in_account;
+mod input_file;
 mod logging;
 mod output;
 mod rebuild;

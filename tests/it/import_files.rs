@@ -6,6 +6,10 @@ mod more_formats;
 mod saved_again;
 mod time_zones;
 
+use std::io::Write;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -268,4 +272,25 @@ async fn a_gzipped_file_is_the_same_import_as_the_plain_one() {
     let (app, plain) = (Fixture::start().await, sample_export("lastfm_uts.csv"));
     assert_eq!(app.import(gzipped(&plain), &[]).await["inserted"], 6);
     assert_eq!(app.import(plain, &[]).await["import_id"], Value::Null);
+}
+
+#[tokio::test]
+async fn standard_input_may_be_a_pipe_a_socket_or_a_file() {
+    let app = Fixture::start().await;
+    let history = |title| format!("artist,title,time\nThe Harbour,{title},2024-01-01 10:00\n");
+    let (pipe, mut into_pipe) = std::io::pipe().unwrap();
+    let (socket, mut into_socket) = UnixStream::pair().unwrap();
+    let mut file = tempfile::tempfile().unwrap();
+    into_pipe.write_all(history("Piped").as_bytes()).unwrap();
+    into_socket.write_all(history("Sent").as_bytes()).unwrap();
+    file.write_all(history("Saved").as_bytes()).unwrap();
+    drop((into_pipe, into_socket));
+
+    for input in [OwnedFd::from(pipe), socket.into(), file.into()] {
+        let mut import = spinslip(&["import", "-"]);
+        import.env("DATABASE_URL", app.database.url.as_str()).stdin(input);
+        Process::run(&mut import).await.success();
+    }
+    let titles = app.database.column("SELECT title FROM spinslip.plays ORDER BY 1").await;
+    assert_eq!(titles, ["Piped", "Saved", "Sent"]);
 }
