@@ -56,9 +56,8 @@ impl Postmaster {
     pub async fn start(cluster: &Cluster) -> Result<Self> {
         let mut postmaster = Self::spawn(cluster).await?;
         let options = cluster.folder.connect_options();
-        let pid = postmaster.process.id();
         let ready = async {
-            while !is_ready(&options).await && !is_ready_without_socket(&cluster.folder, pid) {
+            while !is_ready(&options).await && !is_ready_without_socket(&cluster.folder) {
                 sleep(POLL_INTERVAL).await;
             }
         };
@@ -129,12 +128,10 @@ pub async fn is_ready(options: &PgConnectOptions) -> bool {
 }
 
 /// If its socket was removed as it started, no connection will ever tell. The supervisor sees to the rest.
-fn is_ready_without_socket(folder: &DataFolder, pid: Option<u32>) -> bool {
+/// The pid file is this run's, since an earlier one is removed before the start.
+fn is_ready_without_socket(folder: &DataFolder) -> bool {
     let pid_file = fs::read_to_string(folder.pid_file()).unwrap_or_default();
-    let mut lines = pid_file.lines().map(str::trim);
-    lines.next().and_then(|line| line.parse().ok()) == pid
-        && lines.next_back() == Some("ready")
-        && !folder.socket().exists()
+    pid_file.lines().next_back().map(str::trim) == Some("ready") && !folder.socket().exists()
 }
 
 fn last_complaint(log: &Path, start: usize) -> Option<String> {
