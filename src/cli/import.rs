@@ -1,17 +1,18 @@
 //! `spinslip import`
 
 use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::account::AccountArg;
 use super::arguments::validated;
 use super::database::DatabaseArgs;
-use super::input_file;
 use super::output::{Output, counted, escape_controls, progress_bar, show_progress, table, time};
 use crate::formats::{DateOrder, MAX_FILE_BYTES, Options};
 use crate::ingest::Ingest;
@@ -121,10 +122,26 @@ async fn import(store: &Store, account: &Account, args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// One byte over the limit is enough for a pipe's contents to be refused as too large.
-fn open(path: &Path) -> Result<File> {
-    ensure!(!path.is_dir(), "this is a folder; name the files in it, or the zip that it came from");
-    Ok(input_file::open(path, MAX_FILE_BYTES + 1)?)
+/// A pipe is copied to a temporary file, since a zip cannot be read from front to back.
+fn open(path: &Path) -> io::Result<File> {
+    let file = if path == Path::new("-") { standard_input()? } else { File::open(path)? };
+    let kind = file.metadata()?.file_type();
+    if kind.is_dir() {
+        return Err(io::Error::other(
+            "this is a folder; name the files in it, or the zip that it came from",
+        ));
+    }
+    if kind.is_file() {
+        return Ok(file);
+    }
+    let mut copy = tempfile::tempfile()?;
+    io::copy(&mut io::Read::take(file, MAX_FILE_BYTES + 1), &mut copy)?;
+    Ok(copy)
+}
+
+/// Opened anew, a non-blocking pipe waits for its writer. A socket or another user's pipe cannot be.
+fn standard_input() -> io::Result<File> {
+    File::open("/dev/stdin").or_else(|_| io::stdin().as_fd().try_clone_to_owned().map(File::from))
 }
 
 fn show_stage(bar: &ProgressBar, stage: Stage, done: u64, total: u64) {

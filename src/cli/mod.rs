@@ -18,7 +18,6 @@ mod export;
 mod health;
 mod import;
 mod in_account;
-mod input_file;
 mod logging;
 mod output;
 mod rebuild;

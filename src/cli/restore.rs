@@ -1,5 +1,6 @@
 //! `spinslip restore`
 
+use std::fs::File;
 use std::io::{IsTerminal, stdin};
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,6 @@ use serde_json::json;
 
 use super::backup_folder::BackupFolderArg;
 use super::database::{DatabaseArgs, Purpose};
-use super::input_file;
 use super::output::{Output, progress_bar, show_progress, time};
 use crate::backup::{BackupFolder, CheckedBackup, Manifest, StoredBackup, is_under_half};
 use crate::connections::KeySource;
@@ -34,12 +34,11 @@ pub struct Args {
 }
 
 pub async fn run(Args { source, backups, output, database }: Args) -> Result<()> {
-    ensure!(source != Path::new("-") || !stdin().is_terminal(), "nothing is piped in; name a file");
     let path = if source.is_dir() { newest_in(&source)? } else { source };
     let cannot_restore = || format!("cannot restore {}", path.display());
     let key = database.key_source()?;
     // The file is checked first, so that a bad one does not even make a data folder.
-    let file = input_file::open(&path, u64::MAX).with_context(cannot_restore)?;
+    let file = open(&path).with_context(cannot_restore)?;
     let backup = CheckedBackup::new(&file).with_context(cannot_restore)?;
     let Manifest { contents, made_at, .. } = &backup.manifest;
     let key_folders = [
@@ -113,6 +112,21 @@ fn newest_in(folder: &Path) -> Result<PathBuf> {
         );
     }
     Ok(newest.path.clone())
+}
+
+/// The backup is read twice, so what comes from a pipe is kept in a file first.
+fn open(path: &Path) -> Result<File> {
+    let mut pipe: Box<dyn std::io::Read> = if path == Path::new("-") {
+        ensure!(!stdin().is_terminal(), "nothing is piped in; name a file");
+        Box::new(stdin())
+    } else if path.metadata()?.is_file() {
+        return Ok(File::open(path)?);
+    } else {
+        Box::new(File::open(path)?)
+    };
+    let mut file = tempfile::tempfile()?;
+    std::io::copy(&mut pipe, &mut file)?;
+    Ok(file)
 }
 
 /// The plays are back by now, so a failure here must not read as a failed restore.
