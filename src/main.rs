@@ -8,6 +8,8 @@ fn main() -> std::process::ExitCode {
 /// would grow to hold a whole flood.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn share_one_heap() {
-    // SAFETY: it takes no pointer, and no other thread has been started.
-    unsafe { nix::libc::mallopt(nix::libc::M_ARENA_MAX, 1) };
+    if std::env::var_os("MALLOC_ARENA_MAX").is_none() {
+        // SAFETY: it takes no pointer, and no other thread has been started.
+        unsafe { nix::libc::mallopt(nix::libc::M_ARENA_MAX, 1) };
+    }
 }
