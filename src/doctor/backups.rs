@@ -86,7 +86,7 @@ fn check_last(
                 "The database holds {}, and the last backup {contents}.",
                 Count(plays).of("play")
             ),
-            format!("If you did not remove them yourself, run `spinslip restore {path}`."),
+            format!("If you did not remove them yourself, run `spinslip restore {path}`. If you did, run `spinslip backup {folder}`."),
         );
     } else if plays.is_some_and(|plays| is_under_half(contents.plays, plays)) {
         let advice = format!("Most of your plays came after it. Run `spinslip backup {folder}`.");

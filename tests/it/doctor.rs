@@ -136,6 +136,22 @@ async fn backups_that_are_off_missing_old_damaged_or_failing_are_found() {
         .await;
 }
 
+#[tokio::test]
+async fn a_new_backup_settles_plays_removed_on_purpose_and_the_older_one_stays() {
+    let (app, folder, emptied) = (Fixture::start().await, scratch_dir(), Database::create().await);
+    app.phone.send_plays(&[play(1)]).await.json(200);
+    let older = folder.path().join("spinslip-2020-01-01-000000.backup");
+    app.run(&["backup", older.to_str().unwrap()]).await.success();
+    emptied.run(&["account", "list"]).await.success();
+    let folder = folder.path().to_str().unwrap();
+    let advice = emptied.run(&["doctor", "--backup-dir", folder]).await.stdout;
+    assert!(advice.contains(&format!("If you did, run `spinslip backup {folder}`")), "{advice}");
+
+    emptied.run(&["backup", folder]).await.success();
+    assert_finds(&emptied, &["--backup-dir", folder], "backups", "ok: The last backup").await;
+    assert!(older.exists());
+}
+
 /// `tests/outside` does this with real proxies.
 #[tokio::test]
 async fn an_address_that_does_not_lead_to_the_server_is_a_problem() {
