@@ -52,7 +52,7 @@ pub struct Postmaster {
 }
 
 impl Postmaster {
-    /// Returns once it takes connections, however long its crash recovery needs.
+    /// Returns once it is ready, however long its crash recovery needs.
     pub async fn start(cluster: &Cluster) -> Result<Self> {
         let mut postmaster = Self::spawn(cluster).await?;
         let options = cluster.folder.connect_options();
@@ -127,8 +127,8 @@ pub async fn is_ready(options: &PgConnectOptions) -> bool {
     }
 }
 
-/// If its socket was removed as it started, no connection will ever tell. The supervisor sees to the rest.
-/// The pid file is this run's, since an earlier one is removed before the start.
+/// If its socket was removed as it started, no connection will ever tell. A running server then starts
+/// it again, and a first start fails. The pid file is this run's, since an earlier one is removed.
 fn is_ready_without_socket(folder: &DataFolder) -> bool {
     let pid_file = fs::read_to_string(folder.pid_file()).unwrap_or_default();
     pid_file.lines().next_back().map(str::trim) == Some("ready") && !folder.socket().exists()
