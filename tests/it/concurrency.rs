@@ -56,10 +56,10 @@ async fn batches_that_share_a_commit_get_their_own_receipts() {
     let app = Fixture::start().await;
     let lock = app.database.hold_batches_on("2023-12-31").await;
     let first = [play_at(1000, "Ahead", -60_000)];
-    // Each has the play 0, and n of its own.
-    let behind = join_all((1..=6).map(async |n| {
+    // Each has the play 0, and n of its own: too many for the queue that all accounts share.
+    let behind = join_all((10..=15).map(async |n| {
         app.database.until_sessions_wait_for_locks(1).await;
-        let batch = [vec![play(0)], plays(n * 10..n * 11)].concat();
+        let batch = [vec![play(0)], plays(n * 20..n * 21)].concat();
         let receipt = app.phone.send_plays(&batch).await.json(200);
         receipt["inserted"].as_u64().unwrap() - n as u64
     }));

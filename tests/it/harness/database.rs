@@ -192,9 +192,10 @@ impl Database {
         until("sessions wait for a lock", enough).await;
     }
 
+    /// A commit that accounts share is left out, since it gives way within a moment.
     pub async fn sessions_waiting_for_locks(&self) -> usize {
-        let waiting =
-            "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        let waiting = "pg_stat_activity WHERE datname = current_database()
+            AND wait_event_type = 'Lock' AND query NOT LIKE '%admit_batches%'";
         self.count(waiting).await
     }
 }
