@@ -105,7 +105,7 @@ async fn it_is_started_again_if_its_socket_goes_while_it_starts() {
     kill(pid, Signal::SIGINT).unwrap();
     until("it has stopped", async || !is_alive(pid)).await;
     // Any pause here would let the server connect first.
-    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);
+    let deadline = std::time::Instant::now() + PATIENCE;
     while fs::remove_file(&socket).is_err() {
         assert!(std::time::Instant::now() < deadline, "no new socket appeared");
     }
